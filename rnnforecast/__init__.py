@@ -1,0 +1,1 @@
+"""Time-series forecasts from a pretrained recurrent network."""

@@ -1,0 +1,66 @@
+"""What the tool tells a user along the way: choices it made, and warnings with codes."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Literal
+
+# Called with the stage's name and the share of the whole job that is done.
+Progress = Callable[[str, float], None]
+
+
+@dataclass(frozen=True)
+class Notice:
+    level: Literal["info", "warning"]
+    code: str
+    message: str
+
+
+def _log(notice: Notice) -> None:
+    level = logging.WARNING if notice.level == "warning" else logging.INFO
+    logging.getLogger("rnnforecast").log(level, "%s [%s]", notice.message, notice.code)
+
+
+_listener: ContextVar[Callable[[Notice], None]] = ContextVar("listener", default=_log)
+
+
+def notify(code: str, message: str) -> None:
+    """State a choice or a harmless repair. `--quiet` hides it."""
+    _listener.get()(Notice("info", code, message))
+
+
+def warn(code: str, message: str) -> None:
+    """Report something that may make the result wrong. Only its code silences it."""
+    _listener.get()(Notice("warning", code, message))
+
+
+@contextmanager
+def listening(listener: Callable[[Notice], None]) -> Iterator[None]:
+    """Send notices to `listener` instead of where they went before."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+@contextmanager
+def collected(*, forward: bool = True) -> Iterator[list[Notice]]:
+    """Gather the block's notices, each once. With `forward` off, nobody else hears them."""
+    notices: list[Notice] = []
+    outer = _listener.get()
+
+    def keep(notice: Notice) -> None:
+        if notice not in notices:
+            notices.append(notice)
+            if forward:
+                outer(notice)
+
+    with listening(keep):
+        yield notices
+
+
+def no_progress(stage: str, done: float) -> None:
+    """The `Progress` of a caller that shows none."""

@@ -1,0 +1,168 @@
+"""All series of a data set on one regular grid: the one type between reading and modelling."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+
+
+class Calendar(Protocol):
+    """Maps grid positions, whole numbers shared by all series, to the user's times."""
+
+    @property
+    def name(self) -> str:
+        """The frequency in plain words, such as "daily" or "every 15 minutes"."""
+
+    @property
+    def seasons(self) -> tuple[float, ...]:
+        """Cycle lengths in steps that the calendar suggests, shortest first: (7, 365.25)."""
+
+    @property
+    def default_horizon(self) -> int: ...
+
+    def steps(self, span: int | str) -> int:
+        """The grid steps in a count or a duration such as "7d"."""
+
+    def times(self, positions: Ints) -> pd.Index:
+        """Timestamps, or step numbers where the data has no dates."""
+
+    def position(self, time: object) -> int:
+        """The last grid position at or before a time."""
+
+    def following(self, ends: Ints, horizon: int) -> tuple[Ints, pd.Index]:
+        """The `horizon` real times after each end: steps ahead [series, horizon], and flat times.
+
+        Steps run 1, 2, 3... except where the clock skips or repeats a position.
+        """
+
+    def iso(self, times: pd.Index) -> NDArray[np.object_]:
+        """Times as ISO 8601 text, no longer than this calendar needs."""
+
+
+@dataclass(frozen=True)
+class Driver:
+    """A column that helps to explain the target. A categorical one holds codes; NaN is unknown."""
+
+    name: str
+    role: Literal["future", "past", "static"]
+    values: Floats  # [series] if static, otherwise laid out by Panel.driver_offsets
+    categories: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Series `i` is `values[offsets[i]:offsets[i + 1]]`, from grid position `starts[i]`.
+
+    Forecasts start after a series' last point, which may be a gap. For a categorical target the
+    values are codes into `states`. For `--label` there is one series per id: its values are the
+    label at each step, and its channels are past drivers.
+    """
+
+    values: Floats  # NaN marks a gap
+    offsets: Ints
+    starts: Ints
+    calendar: Calendar
+    time_name: str
+    ids: dict[str, NDArray[np.object_]]  # id column -> its text for each series
+    targets: NDArray[np.object_]  # the target column of each series
+    states: tuple[str, ...] | None = None
+    drivers: tuple[Driver, ...] = ()
+    # Driver rows start with their series, and run past its end where the future is known.
+    driver_offsets: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    @cached_property
+    def lengths(self) -> Ints:
+        return np.diff(self.offsets)
+
+    @cached_property
+    def ends(self) -> Ints:
+        """The grid position of each series' last point."""
+        return self.starts + self.lengths - 1
+
+    @cached_property
+    def has_several_targets(self) -> bool:
+        return bool((self.targets != self.targets[:1]).any())
+
+    def series(self, index: int) -> Floats:
+        return self.values[self.offsets[index] : self.offsets[index + 1]]
+
+    def name(self, index: int) -> str:
+        """What to call a series in a message."""
+        parts = [str(column[index]) for column in self.ids.values()]
+        if self.has_several_targets or not parts:
+            parts.append(str(self.targets[index]))
+        return " / ".join(parts)
+
+    def take(self, series: Ints, cuts: Ints, steps: Ints) -> Floats:
+        """Values [window, step] at index `cuts + steps` of each series; NaN outside it."""
+        return gather(self.values, self.offsets, series, cuts, steps)
+
+    def select(self, series: Ints) -> Panel:
+        """Only these series, in this order."""
+        points, offsets = _spans(self.offsets[series], self.lengths[series])
+        rows, driver_offsets = series, self.driver_offsets
+        if len(driver_offsets):
+            sizes = np.diff(driver_offsets)[series]
+            rows, driver_offsets = _spans(driver_offsets[series], sizes)
+        return replace(
+            self,
+            values=self.values[points],
+            offsets=offsets,
+            starts=self.starts[series],
+            ids={name: column[series] for name, column in self.ids.items()},
+            targets=self.targets[series],
+            drivers=tuple(
+                replace(driver, values=driver.values[series if driver.role == "static" else rows])
+                for driver in self.drivers
+            ),
+            driver_offsets=driver_offsets,
+        )
+
+    def head(self, lengths: Ints) -> Panel:
+        """As it stood when each series had this many points: only future drivers go further."""
+        lengths = np.clip(lengths, 0, self.lengths)
+        points, offsets = _spans(self.offsets[:-1], lengths)
+        drivers = self.drivers
+        if any(driver.role == "past" for driver in drivers):
+            known, _ = _spans(self.driver_offsets[:-1], lengths)
+            seen = np.zeros(self.driver_offsets[-1], bool)
+            seen[known] = True
+            drivers = tuple(
+                replace(driver, values=np.where(seen, driver.values, np.nan))
+                if driver.role == "past"
+                else driver
+                for driver in drivers
+            )
+        return replace(self, values=self.values[points], offsets=offsets, drivers=drivers)
+
+    def until(self, position: int) -> Panel:
+        """As it stood at a grid position. Series that start later are left with no points."""
+        return self.head(position + 1 - self.starts)
+
+
+def gather(values: Floats, offsets: Ints, series: Ints, cuts: Ints, steps: Ints) -> Floats:
+    """Windows [window, step] from a flat array with offsets; NaN outside each series."""
+    first, stop = offsets[series, None], offsets[series + 1, None]
+    index = first + cuts[:, None] + steps
+    if not len(values):
+        return np.full(index.shape, np.nan)
+    return np.where((index >= first) & (index < stop), values.take(index, mode="clip"), np.nan)
+
+
+def _spans(firsts: Ints, sizes: Ints) -> tuple[Ints, Ints]:
+    """The indices of consecutive runs laid end to end, and the offsets of the runs."""
+    offsets = np.concatenate([[0], np.cumsum(sizes)]).astype(np.int64)
+    return np.arange(offsets[-1]) + np.repeat(firsts - offsets[:-1], sizes), offsets

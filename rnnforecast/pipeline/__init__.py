@@ -1,0 +1,1 @@
+"""Fit, calibrate and predict on a Panel; metrics, baselines and the model file."""

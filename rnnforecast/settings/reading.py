@@ -1,0 +1,41 @@
+"""How a data file is read. Every command that takes DATA shares these, and a model keeps them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from rnnforecast.settings.base import Settings, option
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadSettings(Settings):
+    time: tuple[str, ...] = option((), "The time column, or its parts.", metavar="COLUMN")
+    target: tuple[str, ...] = option((), "A column to forecast.", metavar="COLUMN")
+    id: tuple[str, ...] = option((), "A column that names the series.", metavar="COLUMN")
+    label: str | None = option(None, "Learn this column from each sequence.", metavar="COLUMN")
+    na_value: tuple[str, ...] = option((), "A value that means missing.", metavar="VALUE")
+    keep_value: tuple[str, ...] = option((), "An outlying value that is real.", metavar="VALUE")
+    encoding: str | None = option(None, "The text encoding, such as cp1252.")
+    delimiter: str | None = option(None, "The character between fields.")
+    decimal: Literal[".", ","] | None = option(None, "The decimal mark.")
+    header_row: int | None = option(None, "The line with column names; 0 for none.", minimum=0)
+    date_format: str | None = option(None, "How times are written, such as %d/%m/%Y.")
+    sheet: str | None = option(None, "The workbook sheet to read.")
+
+    freq: str | None = option(None, "The frequency: daily, weekly, 15min, W-SUN...")
+    aggregate: Literal["sum", "mean", "max", "last"] | None = option(
+        None, "How to combine the rows of one period."
+    )
+    absent: Literal["missing", "zero"] = option("missing", "What a time with no row means.")
+    timezone: str | None = option(None, "The zone of the times, such as Europe/Berlin.")
+    until: str | None = option(None, "Ignore later rows.", metavar="DATE|yesterday")
+    exclude: tuple[str, ...] = option((), "Mask an outage.", metavar="START..END")
+    exclude_when: str | None = option(None, "Mask rows where this is set.", metavar="COLUMN")
+    origin: Literal["series", "common"] = option(
+        "series", "Forecast from each series' own end, or from the data's last time."
+    )
+    inactive_after: str | None = option(None, "Drop series silent this long.", metavar="DURATION")
+
+    future: tuple[str, ...] = option((), "A driver that is known ahead.", metavar="COLUMN")
+    past: tuple[str, ...] = option((), "A driver that is only observed.", metavar="COLUMN")
+    static: tuple[str, ...] = option((), "An attribute of each series.", metavar="COLUMN")
+    future_data: str | None = option(None, "Future values of the drivers.", metavar="FILE")
