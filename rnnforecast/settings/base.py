@@ -6,11 +6,11 @@ import math
 import os
 import types
 import typing
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
-from rnnforecast.errors import InputError
+from rnnforecast.errors import InputError, suggestion
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class Option:
     minimum: float | None = None
     maximum: float | None = None
     experimental: bool = False
+    section: str | None = None  # a heading in `--help`, which runs until the next one
 
 
 def option(default: Any, help: str, **details: Any) -> Any:
@@ -40,7 +41,7 @@ class Settings:
             given = getattr(self, field.name)
             try:
                 value = _convert(given, field.type)
-            except (TypeError, ValueError):
+            except (TypeError, ValueError, OverflowError):
                 wanted = _describe(field.type)
                 raise InputError(f"{flag(field.name)} takes {wanted}, not {given!r}.") from None
             _check_range(field.name, value, field.metadata["option"])
@@ -61,13 +62,26 @@ class Settings:
         return {f.name: getattr(self, f.name) for f in fields if getattr(self, f.name) != f.default}
 
 
+def merge_options(
+    groups: Iterable[type[Settings]], settings: Iterable[Settings], options: Mapping[str, Any]
+) -> dict[str, Any]:
+    """What a caller gave as settings objects and as keywords, which must all belong to `groups`."""
+    merged = {name: value for group in settings for name, value in group.given().items()}
+    merged.update(options)
+    known = [name for group in groups for name in group.names()]
+    for name in merged:
+        if name not in known:
+            raise InputError(f'"{name}" is not an option here.{suggestion(name, known)}')
+    return merged
+
+
 def _convert(value: Any, kind: Any) -> Any:
     origin, arguments = typing.get_origin(kind), typing.get_args(kind)
     if origin in (typing.Union, types.UnionType):
         for member in arguments:
             try:
                 return _convert(value, member)
-            except (TypeError, ValueError):
+            except (TypeError, ValueError, OverflowError):
                 continue
         raise ValueError(value)
     if origin is tuple:
@@ -92,7 +106,7 @@ def _convert(value: Any, kind: Any) -> Any:
 def _describe(kind: Any) -> str:
     origin, arguments = typing.get_origin(kind), typing.get_args(kind)
     if origin is Literal:
-        return "one of " + ", ".join(arguments)
+        return "one of " + ", ".join(f'"{choice}"' for choice in arguments)
     if origin is not None:
         return " or ".join(_describe(a) for a in arguments if a not in (types.NoneType, ...))
     return {bool: "true or false", int: "a whole number", float: "a number", str: "text"}[kind]

@@ -1,0 +1,137 @@
+"""A forecast's errors beside the baselines', and what they amount to in plain words."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from rnnforecast.panel import Floats, Panel
+from rnnforecast.pipeline import metrics
+from rnnforecast.pipeline.baselines import seasonal_naive
+from rnnforecast.pipeline.forecast import Forecast
+
+Scores = dict[str, Any]
+
+SCHEMA_VERSION = 1
+BASELINES = {
+    "naive": "repeating the last value",
+    "seasonal_naive": "repeating the last season",
+}
+_CLEAR_GAIN = 0.02  # a smaller gain is a tie
+_FEW_POINTS = 50
+
+
+def score_holdout(history: Panel, actual: Floats, forecast: Forecast, *, naive_lag: int) -> Scores:
+    """Score a forecast made from `history` on the values [series, step] that followed it."""
+    horizon = actual.shape[1]
+    points = {
+        "model": forecast.point[:, :horizon],
+        "naive": seasonal_naive(history, horizon, 1),
+        "seasonal_naive": seasonal_naive(history, horizon, naive_lag),
+    }
+    return score_points(
+        actual,
+        points,
+        scale=metrics.naive_scale(history, naive_lag),
+        targets=history.targets,
+        quantiles=forecast.quantiles[:, :horizon],
+        levels=forecast.levels,
+        naive_lag=naive_lag,
+    )
+
+
+def score_points(
+    actual: Floats,
+    points: dict[str, Floats],
+    *,
+    scale: Floats,
+    targets: np.ndarray,
+    quantiles: Floats,
+    levels: Sequence[float],
+    naive_lag: int,
+) -> Scores:
+    """Score the model and each baseline on the points that they all forecast.
+
+    A row is one series from one origin, so the folds of a backtest can be stacked.
+    """
+    actual = np.where(np.isnan(sum(points.values())), np.nan, actual)
+    scored = ~np.isnan(actual)
+    if not scored.any():
+        return unscored("no value was observed in the scored period")
+
+    def compare(rows: slice | np.ndarray) -> dict[str, metrics.Metrics]:
+        return {
+            name: metrics.summarise(
+                actual[rows],
+                point[rows],
+                scale=scale[rows],
+                quantiles=quantiles[rows] if name == "model" else None,
+                levels=levels,
+            )
+            for name, point in points.items()
+        }
+
+    overall = compare(slice(None))
+    names = dict.fromkeys(targets.tolist())
+    count = int(scored.sum())
+    # Absolute error favours forecasting zero when most values are zero.
+    measure = "rmse" if (actual[scored] == 0).mean() > 0.5 else "mase"
+    beats, verdict = _judge(overall, measure, count, naive_lag)
+    return {
+        "metrics": overall,
+        "by_target": {name: compare(targets == name) for name in names} if len(names) > 1 else {},
+        "points": count,
+        "series": int(scored.any(axis=1).sum()),
+        "naive_lag": naive_lag,
+        "beats_baselines": beats,
+        "verdict": verdict,
+        "reason": None,
+    }
+
+
+def unscored(reason: str) -> Scores:
+    """The shape of `score_holdout`, for when nothing could be held out."""
+    return {
+        "metrics": {name: dict.fromkeys(metrics.NAMES) for name in ("model", *BASELINES)},
+        "by_target": {},
+        "points": 0,
+        "series": 0,
+        "naive_lag": None,
+        "beats_baselines": None,
+        "verdict": f"The accuracy is unknown: {reason.rstrip('.')}.",
+        "reason": reason,
+    }
+
+
+def _judge(
+    figures: dict[str, metrics.Metrics], measure: str, points: int, naive_lag: int
+) -> tuple[bool | None, str]:
+    if figures["model"][measure] is None:
+        measure = "mae"
+    own = figures["model"][measure]
+    rivals = {
+        BASELINES[name]: error
+        for name in (BASELINES if naive_lag > 1 else ["naive"])
+        if (error := figures[name][measure]) is not None
+    }
+    if own is None or not rivals:
+        return None, "The accuracy is unknown: the errors are too large to measure."
+    if own == 0 and min(rivals.values()) == 0:
+        return None, "The network made no error on the held-out points, and nor did a simple rule."
+    beats = own < (1 - _CLEAR_GAIN) * min(rivals.values())
+    comparison = " and ".join(f"{_relation(own, error)} {rule}" for rule, error in rivals.items())
+    lead = "beats the simple forecasts" if beats else "does not beat the simple forecasts"
+    verdict = f"The network {lead}: its error ({measure.upper()}) is {comparison}."
+    if not beats:
+        verdict += " Treat the forecast as a range, not as a prediction of direction."
+    if points < _FEW_POINTS:
+        verdict += f" With only {points} held-out point{'s' * (points > 1)}, luck plays a part."
+    return beats, verdict
+
+
+def _relation(own: float, rival: float) -> str:
+    if abs(own - rival) <= _CLEAR_GAIN * rival:
+        return "about the same as"
+    if own < rival:
+        return f"{1 - own / rival:.0%} lower than"
+    return f"{own / rival - 1:,.0%} higher than" if rival else "higher than"

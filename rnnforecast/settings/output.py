@@ -1,0 +1,85 @@
+"""What a forecast holds, how it is written, and what must be true of it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from rnnforecast.errors import InputError
+from rnnforecast.settings.base import Settings, option
+from rnnforecast.settings.durations import parse_duration
+from rnnforecast.settings.model import MAX_HORIZON
+
+DEFAULT_LEVELS = (80.0, 95.0)
+
+
+def interval_bounds(level: float) -> tuple[float, float]:
+    """The probabilities that bound a central interval: 80 gives (0.1, 0.9)."""
+    tail = (100 - level) / 200
+    return round(tail, 10), round(1 - tail, 10)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PredictSettings(Settings):
+    """What may differ from training when a model is used."""
+
+    horizon: int | str | None = option(
+        None, "How far to forecast, if not as trained: steps, or a duration such as 4w.",
+        minimum=1, maximum=MAX_HORIZON, metavar="SPAN", section="Model",
+    )  # fmt: skip
+    threads: int | None = option(None, "CPU threads to use.", minimum=1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutputSettings(Settings):
+    level: tuple[float, ...] = option(
+        DEFAULT_LEVELS, "An interval's coverage in percent.", minimum=1, maximum=99.99,
+        metavar="PERCENT", section="Output",
+    )  # fmt: skip
+    quantile: tuple[float, ...] = option(
+        (), "An extra quantile, such as 0.9 for a service level.", minimum=0.0001, maximum=0.9999,
+        metavar="P",
+    )  # fmt: skip
+    point: Literal["auto", "median", "mean"] = option(
+        "auto", "The point forecast; auto is the mean for intermittent counts, else the median."
+    )
+    min: float | None = option(None, "The lowest value a forecast may take.")
+    max: float | None = option(None, "The highest value a forecast may take.")
+    details: bool = option(False, "Add the target, cutoff, step and note columns.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise InputError(f"--min {self.min:g} is above --max {self.max:g}.")
+
+    @property
+    def columns(self) -> dict[str, float]:
+        """The interval and quantile columns in their order, each with its probability."""
+        columns = {}
+        for level in sorted(self.level):
+            columns[f"lo_{level:g}"], columns[f"hi_{level:g}"] = interval_bounds(level)
+        return columns | {f"q_{100 * p:g}": p for p in sorted(self.quantile)}
+
+    @property
+    def probabilities(self) -> tuple[float, ...]:
+        return tuple(sorted(set(self.columns.values())))
+
+
+@dataclass(frozen=True, kw_only=True)
+class WriteSettings(Settings):
+    no_escape: bool = option(
+        False, "In CSV, put no ' before text that looks like a formula.", section="Output"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class GuardSettings(Settings):
+    max_age: str | None = option(
+        None, "Exit with code 4 if the data ends longer ago than this.", metavar="DURATION",
+        section="Guards",
+    )  # fmt: skip
+    alert_above: float | None = option(None, "Exit with code 4 if a forecast rises above this.")
+    alert_below: float | None = option(None, "Exit with code 4 if a forecast falls below this.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.max_age is not None:
+            parse_duration(self.max_age, option="--max-age")
