@@ -1,1 +1,53 @@
-"""Time-series forecasts from a pretrained recurrent network."""
+"""Time-series forecasts from a pretrained recurrent network.
+
+The names in `__all__` are the public API. Each is imported on first use, which keeps the command
+line quick to start.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from rnnforecast.api.inspection import Inspection as Inspection
+    from rnnforecast.api.inspection import inspect as inspect
+    from rnnforecast.api.prediction import forecast as forecast
+    from rnnforecast.api.prediction import predict as predict
+    from rnnforecast.api.training import train as train
+    from rnnforecast.errors import GuardError as GuardError
+    from rnnforecast.errors import InputError as InputError
+    from rnnforecast.errors import RnnForecastError as RnnForecastError
+    from rnnforecast.pipeline.model_file import TrainedModel as TrainedModel
+    from rnnforecast.pipeline.model_file import load as load
+    from rnnforecast.pipeline.model_file import save as save
+    from rnnforecast.settings.guards import GuardSettings as GuardSettings
+    from rnnforecast.settings.model import ForecastSettings as ForecastSettings
+    from rnnforecast.settings.model import TrainSettings as TrainSettings
+    from rnnforecast.settings.output import OutputSettings as OutputSettings
+    from rnnforecast.settings.output import PredictSettings as PredictSettings
+    from rnnforecast.settings.reading import ReadSettings as ReadSettings
+
+_PUBLIC = {
+    "api.inspection": ("Inspection", "inspect"),
+    "api.prediction": ("forecast", "predict"),
+    "api.training": ("train",),
+    "errors": ("GuardError", "InputError", "RnnForecastError"),
+    "pipeline.model_file": ("TrainedModel", "load", "save"),
+    "settings.guards": ("GuardSettings",),
+    "settings.model": ("ForecastSettings", "TrainSettings"),
+    "settings.output": ("OutputSettings", "PredictSettings"),
+    "settings.reading": ("ReadSettings",),
+}
+_HOMES = {name: module for module, names in _PUBLIC.items() for name in names}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

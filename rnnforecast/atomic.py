@@ -5,9 +5,10 @@ import os
 import stat
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple, cast
 
 from rnnforecast.errors import InputError, RnnForecastError
 
@@ -28,6 +29,14 @@ _FIXES = {
 }
 
 
+class _Batch(NamedTuple):
+    drafts: ExitStack
+    moves: list[tuple[Path, Path]]
+
+
+_batch: ContextVar[_Batch | None] = ContextVar("batch", default=None)
+
+
 def check_writable(path: StrPath, *, inputs: Iterable[StrPath] = ()) -> None:
     """Refuse a destination now that would be refused after the work."""
     with _explained(path):
@@ -46,10 +55,30 @@ def check_writable(path: StrPath, *, inputs: Iterable[StrPath] = ()) -> None:
 
 
 @contextmanager
+def together() -> Iterator[None]:
+    """Hold back the block's files until it ends, so that a failure replaces none of them."""
+    if _batch.get() is not None:
+        yield
+        return
+    with ExitStack() as drafts:
+        batch = _Batch(drafts, [])
+        token = _batch.set(batch)
+        try:
+            yield
+        finally:
+            _batch.reset(token)
+        for draft, target in batch.moves:
+            with _explained(target):
+                draft.replace(target)
+        for folder in {target.parent for _, target in batch.moves}:
+            _sync_folder(folder)
+
+
+@contextmanager
 def replacing(path: StrPath, *, inputs: Iterable[StrPath] = ()) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` if the block ends without an exception."""
     check_writable(path, inputs=inputs)
-    with _explained(path):
+    with _explained(path), together():
         if _is_stream(Path(path)):
             with Path(path).open("wb") as stream:
                 yield stream
@@ -57,16 +86,16 @@ def replacing(path: StrPath, *, inputs: Iterable[StrPath] = ()) -> Iterator[Bina
         target = Path(path).resolve()  # so that a symbolic link stays one
         target.parent.mkdir(parents=True, exist_ok=True)
         _remove_abandoned_drafts(target.parent)
-        with _draft(target.parent) as (draft, file):
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-            with suppress(OSError):  # there may be no earlier file, or no modes on this disk
-                draft.chmod(stat.S_IMODE(target.stat().st_mode))
-            if sys.platform == "win32":
-                file.close()  # an open file cannot be renamed there
-            draft.replace(target)
-        _sync_folder(target.parent)
+        batch = cast(_Batch, _batch.get())
+        draft, file = batch.drafts.enter_context(_draft(target.parent))
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+        with suppress(OSError):  # there may be no earlier file, or no modes on this disk
+            draft.chmod(stat.S_IMODE(target.stat().st_mode))
+        if sys.platform == "win32":
+            file.close()  # an open file cannot be renamed there
+        batch.moves.append((draft, target))
 
 
 def write_bytes(path: StrPath, data: bytes, *, inputs: Iterable[StrPath] = ()) -> None:
@@ -99,15 +128,17 @@ def _draft(folder: Path) -> Iterator[tuple[Path, BinaryIO]]:
     """A hidden file with ordinary permissions, locked for as long as its writer lives."""
     while True:
         path = folder / _DRAFT.format(os.urandom(6).hex())
+        file = path.open("xb")
         try:
-            with path.open("xb") as file:
-                if sys.platform != "win32":
-                    with suppress(OSError):  # without locks, nobody can take it for abandoned
-                        fcntl.flock(file, fcntl.LOCK_EX)
-                if path.exists():  # else another writer swept it away just before the lock
-                    yield path, file
-                    return
+            if sys.platform != "win32":
+                with suppress(OSError):  # without locks, nobody can take it for abandoned
+                    fcntl.flock(file, fcntl.LOCK_EX)
+            if path.exists():  # else another writer swept it away just before the lock
+                yield path, file
+                return
         finally:
+            with suppress(OSError):  # on a full disk, closing repeats the error being handled
+                file.close()
             path.unlink(missing_ok=True)
 
 

@@ -1,11 +1,10 @@
-"""What a forecast holds, how it is written, and what must be true of it."""
+"""What a forecast holds and how it is written."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 from rnnforecast.errors import InputError
 from rnnforecast.settings.base import Settings, option
-from rnnforecast.settings.durations import parse_duration
 from rnnforecast.settings.model import MAX_HORIZON
 
 DEFAULT_LEVELS = (80.0, 95.0)
@@ -68,18 +67,3 @@ class WriteSettings(Settings):
     no_escape: bool = option(
         False, "In CSV, put no ' before text that looks like a formula.", section="Output"
     )
-
-
-@dataclass(frozen=True, kw_only=True)
-class GuardSettings(Settings):
-    max_age: str | None = option(
-        None, "Exit with code 4 if the data ends longer ago than this.", metavar="DURATION",
-        section="Guards",
-    )  # fmt: skip
-    alert_above: float | None = option(None, "Exit with code 4 if a forecast rises above this.")
-    alert_below: float | None = option(None, "Exit with code 4 if a forecast falls below this.")
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.max_age is not None:
-            parse_duration(self.max_age, option="--max-age")

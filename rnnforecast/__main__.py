@@ -1,0 +1,4 @@
+from rnnforecast.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,96 @@
+"""How data was understood, and what a model holds."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rnnforecast.api.sources import Data, last_time, time_text
+from rnnforecast.data import Dataset, read
+from rnnforecast.notices import collected
+from rnnforecast.output.tables import history_table
+from rnnforecast.pipeline.codec import FORMAT_VERSION
+from rnnforecast.pipeline.model_file import TrainedModel
+from rnnforecast.pipeline.planning import make_plan
+from rnnforecast.pipeline.scoring import SCHEMA_VERSION
+from rnnforecast.settings.base import merge_options
+from rnnforecast.settings.model import ForecastSettings
+from rnnforecast.settings.reading import ReadSettings
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Inspection:
+    """`summary` is what `inspect --json` prints, and `table` what `--output` writes."""
+
+    summary: dict[str, Any]
+    dataset: Dataset
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        return history_table(self.dataset.panel)
+
+    def __repr__(self) -> str:
+        return f"Inspection({self.summary!r})"
+
+
+def inspect(data: Data, *settings: ReadSettings, **options: Any) -> Inspection:
+    """Read data as the other jobs would, and report what was understood."""
+    reading = ReadSettings.pick(merge_options([ReadSettings], settings, options))
+    with collected() as notices:
+        dataset = read(data, reading)
+    summary = _describe_data(dataset) | {"notices": [asdict(notice) for notice in notices]}
+    return Inspection(summary, dataset)
+
+
+def describe_model(trained: TrainedModel) -> dict[str, Any]:
+    model = trained.model
+    return trained.metrics | {
+        "kind": "model",
+        "format_version": FORMAT_VERSION,
+        "tool_version": trained.tool_version,
+        "sources": list(trained.sources),
+        "rows": trained.rows,
+        "trained_series": trained.series,
+        "columns": asdict(trained.schema),
+        "options": trained.reading.given() | model.settings.given(),
+        "plan": asdict(model.plan),
+        "architecture": asdict(model.architecture),
+        "members": len(model.members),
+        "parameters": sum(array.size for member in model.members for array in member.values()),
+        "training": asdict(model.record),
+    }
+
+
+def _describe_data(dataset: Dataset) -> dict[str, Any]:
+    panel = dataset.panel
+    with collected(forward=False):  # the summary states these choices itself
+        plan = make_plan(panel, ForecastSettings())
+    values = panel.values[~np.isnan(panel.values)]
+    is_numeric = panel.states is None and len(values) > 0
+    return {
+        "schema_version": SCHEMA_VERSION,
+        "kind": "data",
+        "sources": list(dataset.sources),
+        "rows": dataset.rows,
+        "time": panel.time_name,
+        "ids": list(panel.ids),
+        "targets": list(dict.fromkeys(panel.targets.tolist())),
+        "drivers": {driver.name: driver.role for driver in panel.drivers},
+        "columns": asdict(dataset.schema),
+        "frequency": panel.calendar.name,
+        "seasons": list(plan.seasons),
+        "horizon": plan.horizon,
+        "series": len(panel),
+        "first_time": time_text(panel, int(panel.starts.min())),
+        "last_time": last_time(panel),
+        "shortest": int(panel.lengths.min()),
+        "longest": int(panel.lengths.max()),
+        "ending_early": int((panel.ends < panel.ends.max()).sum()),
+        "values": len(values),
+        "gaps": len(panel.values) - len(values),
+        "zeros": int((values == 0).sum()) if is_numeric else None,
+        "minimum": float(values.min()) if is_numeric else None,
+        "maximum": float(values.max()) if is_numeric else None,
+    }

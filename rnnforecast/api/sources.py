@@ -1,0 +1,32 @@
+"""What the jobs say about, and must not overwrite of, the data they read."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from rnnforecast.atomic import StrPath
+from rnnforecast.data import Dataset
+from rnnforecast.panel import Panel
+from rnnforecast.settings.reading import ReadSettings
+
+Data = pd.DataFrame | StrPath | Sequence[StrPath]
+
+_NAMED = 3
+
+
+def input_files(dataset: Dataset, reading: ReadSettings) -> list[StrPath]:
+    return [*dataset.files, *filter(None, [reading.future_data])]
+
+
+def source_name(sources: Sequence[str]) -> str:
+    more = f" and {len(sources) - _NAMED:,} more" if len(sources) > _NAMED else ""
+    return ", ".join(sources[:_NAMED]) + more if sources else "the data"
+
+
+def time_text(panel: Panel, position: int) -> str:
+    return str(panel.calendar.iso(panel.calendar.times(np.array([position])))[0])
+
+
+def last_time(panel: Panel) -> str:
+    return time_text(panel, int(panel.ends.max()))

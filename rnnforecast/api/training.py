@@ -1,0 +1,154 @@
+"""Learn from data, and keep the result."""
+
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, overload
+
+from rnnforecast import __version__, atomic
+from rnnforecast.api.sources import Data, input_files, last_time, source_name
+from rnnforecast.atomic import StrPath
+from rnnforecast.data import Dataset, read
+from rnnforecast.errors import InputError
+from rnnforecast.notices import Notice, Progress, collected, no_progress, warn
+from rnnforecast.panel import Panel
+from rnnforecast.pipeline import codec, model_file
+from rnnforecast.pipeline.model import Model
+from rnnforecast.pipeline.model_file import TrainedModel
+from rnnforecast.settings.base import merge_options
+from rnnforecast.settings.model import TrainSettings
+from rnnforecast.settings.reading import ReadSettings
+
+NO_BETTER = "no-better-than-naive"
+
+
+def train(
+    data: Data,
+    *settings: ReadSettings | TrainSettings,
+    model: StrPath | None = None,
+    progress: Progress = no_progress,
+    **options: Any,
+) -> TrainedModel:
+    """Learn from a DataFrame or files. With `model`, write it there, and its metrics beside it.
+
+    Options are those of `rnnforecast train`, as keywords or as settings objects.
+    """
+    options = merge_options([ReadSettings, TrainSettings], settings, options)
+    reading, training = ReadSettings.pick(options), TrainSettings.pick(options)
+    with collected() as notices:
+        dataset = read(data, reading)
+    inputs = input_files(dataset, reading)
+    if model is not None:
+        _check_replacement(Path(model), dataset, inputs)
+    trained = train_on(dataset, reading, training, progress=progress, notices=notices)
+    if model is not None:
+        write_model(trained, model, inputs=inputs)
+    return trained
+
+
+@overload
+def train_on(
+    dataset: Dataset,
+    reading: ReadSettings,
+    settings: TrainSettings,
+    *,
+    init: Model | None = ...,
+    progress: Progress = ...,
+    accept: None = ...,
+    notices: Iterable[Notice] = ...,
+) -> TrainedModel: ...
+
+
+@overload
+def train_on(
+    dataset: Dataset,
+    reading: ReadSettings,
+    settings: TrainSettings,
+    *,
+    init: Model | None = ...,
+    progress: Progress = ...,
+    accept: Callable[[Model, Panel], bool] | None,
+    notices: Iterable[Notice] = ...,
+) -> TrainedModel | None: ...
+
+
+def train_on(
+    dataset: Dataset,
+    reading: ReadSettings,
+    settings: TrainSettings,
+    *,
+    init: Model | None = None,
+    progress: Progress = no_progress,
+    accept: Callable[[Model, Panel], bool] | None = None,
+    notices: Iterable[Notice] = (),
+) -> TrainedModel | None:
+    """Fit on data already read, keeping the `notices` from reading it. None if `accept` refuses."""
+    if init is None and settings.init is not None:
+        init = model_file.load(settings.init).model
+    from rnnforecast.pipeline.fitting import fit  # imports torch, so only after the checks
+
+    with collected() as heard:
+        model = fit(dataset.panel, settings, init=init, progress=progress, accept=accept)
+        if model is None:
+            return None
+        if model.scores.get("beats_baselines") is False:
+            warn(NO_BETTER, model.scores["verdict"])
+    return as_trained(model, dataset, reading, notices=[*notices, *heard])
+
+
+def as_trained(
+    model: Model, dataset: Dataset, reading: ReadSettings, *, notices: Iterable[Notice] = ()
+) -> TrainedModel:
+    """Join a fitted model to the record of where its data came from."""
+    if reading.future_data is not None:
+        reading = replace(reading, future_data=str(Path(reading.future_data).absolute()))
+    return TrainedModel(
+        model=model,
+        reading=reading,
+        schema=dataset.schema,
+        sources=dataset.sources,
+        last_time=last_time(dataset.panel),
+        series=len(dataset.panel),
+        rows=dataset.rows,
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        tool_version=__version__,
+        notices=tuple(dict.fromkeys(notices)),
+    )
+
+
+def metrics_path(model: StrPath) -> Path:
+    path = Path(model)
+    return path.with_name(f"{path.name.removesuffix('.rnnf')}.metrics.json")
+
+
+def write_model(trained: TrainedModel, path: StrPath, *, inputs: Iterable[StrPath] = ()) -> None:
+    """Write the model and its metrics file: both or neither."""
+    inputs = tuple(inputs)
+    report = json.dumps(trained.metrics, indent=2, allow_nan=False) + "\n"
+    with atomic.together():
+        model_file.save(trained, path, inputs=inputs)
+        atomic.write_bytes(metrics_path(path), report.encode(), inputs=inputs)
+
+
+def _check_replacement(path: Path, dataset: Dataset, inputs: list[StrPath]) -> None:
+    """Before the training time is spent: may this file be written, and what would be lost?"""
+    if str(path) == "-":
+        raise InputError("--model takes the name of a file, such as sales.rnnf.")
+    atomic.check_writable(path, inputs=inputs)
+    atomic.check_writable(metrics_path(path), inputs=inputs)
+    if not path.is_file():
+        return
+    if path.suffix != ".rnnf" and path.stat().st_size and not codec.is_ours(path):
+        raise InputError(f"{path} exists and is not a model. Give --model another name.")
+    try:
+        earlier = model_file.load(path).sources
+    except InputError:
+        return  # training again is the cure for a damaged model
+    if earlier and earlier != dataset.sources:
+        warn(
+            "model-replaced",
+            f"{path} was trained on {source_name(earlier)} and will be replaced. "
+            "To keep both, give each its own --model.",
+        )

@@ -1,0 +1,72 @@
+"""The command line. Each module here is the command of its name; helpers start with "_".
+
+Commands import the rest of the package only when they run, which keeps `--help` quick.
+"""
+
+import importlib
+import io
+import pkgutil
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from rnnforecast import __version__
+from rnnforecast.cli._help import Command, Group
+
+_LISTED_FIRST = ("train", "predict", "forecast", "inspect", "backtest", "score", "report")
+_EXAMPLES = (
+    "rnnforecast train sales.csv      # learn from a file",
+    "rnnforecast predict              # then forecast what follows it",
+    "rnnforecast forecast sales.csv   # or forecast at once, with no training",
+    "rnnforecast train --help         # a command's options",
+)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command and exit with its code."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # cron often has no locale
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    words = sys.argv[1:] if arguments is None else arguments
+    names = command_names()
+    wanted = [words[0]] if words and words[0] in names else names
+    _app(wanted)(arguments, prog_name="rnnforecast")
+
+
+def command_names() -> list[str]:
+    found = [module.name for module in pkgutil.iter_modules(__path__) if module.name[0] != "_"]
+    return list(dict.fromkeys([*(name for name in _LISTED_FIRST if name in found), *found]))
+
+
+def _app(names: Sequence[str]) -> typer.Typer:
+    # Plain help: Typer's Rich help takes longer to import than Typer itself.
+    app = typer.Typer(
+        cls=Group,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        epilog="\n".join(_EXAMPLES),
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback()(_root)
+    for name in names:
+        function = getattr(importlib.import_module(f"{__name__}.{name}"), name)
+        app.command(name, cls=Command, epilog="\n".join(function.examples))(function)
+    return app
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"rnnforecast {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", help="Show the version.", callback=_print_version, is_eager=True),
+    ] = False,
+) -> None:
+    """Forecast time series with a pretrained recurrent network."""

@@ -1,0 +1,129 @@
+"""Turn a function into a command whose options come from `Settings` classes."""
+
+import dataclasses
+import functools
+import inspect
+import typing
+from collections.abc import Callable, Iterator, Sequence
+from typing import Annotated, Any, Literal
+
+import typer
+
+from rnnforecast.cli._help import GENERAL
+from rnnforecast.cli._session import session
+from rnnforecast.settings.base import Option, Settings, flag
+
+Options = dict[str, Any]
+"""The settings options that were really typed, by field name, for `Settings.pick`."""
+
+_DATA_HELP = "Files, a folder, a quoted glob, or - for standard input."
+Data = Annotated[list[str], typer.Argument(metavar="DATA", help=_DATA_HELP)]
+OptionalData = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="DATA", help=f"{_DATA_HELP} By default, the training data."),
+]
+ModelPath = Annotated[str, typer.Option("--model", "-m", metavar="FILE", help="The model file.")]
+Output = Annotated[
+    str | None,
+    typer.Option(
+        "--output",
+        "-o",
+        metavar="FILE",
+        help="Write .csv, .parquet, .json or .xlsx, or - for CSV. {date} in the name is filled in.",
+    ),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+DEFAULT_MODEL = "model.rnnf"
+
+
+def command(
+    *groups: type[Settings], examples: Sequence[str], experimental: bool = False
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Add the options of `groups`, `--quiet` and `--silence`, and report notices and errors.
+
+    The function gets the options that were typed in its `options` parameter, if it has one.
+    """
+
+    def decorate(function: Callable[..., None]) -> Callable[..., None]:
+        own = dict(inspect.signature(function, eval_str=True).parameters)
+        takes_options = own.pop("options", None) is not None
+        generated = {p.name: p for group in groups for p in _parameters(group) if p.name not in own}
+
+        @functools.wraps(function)
+        def run(*, quiet: bool, silence: list[str] | None, **values: Any) -> None:
+            typed = {name: values.pop(name) for name in generated}
+            if takes_options:
+                values["options"] = {n: v for n, v in typed.items() if v not in (None, False, [])}
+            with session(quiet=quiet, silenced=silence or ()):
+                function(**values)
+
+        parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in own.values()]
+        parameters += [*_session_parameters(), *generated.values()]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        vars(run).update(__signature__=inspect.Signature(parameters), examples=examples)
+        if experimental:
+            run.__doc__ = f"Experimental: {function.__doc__}"
+        return run
+
+    return decorate
+
+
+def _session_parameters() -> Iterator[inspect.Parameter]:
+    only_trouble = "Print only data, warnings and errors."
+    yield _parameter("quiet", bool, typer.Option(False, "--quiet", "-q", help=only_trouble))
+    by_code = "Hide the warning with this code. Repeatable."
+    silence = typer.Option(None, "--silence", metavar="CODE", help=by_code)
+    yield _parameter("silence", list[str] | None, silence)
+
+
+@functools.cache
+def _parameters(group: type[Settings]) -> list[inspect.Parameter]:
+    """Values stay text here: `Settings` converts them, with the same messages everywhere."""
+    parameters, section = [], GENERAL
+    for field in dataclasses.fields(group):
+        spec: Option = field.metadata["option"]
+        section = spec.section or section
+        repeats = typing.get_origin(field.type) is tuple
+        choices = _choices(field.type)
+        info = typer.Option(
+            False if field.type is bool else None,
+            flag(field.name),
+            help=_help(spec, field.default, repeats),
+            metavar=spec.metavar or "|".join(choices) or _metavar(field.type),
+            rich_help_panel=section,
+            autocompletion=_completer(choices) if choices else None,
+        )
+        kind = bool if field.type is bool else list[str] | None if repeats else str | None
+        parameters.append(_parameter(field.name, kind, info))
+    return parameters
+
+
+def _parameter(name: str, kind: Any, info: Any) -> inspect.Parameter:
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=info, annotation=kind)
+
+
+def _help(spec: Option, default: Any, repeats: bool) -> str:
+    words = ["Experimental:"] * spec.experimental + [spec.help] + ["Repeatable."] * repeats
+    if default is not None and default is not False and default != ():
+        values = default if repeats else (default,)
+        shown = (f"{value:g}" if isinstance(value, float) else str(value) for value in values)
+        words.append(f" [default: {', '.join(shown)}]")
+    return " ".join(words)
+
+
+def _choices(kind: Any) -> tuple[str, ...]:
+    if typing.get_origin(kind) is Literal:
+        return typing.get_args(kind)
+    return tuple(choice for member in typing.get_args(kind) for choice in _choices(member))
+
+
+def _metavar(kind: Any) -> str:
+    members = typing.get_args(kind) or (kind,)
+    return "TEXT" if str in members else "N" if int in members else "NUMBER"
+
+
+def _completer(choices: tuple[str, ...]) -> Callable[[str], list[str]]:
+    def complete(incomplete: str) -> list[str]:
+        return [choice for choice in choices if choice.startswith(incomplete)]
+
+    return complete

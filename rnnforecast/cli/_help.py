@@ -1,0 +1,52 @@
+"""The layout of `--help`: options under headings, then examples."""
+
+from typing import Any
+
+import typer
+from typer.core import TyperArgument, TyperCommand, TyperGroup
+
+GENERAL = "General"
+
+
+class _Examples:
+    """Prints the epilog's lines as they are, since wrapping would break a command."""
+
+    epilog: str | None
+
+    def format_epilog(self, ctx: Any, formatter: Any) -> None:
+        if self.epilog:
+            with formatter.section(_bold("Examples")):
+                for example in self.epilog.splitlines():
+                    formatter.write(f"  {example}\n")
+
+
+class Command(_Examples, TyperCommand):
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        arguments = [p for p in self.get_params(ctx) if isinstance(p, TyperArgument)]
+        return ["[OPTIONS]", *map(_argument_name, arguments)]
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {"Arguments": []}
+        for parameter in self.get_params(ctx):
+            if isinstance(parameter, TyperArgument):
+                sections["Arguments"].append((_argument_name(parameter), parameter.help or ""))
+            elif record := parameter.get_help_record(ctx):
+                heading = getattr(parameter, "rich_help_panel", None) or GENERAL
+                sections.setdefault(heading, []).append(record)
+        for heading, records in sections.items():
+            if records:
+                with formatter.section(_bold(heading)):
+                    formatter.write_dl(records)
+
+
+class Group(_Examples, TyperGroup):
+    """The list of commands."""
+
+
+def _argument_name(argument: TyperArgument) -> str:
+    name = (argument.metavar or str(argument.name).upper()).strip("[].")
+    return (name if argument.required else f"[{name}]") + "..." * (argument.nargs == -1)
+
+
+def _bold(text: str) -> str:
+    return typer.style(text, bold=True)

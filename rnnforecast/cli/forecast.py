@@ -1,0 +1,34 @@
+from rnnforecast.cli._command import Data, Json, Options, Output, command
+from rnnforecast.cli._delivery import deliver_forecast
+from rnnforecast.settings.guards import GuardSettings
+from rnnforecast.settings.model import ForecastSettings
+from rnnforecast.settings.output import OutputSettings, WriteSettings
+from rnnforecast.settings.reading import ReadSettings
+
+
+@command(
+    ForecastSettings,
+    OutputSettings,
+    WriteSettings,
+    GuardSettings,
+    ReadSettings,
+    examples=[
+        "rnnforecast forecast sales.csv",
+        "rnnforecast forecast sales.csv --horizon 4w --quantile 0.9 --output stock.csv",
+        "cat disk.csv | rnnforecast forecast - --alert-above 90",
+    ],
+)
+def forecast(data: Data, options: Options, output: Output = None, as_json: Json = False) -> None:
+    """Forecast DATA at once with the shipped network.
+
+    There is no training and no model file. A terminal gets a table and a chart; a pipe gets CSV.
+    """
+    from rnnforecast.api.prediction import predict_untrained
+    from rnnforecast.api.sources import input_files
+    from rnnforecast.output.destinations import check_destination
+
+    if output is not None:
+        check_destination(output, data)
+    dataset, result = predict_untrained(data, options)
+    inputs = input_files(dataset, ReadSettings.pick(options))
+    deliver_forecast(result, options, output=output, as_json=as_json, inputs=inputs)

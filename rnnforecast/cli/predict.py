@@ -1,0 +1,50 @@
+from rnnforecast.cli._command import (
+    DEFAULT_MODEL,
+    Json,
+    ModelPath,
+    OptionalData,
+    Options,
+    Output,
+    command,
+)
+from rnnforecast.cli._delivery import deliver_forecast
+from rnnforecast.settings.guards import GuardSettings
+from rnnforecast.settings.output import OutputSettings, PredictSettings, WriteSettings
+from rnnforecast.settings.reading import ReadSettings
+
+
+@command(
+    PredictSettings,
+    OutputSettings,
+    WriteSettings,
+    GuardSettings,
+    ReadSettings,
+    examples=[
+        "rnnforecast predict",
+        "rnnforecast predict new.csv --horizon 8w --level 90 --output forecast.xlsx",
+        "rnnforecast predict --model load.rnnf --max-age 2d --quiet --output 'out/{date}.csv'",
+    ],
+)
+def predict(
+    options: Options,
+    data: OptionalData = None,
+    model: ModelPath = DEFAULT_MODEL,
+    output: Output = None,
+    as_json: Json = False,
+) -> None:
+    """Forecast past the end of each series with a trained model.
+
+    The data is read as it was for training, except for the reading options given here. A terminal
+    gets a table and a chart; a pipe gets CSV.
+    """
+    from rnnforecast.api.prediction import predict_with, remembered_reading
+    from rnnforecast.api.sources import input_files
+    from rnnforecast.output.destinations import check_destination
+    from rnnforecast.pipeline.model_file import load
+
+    if output is not None:
+        check_destination(output, [model, *(data or [])])
+    trained = load(model)
+    dataset, result = predict_with(trained, data or None, options)
+    inputs = [model, *trained.sources, *input_files(dataset, remembered_reading(trained, options))]
+    deliver_forecast(result, options, output=output, as_json=as_json, inputs=inputs)

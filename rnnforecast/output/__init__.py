@@ -1,0 +1,1 @@
+"""Results as people and programs take them: tables, files and terminal views."""

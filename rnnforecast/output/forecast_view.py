@@ -1,0 +1,73 @@
+"""A forecast on a terminal: as much of the table as suits a screen, and a chart."""
+
+import numpy as np
+import pandas as pd
+from rich.console import Console
+from rich.table import Table
+
+from rnnforecast.output.tables import Prediction
+from rnnforecast.output.terminal import new_table, plain, stdout_console
+from rnnforecast.output.terminal_chart import Band, forecast_chart
+from rnnforecast.output.text import counted, number
+from rnnforecast.panel import Ints
+
+_SERIES_SHOWN = 3
+_ROWS_SHOWN = 24
+_HORIZONS_OF_HISTORY = 3
+_LEAST_HISTORY = 24
+
+
+def show_forecast(result: Prediction) -> None:
+    console = stdout_console()
+    count, horizon = result.steps.shape
+    shown = min(count, _SERIES_SHOWN)
+    rows = _ROWS_SHOWN if count == 1 else _ROWS_SHOWN // shown - 1
+    for index in range(shown):
+        console.print()
+        console.print(plain(result.panel.name(index), "bold"))
+        if note := result.forecast.notes[index]:
+            console.print(plain(note, "yellow"))
+        console.print(_table(result, index, rows))
+        console.print()
+        _draw(console, result, index, height=14 if count == 1 else 9)
+    if shown < count or rows < horizon:
+        part = f"{shown} of {count:,} series" if shown < count else "part of the forecast"
+        whole = counted(count * horizon, "row")
+        console.print(f"\nThis shows {part}. For all {whole}, add --output FILE.", style="dim")
+
+
+def _table(result: Prediction, index: int, most: int) -> Table:
+    horizon = result.steps.shape[1]
+    steps: Ints = np.arange(horizon)
+    if horizon > most:
+        steps = np.r_[steps[: most - most // 3], steps[-(most // 3) :]]
+    times: pd.Index = result.times[index * horizon + steps]
+    numbers = {name: grid[index, steps] for name, grid in result.numbers.items()}
+    spread = float(np.ptp(list(numbers.values())))
+    table = new_table()
+    table.add_column(plain(result.panel.time_name), no_wrap=True)
+    for name in numbers:
+        style = "bold cyan" if name == "forecast" else ""
+        table.add_column(name, justify="right", style=style, overflow="fold")
+    for row, time in enumerate(result.panel.calendar.iso(times)):
+        if row and steps[row] > steps[row - 1] + 1:
+            table.add_row("⋮", style="dim")
+        table.add_row(str(time), *(number(cells[row], spread=spread) for cells in numbers.values()))
+    return table
+
+
+def _draw(console: Console, result: Prediction, index: int, *, height: int) -> None:
+    forecast, columns = result.forecast, result.settings.columns
+    bands = [
+        Band(
+            f"{level:g}%",
+            forecast.quantile(columns[f"lo_{level:g}"])[index],
+            forecast.quantile(columns[f"hi_{level:g}"])[index],
+        )
+        for level in sorted(set(result.settings.level))
+    ]
+    point = forecast.point[index]
+    shown = max(_HORIZONS_OF_HISTORY * len(point), _LEAST_HISTORY)
+    console.print(
+        forecast_chart(console, result.panel, index, point, bands, shown=shown, height=height)
+    )

@@ -1,0 +1,174 @@
+"""Scores, data and models, summed up on a terminal."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from rich.table import Table
+
+from rnnforecast.output.terminal import new_table, plain, stdout_console
+from rnnforecast.output.terminal_chart import history_chart
+from rnnforecast.output.text import counted, number
+from rnnforecast.panel import Panel
+from rnnforecast.settings.base import flag
+
+Summary = Mapping[str, Any]
+
+_FORECASTERS = {"model": "Network", "naive": "Naive", "seasonal_naive": "Seasonal naive"}
+_MEASURES = {
+    "mae": "MAE",
+    "rmse": "RMSE",
+    "mase": "MASE",
+    "smape": "sMAPE",
+    "wape": "WAPE",
+    "bias": "Bias",
+}
+_ORIGINS = {
+    "shipped": "the shipped network",
+    "scratch": "random weights",
+    "model": "an earlier model",
+}
+_LISTED = 12
+
+
+def show_scores(scores: Summary) -> None:
+    """The errors beside the baselines', the intervals' coverage, and the verdict."""
+    console = stdout_console()
+    console.print()
+    if scores["points"]:
+        held_out = f"{counted(scores['points'], 'held-out point')} of {scores['series']:,} series"
+        console.print(f"Errors on {held_out} (lower is better)", style="bold")
+        rows = {_FORECASTERS[name]: figures for name, figures in scores["metrics"].items()}
+        if scores["naive_lag"] == 1:
+            del rows["Seasonal naive"]
+        console.print(metrics_table(rows))
+        console.print()
+        if scores["by_target"]:
+            console.print(_target_table(scores["by_target"]))
+            console.print()
+        if coverage := _coverage(scores["metrics"]["model"]):
+            console.print(coverage)
+    console.print(plain(scores["verdict"], "green" if scores["beats_baselines"] else "yellow"))
+    console.print()
+
+
+def metrics_table(rows: Mapping[str, Summary], heading: str = "") -> Table:
+    """A row of error measures for each name."""
+    table = new_table()
+    table.add_column(heading, overflow="fold")
+    for title in _MEASURES.values():
+        table.add_column(title, justify="right", overflow="fold")
+    for name, figures in rows.items():
+        table.add_row(plain(name), *(_figure(key, figures[key]) for key in _MEASURES))
+    return table
+
+
+def show_data(summary: Summary, panel: Panel) -> None:
+    console = stdout_console()
+    shortest, longest = summary["shortest"], summary["longest"]
+    length = f"{shortest:,} to {longest:,}" if shortest < longest else f"{longest:,}"
+    early = f"; {summary['ending_early']:,} end early" if summary["ending_early"] else ""
+    facts = {
+        "Source": _listed(summary["sources"]) or "standard input",
+        "Rows": f"{summary['rows']:,}",
+        **_columns(summary["columns"]),
+        "Frequency": summary["frequency"],
+        "Span": f"{summary['first_time']} to {summary['last_time']}",
+        "Series": f"{summary['series']:,}, of {length} steps{early}",
+        "Values": _values(summary),
+        "Seasons": _seasons(summary["seasons"]),
+        "Default horizon": counted(summary["horizon"], "step"),
+    }
+    console.print(_facts(facts))
+    if panel.states is None:
+        which = f" (the first of {len(panel):,} series)" if len(panel) > 1 else ""
+        console.print()
+        console.print(plain(panel.name(0), "bold") + plain(which, "dim"))
+        console.print(history_chart(console, panel, 0))
+
+
+def show_model(summary: Summary) -> None:
+    network, plan, training = summary["architecture"], summary["plan"], summary["training"]
+    members = f"{summary['members']} networks: " if summary["members"] > 1 else ""
+    facts = {
+        "Created": f"{summary['created']} by rnnforecast {summary['tool_version']}",
+        "Source": _listed(summary["sources"]) or "a pipe or a DataFrame",
+        "Data": f"{summary['trained_series']:,} series in {counted(summary['rows'], 'row')}, "
+        f"up to {summary['last_time']}",
+        **_columns(summary["columns"]),
+        "Options": " ".join(_typed(summary["options"])) or "none",
+        "Horizon": counted(plan["horizon"], "step"),
+        "Lookback": counted(plan["lookback"], "step"),
+        "Seasons": _seasons(plan["seasons"]),
+        "Network": f"{members}{network['cell'].upper()}, {counted(network['layers'], 'layer')} "
+        f"of {network['hidden']}, {summary['parameters']:,} parameters",
+        "Training": f"{counted(training['steps'], 'step')} from "
+        f"{_ORIGINS[training['started_from']]}, {training['seconds']:.0f} s "
+        f"on {training['device']}",
+    }
+    stdout_console().print(_facts(facts))
+    show_scores(summary)
+
+
+def _figure(measure: str, value: float | None) -> str:
+    if value is not None and measure in ("smape", "wape"):
+        return f"{value * (100 if measure == 'wape' else 1):,.1f}%"
+    return number(value)
+
+
+def _target_table(by_target: Summary) -> Table:
+    first = dict(list(by_target.items())[:_LISTED])
+    table = metrics_table({name: figures["model"] for name, figures in first.items()}, "Target")
+    if len(by_target) > _LISTED:
+        table.caption = f"{len(by_target) - _LISTED:,} more are in the metrics file."
+    return table
+
+
+def _coverage(figures: Summary) -> str:
+    parts = [
+        f"the {name.removeprefix('coverage_')}% interval held {share:.0%}"
+        for name, share in figures.items()
+        if name.startswith("coverage_") and share is not None
+    ]
+    return f"Of these points, {' and '.join(parts)}." if parts else ""
+
+
+def _facts(facts: Mapping[str, str]) -> Table:
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(style="bold", no_wrap=True)
+    grid.add_column(overflow="fold")
+    for name, text in facts.items():
+        grid.add_row(name, plain(text))
+    return grid
+
+
+def _columns(schema: Summary) -> dict[str, str]:
+    """The roles and spellings that the reader settled on, leaving out those it had no use for."""
+    return {
+        name.replace("_", " ").capitalize(): value if isinstance(value, str) else _listed(value)
+        for name, value in schema.items()
+        if value and isinstance(value, str | tuple) and all(isinstance(v, str) for v in value)
+    }
+
+
+def _values(summary: Summary) -> str:
+    text = f"{summary['values']:,}, with {counted(summary['gaps'], 'gap')}"
+    if summary["minimum"] is None:
+        return text
+    low, high = summary["minimum"], summary["maximum"]
+    span = f"{number(low, spread=high - low)} to {number(high, spread=high - low)}"
+    return f"{text} and {counted(summary['zeros'], 'zero')}; from {span}"
+
+
+def _seasons(seasons: Sequence[float]) -> str:
+    return " and ".join(f"{season:g}" for season in seasons) + " steps" if seasons else "none"
+
+
+def _listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
+    return ", ".join(names[:_LISTED]) + more
+
+
+def _typed(options: Summary) -> Iterable[str]:
+    for name, value in options.items():
+        for item in value if isinstance(value, tuple) else (value,):
+            yield flag(name) if item is True else f"{flag(name)} {item}"

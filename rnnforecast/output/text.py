@@ -1,0 +1,30 @@
+"""Words and numbers for people to read."""
+
+import math
+import re
+
+# Control characters, and the marks that reverse the direction of what follows.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: object) -> str:
+    """Text that cannot move a terminal's cursor or change its state."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 or noun.endswith('s') else 's'}"
+
+
+def number(value: float | None, *, spread: float = 0.0, digits: int = 3) -> str:
+    """`digits` significant digits of `spread`, so that a column lines up, or else of the value."""
+    if value is None or not math.isfinite(value):
+        return "-"
+    size = spread or abs(value)
+    if size == 0:
+        return "0"
+    decimals = digits - 1 - math.floor(math.log10(size))
+    if decimals > 8 or abs(value) >= 1e15:
+        lead = math.floor(math.log10(abs(value))) if value else -decimals
+        return f"{value:.{min(max(lead + decimals, 0), 16)}e}"
+    return f"{value:,.{max(decimals, 0)}f}"

@@ -1,0 +1,182 @@
+"""Tables as CSV, Parquet, JSON or a workbook."""
+
+import csv
+import gzip
+import io
+import json
+import re
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from rnnforecast import atomic
+from rnnforecast.atomic import StrPath
+from rnnforecast.errors import InputError
+from rnnforecast.output.destinations import STDOUT, expand_name, format_of
+from rnnforecast.panel import Calendar
+
+# A signed number such as -5 is data to a spreadsheet, not a formula.
+_FORMULA = r"^(\s*[=@+\-]|[\t\r])"
+_NUMBER = r"^[+\-]\d+([.,]\d+)?$"
+_SHEET_ROWS = 1_048_575
+_JSON_BATCH = 50_000
+
+
+def write_table(
+    frame: pd.DataFrame,
+    path: StrPath,
+    *,
+    calendar: Calendar | None = None,
+    escape: bool = True,
+    inputs: Iterable[StrPath] = (),
+) -> Path | None:
+    """Write in the format of the extension, or CSV to standard output for "-".
+
+    `calendar` spells the times. Returns the file written, with its placeholders filled.
+    """
+    if path == STDOUT:
+        print_table(frame, "csv", calendar=calendar, escape=escape)
+        return None
+    name = expand_name(path)
+    kind = format_of(name)
+    with atomic.replacing(name, inputs=inputs) as file:
+        _write(frame, file, kind, calendar, escape)
+    return Path(name)
+
+
+def print_table(
+    frame: pd.DataFrame, kind: str, *, calendar: Calendar | None = None, escape: bool = True
+) -> None:
+    """Write "csv" or "json" to standard output, in UTF-8."""
+    sys.stdout.flush()
+    _write(frame, sys.stdout.buffer, kind, calendar, escape)
+    sys.stdout.buffer.flush()
+
+
+def escaped(text: pa.Array) -> pa.Array:
+    """Text with a ' before whatever a spreadsheet would run as a formula."""
+    import pyarrow.compute as pc
+
+    text = text.cast(pa.string())
+    runs = pc.and_not(
+        pc.match_substring_regex(text, _FORMULA), pc.match_substring_regex(text, _NUMBER)
+    )
+    return pc.if_else(runs, pc.binary_join_element_wise("'", text, ""), text)
+
+
+def _write(
+    frame: pd.DataFrame, file: BinaryIO, kind: str, calendar: Calendar | None, escape: bool
+) -> None:
+    if kind == "parquet":
+        frame.to_parquet(file, index=False)
+    elif kind == "xlsx":
+        _write_workbook(frame, file, calendar)
+    elif kind == "json":
+        _write_json(_spelled(frame, calendar), file)
+    elif kind == "gzip":
+        # No name or time in the header, so that equal tables give equal files.
+        with gzip.GzipFile("", "wb", compresslevel=4, fileobj=file, mtime=0) as packed:
+            _write_csv(_spelled(frame, calendar), packed, ",", escape)
+    else:
+        _write_csv(_spelled(frame, calendar), file, "\t" if kind == "tsv" else ",", escape)
+
+
+def _spelled(frame: pd.DataFrame, calendar: Calendar | None) -> pa.Table:
+    """Numbers as they are; times and text as dictionaries, so that each is handled only once."""
+    columns = {}
+    for name, column in frame.items():
+        if pd.api.types.is_numeric_dtype(column):
+            columns[name] = pa.array(column, from_pandas=True)
+            continue
+        codes, distinct = pd.factorize(column)
+        words = _words(distinct, calendar)
+        columns[name] = pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), words)
+    return pa.table(columns)
+
+
+def _words(distinct: pd.Index, calendar: Calendar | None) -> pa.Array:
+    if distinct.inferred_type not in ("datetime64", "datetime"):
+        return pa.array(np.asarray(distinct.astype(str), dtype=object), pa.string())
+    iso = calendar.iso(distinct) if calendar else [time.isoformat() for time in distinct]
+    return pa.array(iso, pa.string())
+
+
+def _write_csv(table: pa.Table, file: Any, delimiter: str, escape: bool) -> None:
+    import pyarrow.compute as pc
+    import pyarrow.csv
+
+    names, needs_quotes = pa.array(table.column_names), False
+    special = f'[{re.escape(delimiter)}"\r\n]'
+    for index, column in enumerate(table.columns):
+        if pa.types.is_dictionary(column.type):
+            text = column.combine_chunks()
+            words = escaped(text.dictionary) if escape else text.dictionary
+            needs_quotes |= bool(pc.any(pc.match_substring_regex(words, special)).as_py())
+            text = pa.DictionaryArray.from_arrays(text.indices, words)
+            table = table.set_column(index, table.column_names[index], text)
+    header = io.StringIO()
+    csv.writer(header, delimiter=delimiter).writerow(
+        (escaped(names) if escape else names).to_pylist()
+    )
+    file.write(header.getvalue().removesuffix("\r\n").encode() + b"\n")
+    options = pyarrow.csv.WriteOptions(
+        include_header=False,
+        delimiter=delimiter,
+        batch_size=16_384,
+        # Arrow quotes all text or none of it.
+        quoting_style="needed" if needs_quotes else "none",
+    )
+    pyarrow.csv.write_csv(table, file, options)
+
+
+def _write_json(table: pa.Table, file: BinaryIO) -> None:
+    """An array with an object for each row, one to a line."""
+    encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+    file.write(b"[")
+    for index, batch in enumerate(table.to_batches(_JSON_BATCH)):
+        rows = ",\n".join(map(encode, batch.to_pylist()))
+        file.write(f"{',' if index else ''}\n{rows}".encode())
+    file.write(b"\n]\n")
+
+
+def _write_workbook(frame: pd.DataFrame, file: BinaryIO, calendar: Calendar | None) -> None:
+    import xlsxwriter
+
+    if len(frame) > _SHEET_ROWS:
+        raise InputError(
+            f"A workbook holds {_SHEET_ROWS:,} rows and this table has {len(frame):,}. "
+            "Write .csv or .parquet instead."
+        )
+    spelled = _spelled(frame, calendar)
+    # Built in memory, so that a full disk is our error and leaves no file in the temp folder.
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
+        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
+        sheet.freeze_panes(1, 0)
+        for index, (name, column) in enumerate(frame.items()):
+            sheet.write_string(0, index, name, bold)
+            sheet.set_column(index, index, max(len(str(name)) + 2, 18))
+            cells, style = spelled.column(index).to_pylist(), None
+            write = sheet.write_number if column.dtype.kind in "iufb" else sheet.write_string
+            if _suits_date_cells(column):
+                has_clock = (column != column.dt.normalize()).any()
+                style = book.add_format(
+                    {"num_format": "yyyy-mm-dd" + " hh:mm:ss" * bool(has_clock)}
+                )
+                cells, write = column.tolist(), sheet.write_datetime
+            for row, cell in enumerate(cells, start=1):
+                if cell is not None:
+                    write(row, index, cell, style)
+    file.write(content.getbuffer())
+
+
+def _suits_date_cells(column: pd.Series) -> bool:
+    """A workbook's dates have no offsets, and are only right from March 1900."""
+    return bool(
+        pd.api.types.is_datetime64_dtype(column) and (column >= pd.Timestamp("1900-03-01")).all()
+    )
