@@ -1,0 +1,73 @@
+"""Write the sample files in this folder. They are invented: no real business is described.
+
+Usage: python sample_data/generate.py [FOLDER]
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+SEED = 2024
+
+
+def wander(rng: np.random.Generator, count: int, memory: float, size: float) -> np.ndarray:
+    """AR(1) noise whose standard deviation settles at `size`."""
+    shocks = rng.normal(0, size * np.sqrt(1 - memory**2), count)
+    return np.convolve(shocks, memory ** np.arange(count))[:count]
+
+
+def monthly_revenue(rng: np.random.Generator) -> pd.DataFrame:
+    """A seaside hotel: slow growth, a summer peak and a smaller one in December."""
+    months = pd.date_range("2015-01-01", "2025-12-01", freq="MS")
+    shape = np.array([0.68, 0.70, 0.82, 0.96, 1.08, 1.26, 1.45, 1.48, 1.14, 0.92, 0.72, 0.86])
+    growth = 0.0045 * np.arange(len(months)) + wander(rng, len(months), 0.9, 0.03)
+    noise = rng.normal(0, 0.02, len(months))
+    revenue = 84_000 * shape[months.month - 1] * np.exp(growth + noise)
+    return pd.DataFrame({"month": months, "revenue": revenue.round().astype(int)})
+
+
+def store_sales(rng: np.random.Generator) -> pd.DataFrame:
+    """Six shops, the last newly opened. Promotions are planned two weeks past the last sales."""
+    last_sale = pd.Timestamp("2025-11-30")
+    shops = {"Airport": 310, "Harbour": 140, "Market": 220, "Old Town": 95, "Station": 400}
+    parts = []
+    for name, level in (shops | {"University": 120}).items():
+        opened = "2024-06-01" if name in shops else "2025-05-01"
+        days = pd.date_range(opened, last_sale + pd.Timedelta(days=14))
+        week = np.array([0.85, 0.85, 0.9, 1.0, 1.2, 1.4, 0.8]) ** rng.uniform(0.6, 1.3)
+        year = 1 + 0.12 * np.sin(2 * np.pi * (days.day_of_year.to_numpy() - 100) / 365.25)
+        promo = np.convolve(rng.random(len(days)) < 0.045, np.ones(3))[: len(days)] > 0
+        drift = np.exp(wander(rng, len(days), 0.97, 0.05))
+        sales = rng.poisson(level * week[days.day_of_week] * year * drift * (1 + 0.4 * promo))
+        known = pd.Series(sales, dtype="Int64").mask(days > last_sale)
+        columns = {"store": name, "date": days, "sales": known, "promo": promo.astype(int)}
+        parts.append(pd.DataFrame(columns))
+    return pd.concat(parts)
+
+
+def hourly_load(rng: np.random.Generator) -> pd.DataFrame:
+    """A town's electricity demand: two daily peaks, quiet weekends, and a meter outage."""
+    hours = pd.date_range("2025-09-01", periods=12 * 7 * 24, freq="h")
+    hour, weekend = hours.hour.to_numpy(), hours.day_of_week >= 5
+
+    def peak(centre: np.ndarray | float, width: float) -> np.ndarray:
+        return np.exp(-0.5 * ((hour - centre) / width) ** 2)
+
+    day = 0.25 * peak(np.where(weekend, 10, 8), 1.8) + 0.4 * peak(18.5, 2.3) + 0.3 * peak(13, 4.5)
+    autumn = 1 + 0.12 * np.linspace(0, 1, len(hours))
+    weather = wander(rng, len(hours), 0.98, 0.025) + rng.normal(0, 0.008, len(hours))
+    load = 520 * (1 + day * np.where(weekend, 0.65, 1)) * autumn * np.exp(weather)
+    load[700:709] = np.nan
+    return pd.DataFrame({"time": hours, "load_mw": load.round(1)})
+
+
+def main(folder: Path) -> None:
+    for index, sample in enumerate([monthly_revenue, store_sales, hourly_load]):
+        frame = sample(np.random.default_rng([SEED, index]))
+        frame.to_csv(folder / f"{sample.__name__}.csv", index=False, lineterminator="\n")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent)
