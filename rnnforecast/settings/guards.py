@@ -10,7 +10,10 @@ from rnnforecast.settings.durations import parse_duration
 @dataclass(frozen=True, kw_only=True)
 class GuardSettings(Settings):
     max_age: str | None = option(
-        None, "Exit 4 if the data's last time is older than this, such as 2d.", metavar="DURATION"
+        None,
+        "Exit 4 if the data's last time is older than this, such as 2d.",
+        metavar="DURATION",
+        section="Guards",
     )
     alert_above: float | None = option(
         None, "Write the forecast, then exit 4 if it rises above this.", metavar="VALUE"
@@ -33,5 +36,7 @@ class GuardSettings(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class AccuracySettings(Settings):
-    max_mase: float | None = option(None, "Exit 4 if MASE is above this.", minimum=0)
-    max_wape: float | None = option(None, "Exit 4 if WAPE is above this.", minimum=0)
+    max_mase: float | None = option(
+        None, "Exit 4 if MASE is above this.", minimum=0, section="Guards"
+    )
+    max_wape: float | None = option(None, "Exit 4 if WAPE is above this; 0.2 is 20%.", minimum=0)

@@ -1,0 +1,77 @@
+import dataclasses
+import os
+import sys
+from collections.abc import Iterable
+from typing import Annotated
+
+import typer
+
+from rnnforecast.cli._command import Json, command
+from rnnforecast.cli._jobs import DEFAULT_JOBS, JobNames, JobsPath
+from rnnforecast.cli._session import print_json
+from rnnforecast.notices import Notice, notify, warn
+from rnnforecast.output.text import printable
+
+
+@command(
+    examples=[
+        "rnnforecast batch jobs.toml --quiet",
+        "rnnforecast batch jobs.toml --dry-run",
+        "rnnforecast batch jobs.toml --job sales --retrain",
+    ]
+)
+def batch(
+    jobs: JobsPath = DEFAULT_JOBS,
+    names: JobNames = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what would happen and why; write nothing.")
+    ] = False,
+    retrain: Annotated[
+        bool, typer.Option("--retrain", help="Train new models now, whatever the policy says.")
+    ] = False,
+    allow_shrink: Annotated[
+        bool, typer.Option("--allow-shrink", help="Accept data that is much smaller than before.")
+    ] = False,
+    parallel: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Run this many jobs at once.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Run the jobs of a jobs file unattended.
+
+    Each job trains if it has no model or its policy says so, then predicts. A job that fails
+    stops no other and keeps its last output. Exits 3 if any job failed, and 75 if another run of
+    the file is still going.
+    """
+    from rnnforecast.jobs.batch import run_batch
+    from rnnforecast.jobs.file import load_jobs
+    from rnnforecast.jobs.job import Outcome, Request
+
+    def show(outcome: Outcome) -> None:
+        _tell(outcome.notices, prefix=f"{outcome.name}: ")
+        if outcome.exit_code:
+            return  # The closing error lists the failures together.
+        headline = f"{outcome.name}: {outcome.headline(dry_run=dry_run)}"
+        if dry_run and not as_json:
+            print(printable(headline))
+        else:
+            _tell([Notice("info", "job-done", headline)])
+
+    file = load_jobs(jobs)
+    if parallel:
+        settings = dataclasses.replace(file.settings, parallel=parallel)
+        file = dataclasses.replace(file, settings=settings)
+    request = Request(dry_run=dry_run, retrain=retrain, allow_shrink=allow_shrink)
+    reports = run_batch(file, file.select(names or ()), request, show=show)
+    _tell(reports.notices)
+    if as_json:
+        print_json(reports.summary())
+    reports.raise_for_failures()
+
+
+def _tell(notices: Iterable[Notice], prefix: str = "") -> None:
+    try:
+        for notice in notices:
+            (warn if notice.level == "warning" else notify)(notice.code, prefix + notice.message)
+    except OSError:  # Nobody is listening any more, which is no reason to drop the other jobs.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())

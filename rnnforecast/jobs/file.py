@@ -1,0 +1,198 @@
+"""Read a jobs file, and report everything that is wrong with it before any job runs."""
+
+import dataclasses
+import glob
+import re
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from rnnforecast.errors import InputError, suggestion
+from rnnforecast.jobs.job import Job
+from rnnforecast.jobs.paths import check_paths
+from rnnforecast.settings.base import Settings
+from rnnforecast.settings.durations import parse_duration
+from rnnforecast.settings.jobs import BatchSettings
+
+S = TypeVar("S", bound=Settings)
+
+GROUPS: dict[str, type[Settings]] = {
+    field.name: field.type
+    for field in dataclasses.fields(Job)
+    if isinstance(field.type, type) and issubclass(field.type, Settings)
+}
+JOB_KEYS = tuple(name for group in GROUPS.values() for name in group.names())
+PATH_METAVARS = ("FILE", "MODEL")
+_SPAN_METAVARS = ("SPAN", "DURATION")
+_TABLES = ("batch", "defaults", "jobs")
+
+
+@dataclass(frozen=True)
+class JobsFile:
+    path: Path
+    settings: BatchSettings
+    jobs: tuple[Job, ...]
+
+    @property
+    def archive(self) -> Path:
+        return Path(self.settings.archive)
+
+    def select(self, names: Iterable[str]) -> tuple[Job, ...]:
+        """The named jobs in the file's order, or all of them if none is named."""
+        wanted, known = set(names), [job.name for job in self.jobs]
+        for name in sorted(wanted.difference(known)):
+            hint = suggestion(name, known) or f" It has: {', '.join(known)}."
+            raise InputError(f'{self.path} has no job "{name}".{hint}')
+        return tuple(job for job in self.jobs if not wanted or job.name in wanted)
+
+
+def load_jobs(path: str | Path) -> JobsFile:
+    path = Path(path).absolute()
+    return parse_jobs(_read(path), path)
+
+
+def parse_jobs(text: str, path: Path) -> JobsFile:
+    document, problems = _parse(text, path), _Problems(path)
+    for key in sorted(document.keys() - _TABLES):
+        hint = suggestion(key, _TABLES) or " Keys go under [defaults], [jobs.NAME] or [batch]."
+        problems.add("", f'"{key}" is not expected at the top of the file.{hint}')
+
+    settings, jobs = BatchSettings(), []
+    options = _options(document.get("batch", {}), BatchSettings.names(), "[batch]", problems)
+    with problems.noted("[batch]"):
+        settings = _build(BatchSettings, options, path, {"{file}": path.stem})
+    defaults = _options(document.get("defaults", {}), JOB_KEYS, "[defaults]", problems)
+    inherited = _groups(defaults, path, "NAME", "[defaults]", problems)
+    for name, table in _job_tables(document, problems).items():
+        place = f"[jobs.{name}]"
+        options = _options(table, JOB_KEYS, place, problems)
+        options = options if len(inherited) < len(GROUPS) else defaults | options
+        if not (defaults | options).get("data"):
+            problems.add(place, 'there is no data key. Add data = "FILE".')
+        groups = _groups(options, path, name, place, problems)
+        if len(groups) == len(GROUPS):
+            jobs.append(Job(name=name, jobs_file=path, archive=Path(settings.archive), **groups))
+    problems.stop_if_any()
+
+    for place, problem in check_paths(path, settings, jobs):
+        problems.add(place, problem)
+    problems.stop_if_any()
+    return JobsFile(path, settings, tuple(jobs))
+
+
+class _Problems:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._lines: list[str] = []
+
+    def add(self, place: str, problem: str) -> None:
+        self._lines.append(f"{self._path}{place and ', '}{place}: {problem}")
+
+    @contextmanager
+    def noted(self, place: str) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.add(place, str(error).removeprefix("--"))
+
+    def stop_if_any(self) -> None:
+        if self._lines:
+            raise InputError("\n".join(self._lines))
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except FileNotFoundError:
+        raise InputError(
+            f"There is no jobs file at {path}. `rnnforecast schedule DATA` writes one."
+        ) from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text, as TOML must be. Save it as UTF-8.") from None
+
+
+def _parse(text: str, path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f"{path} is not valid TOML: {error}. Text and durations need quotes, as in "
+            "horizon = \"4w\"; paths with backslashes need single ones, as in 'C:\\data'."
+        ) from None
+
+
+def _job_tables(document: Mapping[str, Any], problems: _Problems) -> dict[str, Any]:
+    tables = document.get("jobs")
+    if not isinstance(tables, dict) or not tables:
+        problems.add("", "there are no jobs. Start each with a line such as [jobs.sales].")
+        return {}
+    for name in tables:
+        if not re.fullmatch(r"\w[\w .-]*", name):
+            rule = "names files too, so it takes only letters, digits, spaces and . _ -"
+            problems.add(f"[jobs.{name}]", f"a job's name {rule}")
+    return tables
+
+
+def _options(table: Any, known: tuple[str, ...], place: str, problems: _Problems) -> dict[str, Any]:
+    """A table's known keys. `max-age` and `max_age` are the same key."""
+    if not isinstance(table, dict):
+        problems.add(place, f"this must be a table: a line {place}, with its keys below it.")
+        return {}
+    options: dict[str, Any] = {}
+    for typed, value in table.items():
+        key = typed.lstrip("-").replace("-", "_")
+        if key in options:
+            problems.add(place, f'"{typed}" is given twice. Remove one.')
+        elif key in known:
+            options[key] = value
+        elif key in BatchSettings.names():
+            problems.add(place, f'"{typed}" is for the whole batch. Move it under [batch].')
+        elif key in JOB_KEYS:
+            problems.add(place, f'"{typed}" is for jobs. Move it under [defaults] or [jobs.NAME].')
+        else:
+            problems.add(place, f'"{typed}" is not a key.{suggestion(key.lower(), known)}')
+    return options
+
+
+def _groups(
+    options: Mapping[str, Any], path: Path, job: str, place: str, problems: _Problems
+) -> dict[str, Any]:
+    """Those groups of settings that are valid."""
+    groups = {}
+    for name, group in GROUPS.items():
+        with problems.noted(place):
+            groups[name] = _build(group, options, path, {"{job}": job})
+    return groups
+
+
+def _build(group: type[S], options: Mapping[str, Any], path: Path, names: Mapping[str, str]) -> S:
+    """The settings, with durations checked and paths made absolute."""
+    settings, paths = group.pick(options), {}
+    for field in dataclasses.fields(settings):
+        value, metavar = getattr(settings, field.name), field.metadata["option"].metavar
+        items = value if isinstance(value, tuple) else () if value is None else (value,)
+        if metavar in _SPAN_METAVARS:
+            for text in (item for item in items if isinstance(item, str)):
+                parse_duration(text, option=field.name)
+        elif metavar in PATH_METAVARS and items:
+            located = tuple(_locate(item, field.name, path.parent, names) for item in items)
+            paths[field.name] = located if isinstance(value, tuple) else located[0]
+    return dataclasses.replace(settings, **paths)
+
+
+def _locate(text: str, key: str, folder: Path, names: Mapping[str, str]) -> str:
+    if text.strip() in ("", "-") or "\0" in text:
+        raise InputError(f"{key} must name a file, not {text!r}.")
+    for placeholder, name in names.items():
+        text = text.replace(placeholder, name)
+    if key == "data" and glob.has_magic(text) and not (folder / text).exists():
+        folder = Path(glob.escape(str(folder)))
+    try:
+        return str(folder / Path(text).expanduser())
+    except RuntimeError:
+        raise InputError(f'{key}: the home folder in "{text}" is unknown. Spell it out.') from None

@@ -1,0 +1,41 @@
+"""What the archive knows about each job."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rnnforecast.errors import InputError
+from rnnforecast.jobs import accuracy
+from rnnforecast.jobs.archive import opened
+from rnnforecast.jobs.file import JobsFile
+from rnnforecast.jobs.job import Job
+from rnnforecast.jobs.reports import SCHEMA_VERSION
+
+
+def read_history(file: JobsFile, jobs: Sequence[Job], *, limit: int) -> dict[str, Any]:
+    """The latest runs and surprises, newest first, and accuracy over all archived forecasts."""
+    with opened(file.archive, rehearsal=True) as archive:
+        entries = [
+            {
+                "name": job.name,
+                "runs": [run.report(notices=False) for run in archive.runs(job.name, limit=limit)],
+                "live": accuracy.live_accuracy(archive, job.name),
+                "surprises": accuracy.surprises(archive, job.name, limit=limit),
+            }
+            for job in jobs
+        ]
+    return {"schema_version": SCHEMA_VERSION, "jobs": entries}
+
+
+def export(file: JobsFile, jobs: Sequence[Job], path: str, *, escape: bool) -> None:
+    """Write every archived forecast of these jobs, with the actuals that have arrived."""
+    import pandas as pd
+
+    from rnnforecast.jobs.live import archived_tables
+    from rnnforecast.output.writers import write_table
+
+    with opened(file.archive, rehearsal=True) as archive:
+        tables = [table for job in jobs for table in archived_tables(archive, job.name)]
+    if not tables:
+        raise InputError(f"{file.archive} holds no forecasts of these jobs yet. Run the batch.")
+    inputs = [source for job in file.jobs for source in job.settings.data]
+    write_table(pd.concat(tables, ignore_index=True), path, escape=escape, inputs=inputs)

@@ -1,0 +1,235 @@
+"""Archive each forecast, and score it as its actuals arrive.
+
+A forecast is one compressed blob of arrays, not a row for each point, so that a night with a
+million points takes a second. Its scores are sums for each forecast time, which SQL can pool.
+"""
+
+import json
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import safetensors.numpy
+
+from rnnforecast.jobs.archive import Archive
+from rnnforecast.jobs.job import Job
+from rnnforecast.notices import warn
+from rnnforecast.output.tables import Prediction
+from rnnforecast.panel import Floats, Ints, Panel
+from rnnforecast.pipeline.baselines import seasonal_naive
+from rnnforecast.pipeline.freshness import last_seen
+from rnnforecast.pipeline.metrics import naive_scale
+from rnnforecast.settings.output import OutputSettings
+
+SURPRISES_KEPT = 20  # for each forecast
+# Beyond the 95% interval by this share of its width: about four standard deviations.
+_FAR = 0.5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Points:
+    """An archived forecast. Arrays are [series, step] unless marked."""
+
+    series: list[str]
+    times: list[str]  # the distinct forecast times, ascending
+    ticks: Ints  # [time]: the same as numbers
+    when: Ints  # an index into both
+    forecast: Floats
+    lo_80: Floats
+    hi_80: Floats
+    lo_95: Floats
+    hi_95: Floats
+    seasonal_naive: Floats
+    scale: Floats  # [series]: what MASE divides by
+
+    def pack(self) -> bytes:
+        arrays = {field.name: getattr(self, field.name) for field in fields(self)}
+        for name in ("series", "times"):
+            arrays[name] = np.frombuffer(json.dumps(arrays[name]).encode(), np.uint8)
+        return _pack(arrays)
+
+    @classmethod
+    def unpack(cls, blob: bytes) -> "Points":
+        arrays = _unpack(blob)
+        texts = {name: json.loads(arrays[name].tobytes()) for name in ("series", "times")}
+        return cls(**arrays | texts)
+
+
+def ticks(times: pd.Index) -> Ints:
+    """Microseconds since 1970, or step numbers. Unlike grid positions, the same in every run."""
+    if isinstance(times, pd.DatetimeIndex):
+        times = times.as_unit("us")
+    return times.astype("int64").to_numpy()
+
+
+def is_numeric(job: Job, panel: Panel) -> bool:
+    """Labels and categories have no intervals or MASE, so they are not archived or compared."""
+    return panel.states is None and job.reading.label is None
+
+
+def points_of(prediction: Prediction, naive_lag: int) -> Points:
+    panel, forecast = prediction.panel, prediction.forecast
+    arrays = {name: forecast.quantile(p) for name, p in OutputSettings().columns.items()}
+    arrays["forecast"] = forecast.point
+    arrays["seasonal_naive"] = seasonal_naive(panel, forecast.point.shape[1], naive_lag)
+    when, times = prediction.times.factorize(sort=True)
+    return Points(
+        series=_names(panel).tolist(),
+        times=panel.calendar.iso(times).tolist(),
+        ticks=ticks(times),
+        when=when.reshape(prediction.steps.shape),
+        scale=naive_scale(panel, naive_lag),
+        **{name: prediction.at_real_times(values) for name, values in arrays.items()},
+    )
+
+
+def store(archive: Archive, job: str, points: Points, *, origin: str, model: str, now: str) -> None:
+    """The same model at the same origin replaces its earlier forecast, if that differs."""
+    blob, key = points.pack(), {"job": job, "origin": origin, "model": model}
+    same = "SELECT 1 FROM forecasts WHERE job = ? AND origin = ? AND model = ? AND points = ?"
+    if not archive.query(same, *key.values(), blob):
+        archive.put("forecasts", [key | {"made": now, "points": blob}])
+
+
+def score_open_forecasts(archive: Archive, job: str, panel: Panel) -> None:
+    """Score again each time, since late rows and corrections change the latest actuals."""
+    waiting = archive.query("SELECT id FROM forecasts WHERE job = ? AND NOT settled", job)
+    if not waiting:
+        return
+    actuals = _Actuals(panel)
+    with archive.transaction():
+        for identity, points, before in _read(archive, [row["id"] for row in waiting]):
+            actual = actuals.of(points)
+            if not np.array_equal(actual, before, equal_nan=True):
+                _save_scores(archive, identity, points, actual)
+            if actuals.has_moved_past(points):
+                archive.query("UPDATE forecasts SET settled = 1 WHERE id = ?", identity)
+
+
+def archived_tables(archive: Archive, job: str) -> list[pd.DataFrame]:
+    """Each archived forecast of a job, with the actuals that have arrived."""
+    sql = "SELECT id, origin, model, made FROM forecasts WHERE job = ? ORDER BY id"
+    rows = {row.pop("id"): row for row in archive.query(sql, job)}
+    values = ("forecast", *OutputSettings().columns, "seasonal_naive")
+    return [
+        pd.DataFrame(
+            {"job": job, "series": np.repeat(points.series, actual.shape[1])}
+            | {"time": np.array(points.times)[points.when.ravel()]}
+            | {name: getattr(points, name).ravel() for name in values}
+            | {"actual": actual.ravel(), **rows[identity]}
+        )
+        for identity, points, actual in _read(archive, list(rows))
+    ]
+
+
+class _Actuals:
+    """Looks up a panel's values by series name and tick."""
+
+    def __init__(self, panel: Panel) -> None:
+        self._panel = panel
+        self._series = _places(_names(panel), np.arange(len(panel)))
+        grid = np.arange(panel.starts.min(), last_seen(panel)[1].max() + 1)
+        grid = grid[panel.calendar.exists(grid)]
+        self._positions = _places(ticks(panel.calendar.times(grid)), grid)
+
+    def of(self, points: Points) -> Floats:
+        series = self._series.reindex(points.series).to_numpy()
+        positions = self._positions.reindex(points.ticks).to_numpy()[points.when]
+        known = ~np.isnan(series)
+        rows = series[known].astype(np.int64)
+        index = np.nan_to_num(positions[known] - self._panel.starts[rows, None], nan=-1)
+        actual = np.full(points.when.shape, np.nan)
+        actual[known] = self._panel.take(rows, np.zeros_like(rows), index.astype(np.int64))
+        return actual
+
+    def has_moved_past(self, points: Points) -> bool:
+        """Whether the data runs a further horizon beyond the forecast's end."""
+        return (self._positions.index > points.ticks[-1]).sum() >= points.when.shape[1]
+
+
+def _places(keys: np.ndarray, places: Ints) -> pd.Series:
+    lookup = pd.Series(places, index=keys, dtype=float)
+    return lookup[~lookup.index.duplicated()]
+
+
+def _names(panel: Panel) -> np.ndarray:
+    """Always with the target, so that a name survives the arrival of a second one."""
+    names = panel.targets
+    for column in reversed(panel.ids.values()):
+        names = column + " / " + names
+    return names
+
+
+def _read(archive: Archive, identities: list[int]) -> Iterator[tuple[int, Points, Floats]]:
+    sql = """SELECT origin, f.points, a.points AS actuals
+             FROM forecasts f LEFT JOIN actuals a ON a.forecast = f.id WHERE f.id = ?"""
+    for identity in identities:
+        for row in archive.query(sql, identity):
+            try:
+                points = Points.unpack(row["points"])
+                nothing = np.full(points.when.shape, np.nan)
+                actual = _unpack(row["actuals"])["actual"] if row["actuals"] else nothing
+            except zlib.error:
+                with archive.transaction():
+                    archive.query("DELETE FROM forecasts WHERE id = ?", identity)
+                message = f"The archived forecast from {row['origin']} is damaged and is left out."
+                warn("damaged-archive", message)
+                continue
+            yield identity, points, actual
+
+
+def _save_scores(archive: Archive, identity: int, points: Points, actual: Floats) -> None:
+    archive.put("actuals", [{"forecast": identity, "points": _pack({"actual": actual})}])
+    for table, rows in (("scores", _scores), ("surprises", _surprises)):
+        archive.query(f"DELETE FROM {table} WHERE forecast = ?", identity)
+        archive.put(table, ({"forecast": identity, **row} for row in rows(points, actual)))
+
+
+def _scores(points: Points, actual: Floats) -> Iterator[dict[str, Any]]:
+    error, naive_error = np.abs(actual - points.forecast), np.abs(actual - points.seasonal_naive)
+    scored = np.isfinite(error + naive_error)
+    scale = np.where(points.scale > 0, points.scale, np.nan)[:, None]
+    terms = {
+        "points": scored,
+        "size": np.abs(actual),
+        "error": error,
+        "naive_error": naive_error,
+        "scaled_points": np.isfinite(error / scale),
+        "scaled_error": np.nan_to_num(error / scale),
+        "naive_scaled_error": np.nan_to_num(naive_error / scale),
+        "inside_80": (points.lo_80 <= actual) & (actual <= points.hi_80),
+        "inside_95": (points.lo_95 <= actual) & (actual <= points.hi_95),
+    }
+    sums = {name: np.bincount(points.when[scored], term[scored]) for name, term in terms.items()}
+    for time in np.flatnonzero(sums["points"]):
+        yield {"tick": int(points.ticks[time])} | {n: float(s[time]) for n, s in sums.items()}
+
+
+def _surprises(points: Points, actual: Floats) -> Iterator[dict[str, Any]]:
+    beyond = np.maximum(actual - points.hi_95, points.lo_95 - actual).ravel()
+    # A constant series has an interval of no width, and rounding alone is no surprise.
+    width = np.maximum(points.hi_95 - points.lo_95, 1e-6 * np.abs(actual) + 1e-12).ravel()
+    far = np.flatnonzero(beyond > _FAR * width)
+    for index in far[np.argsort(-beyond[far] / width[far])[:SURPRISES_KEPT]]:
+        at = np.unravel_index(index, actual.shape)
+        yield {
+            "series": points.series[at[0]],
+            "time": points.times[points.when[at]],
+            "tick": int(points.ticks[points.when[at]]),
+            "actual": float(actual[at]),
+            "expected": float(points.forecast[at]),
+            "lo_95": float(points.lo_95[at]),
+            "hi_95": float(points.hi_95[at]),
+        }
+
+
+def _pack(arrays: dict[str, Any]) -> bytes:
+    contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    return zlib.compress(safetensors.numpy.save(contiguous), 1)
+
+
+def _unpack(blob: bytes) -> dict[str, Any]:
+    return safetensors.numpy.load(zlib.decompress(blob))

@@ -1,0 +1,103 @@
+"""Whether a job trains tonight, and why."""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from rnnforecast.errors import GuardError
+from rnnforecast.jobs.file import PATH_METAVARS
+from rnnforecast.jobs.job import UNEVENTFUL, Job, span
+from rnnforecast.pipeline.alerts import check_accuracy
+from rnnforecast.pipeline.model_file import TrainedModel
+from rnnforecast.settings.base import Settings
+from rnnforecast.settings.jobs import NEVER
+
+# These change how or when a run happens, not what a model should have learned.
+_INCIDENTAL = ("threads", "device", "max_time", "until", "future_data", "origin", "inactive_after")
+
+
+@dataclass(frozen=True)
+class Decision:
+    """`fresh` replaces the model whatever it scores; `drift` and `age` train a challenger."""
+
+    train: Literal["fresh", "drift", "age"] | None
+    why: str
+
+
+def decide_before_reading(job: Job, model: TrainedModel | None) -> Decision | None:
+    """Whether there is no model whose way of reading the data still applies."""
+    if model is None:
+        return Decision("fresh", "there was no model")
+    changes = [*_changes(model.reading, job.reading), *_changes(model.model.settings, job.training)]
+    before, after = _file_names(model.sources), _file_names(job.settings.data)
+    if before and before != after:
+        changes.append(f"data from {_show(before)} to {_show(after)}")
+    return Decision("fresh", f"settings changed: {', '.join(changes)}") if changes else None
+
+
+def decide(
+    job: Job,
+    model: TrainedModel,
+    *,
+    recent: Mapping[str, float | None],
+    usual: float | None,
+    has_new_data: bool,
+    cooldown_from: str | None,
+    now: datetime,
+) -> Decision:
+    """`recent` holds the model's live metrics, and `usual` the MASE to expect of them."""
+    due = _drift(job, recent, usual) or _age(job, model, now)
+    if due is None:
+        return Decision(None, UNEVENTFUL)
+    if not has_new_data:
+        return Decision(None, f"{due.why}, but there is no data newer than the model")
+    if cooldown_from:
+        end = datetime.fromisoformat(cooldown_from) + span(job.retraining.cooldown, key="cooldown")
+        if now < end:
+            return Decision(None, f"{due.why}, but a cooldown lasts until {end:%Y-%m-%d %H:%M} UTC")
+    return due
+
+
+def _drift(job: Job, recent: Mapping[str, float | None], usual: float | None) -> Decision | None:
+    mase, ratio = recent.get("mase"), job.retraining.retrain_drift
+    if isinstance(ratio, str):
+        return None
+    if mase is not None and usual is not None and mase > ratio * usual:
+        return Decision("drift", f"live MASE drifted to {mase:.3g} from the usual {usual:.3g}")
+    try:
+        check_accuracy(recent, job.accuracy, subject="on recent actuals")
+    except GuardError as error:
+        return Decision("drift", str(error).rstrip("."))
+    return None
+
+
+def _age(job: Job, model: TrainedModel, now: datetime) -> Decision | None:
+    limit, age = job.retraining.retrain_after, now - datetime.fromisoformat(model.created)
+    if limit == NEVER or age < span(limit, key="retrain_after"):
+        return None
+    return Decision("age", f"the model was older than {limit}")
+
+
+def _changes(before: Settings, after: Settings) -> list[str]:
+    changes = []
+    for field in dataclasses.fields(after):
+        old, new = getattr(before, field.name), getattr(after, field.name)
+        if field.metadata["option"].metavar in PATH_METAVARS:
+            old, new = _file_names(old), _file_names(new)
+        if old != new and field.name not in _INCIDENTAL:
+            changes.append(f"{field.name} from {_show(old)} to {_show(new)}")
+    return changes
+
+
+def _file_names(paths: str | tuple[str, ...] | None) -> tuple[str, ...]:
+    """Without their folders, since moving a project is no reason to retrain."""
+    return tuple(Path(path).name for path in ((paths,) if isinstance(paths, str) else paths or ()))
+
+
+def _show(value: Any) -> str:
+    if value is None or value == ():
+        return "unset"
+    return " and ".join(map(str, value)) if isinstance(value, tuple) else str(value)

@@ -1,0 +1,210 @@
+"""One job, from its data to its output. Nothing is replaced until everything is ready."""
+
+import dataclasses
+import time
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+
+from rnnforecast import atomic
+from rnnforecast.api.prediction import predict_on
+from rnnforecast.api.sources import input_files, last_time
+from rnnforecast.api.training import train_on
+from rnnforecast.data import Dataset
+from rnnforecast.errors import RnnForecastError
+from rnnforecast.jobs import accuracy, feed, live, models, policy
+from rnnforecast.jobs.archive import Archive, opened
+from rnnforecast.jobs.contest import Contest
+from rnnforecast.jobs.job import Job, Outcome, Request, timestamp
+from rnnforecast.jobs.models import Stored
+from rnnforecast.jobs.policy import Decision
+from rnnforecast.notices import Notice, collected
+from rnnforecast.output.destinations import expand_name
+from rnnforecast.output.tables import Prediction
+from rnnforecast.output.writers import write_table
+from rnnforecast.pipeline.alerts import check_accuracy, check_thresholds
+from rnnforecast.pipeline.freshness import check_freshness
+from rnnforecast.settings.output import DEFAULT_LEVELS
+
+
+def run_job(job: Job, request: Request, *, now: datetime | None = None) -> Outcome:
+    """Never raises for a failed job: the outcome says what happened. Needs no lock of its own."""
+    now, clock = now or datetime.now(UTC), time.monotonic()
+    outcome = Outcome(name=job.name, started=timestamp(now))
+    with (
+        collected(forward=False) as notices,
+        _failures_in(outcome),
+        opened(job.archive, rehearsal=request.dry_run) as archive,
+    ):
+        _Run(job, request, archive, outcome, now).perform()
+    outcome.notices = [notice for notice in notices if notice.code not in job.settings.silence]
+    outcome.seconds = round(time.monotonic() - clock, 3)
+    return outcome
+
+
+@contextmanager
+def _failures_in(outcome: Outcome) -> Iterator[None]:
+    try:
+        yield
+    except RnnForecastError as error:
+        outcome.exit_code, outcome.reason = error.exit_code, str(error)
+    except MemoryError:
+        outcome.exit_code, outcome.reason = 1, "The job ran out of memory."
+    except OSError as error:
+        outcome.exit_code, outcome.reason = 1, str(error)
+    except Exception as error:
+        outcome.exit_code, outcome.traceback = 1, traceback.format_exc()
+        outcome.reason = f"A fault in rnnforecast: {error!r}. The log has the details to report."
+
+
+class _Run:
+    def __init__(
+        self, job: Job, request: Request, archive: Archive, outcome: Outcome, now: datetime
+    ) -> None:
+        self.job, self.request, self.archive, self.outcome = job, request, archive, outcome
+        self.now, self.stamp = now, timestamp(now)
+        self.state = archive.state(job.name)
+        self.reading_notices: list[Notice] = []
+        self.destination = expand_name(job.settings.output, now.astimezone())
+
+    def perform(self) -> None:
+        atomic.check_writable(self.destination)
+        old = models.current(self.job, may_be_damaged=self.request.retrain)
+        decision = policy.decide_before_reading(self.job, old and old.trained)
+        if self.request.retrain:
+            decision = Decision("fresh", "--retrain was given")
+        with collected() as self.reading_notices:
+            dataset = self.read(old if decision is None else None)
+        if decision is None:
+            assert old
+            decision = self.review(old, dataset)
+        if self.request.dry_run:
+            self.rehearse(old, decision)
+        else:
+            self.forecast(dataset, old, decision)
+
+    def read(self, model: Stored | None) -> Dataset:
+        """The data, once it has passed the guards and scored the earlier forecasts."""
+        job = self.job
+        dataset = feed.read_steadily(job, model and model.trained.schema)
+        panel, timezone = dataset.panel, job.reading.timezone
+        self.outcome.origin = last_time(panel)
+        check_freshness(
+            panel, job.guards.max_age, source=job.source, timezone=timezone, now=self.now
+        )
+        self.state = feed.measured(job, dataset, self.state, allow_shrink=self.request.allow_shrink)
+        live.score_open_forecasts(self.archive, job.name, panel)
+        return dataset
+
+    def review(self, model: Stored, dataset: Dataset) -> Decision:
+        name, trained, panel = self.job.name, model.trained, dataset.panel
+        if self.state.model != model.fingerprint:  # It was put there by hand.
+            self.state.model, self.state.judged_since = model.fingerprint, self.stamp
+        times = max(accuracy.RECENT_TIMES, trained.model.plan.naive_lag)
+        since = self.state.judged_since
+        self.outcome.live = accuracy.live_accuracy(self.archive, name, since=since, times=times)
+        usual = accuracy.usual_mase(self.archive, name, before_times=times)
+        return policy.decide(
+            self.job,
+            trained,
+            recent=self.recent_metrics(),
+            usual=model.held_out.get("mase") if usual is None else usual,
+            has_new_data=panel.ends.max() > model.cutoff(panel),
+            cooldown_from=self.state.cooldown_from,
+            now=self.now,
+        )
+
+    def recent_metrics(self) -> dict[str, float | None]:
+        recent = self.outcome.live
+        return recent["model"] if recent and recent["times"] >= accuracy.FEWEST_TIMES else {}
+
+    def rehearse(self, old: Stored | None, decision: Decision) -> None:
+        if decision.train is None:
+            check_accuracy(self.recent_metrics(), self.job.accuracy, subject="on recent actuals")
+        actions = {None: "reused", "fresh": "replaced" if old else "trained"}
+        self.outcome.action, self.outcome.why = (
+            actions.get(decision.train, "challenged"),
+            decision.why,
+        )
+        self.outcome.model, self.outcome.output = old and old.fingerprint, str(self.destination)
+
+    def forecast(self, dataset: Dataset, old: Stored | None, decision: Decision) -> None:
+        job, outcome = self.job, self.outcome
+        new, why = self.train(dataset, old, decision) if decision.train else (None, decision.why)
+        model = new or old
+        assert model
+        if new is None:
+            outcome.action, outcome.why = "kept" if decision.train else "reused", why
+        prediction = self.predict(model, dataset)
+        outcome.model = model.fingerprint
+        try:
+            if new is None or decision.train == "age":
+                check_accuracy(self.recent_metrics(), job.accuracy, subject="on recent actuals")
+        except RnnForecastError:
+            # Unpublished forecasts are still scored, or the guard could never clear.
+            self.remember(model, prediction)
+            raise
+        with atomic.together():
+            if new:
+                models.install(job, new, replacing=old, inputs=dataset.files)
+                self.state.model, self.state.cooldown_from = new.fingerprint, None
+                if decision.train != "age":
+                    self.state.judged_since = self.stamp
+            self.write(prediction, dataset)
+            self.remember(model, prediction)
+        outcome.output = str(self.destination)
+        if new:
+            outcome.action, outcome.why = "replaced" if old else "trained", why
+        check_thresholds(prediction.panel, prediction.forecast, job.guards)
+
+    def train(
+        self, dataset: Dataset, old: Stored | None, decision: Decision
+    ) -> tuple[Stored | None, str]:
+        """A new model, unless it loses to the old one, and the grounds either way."""
+        job, panel = self.job, dataset.panel
+        atomic.check_writable(job.model, inputs=dataset.files)
+        contest = None
+        if old and decision.train != "fresh" and live.is_numeric(job, panel):
+            holder, cutoff = old.trained.model, old.cutoff(panel)
+            contest = Contest(holder, cutoff, panel, job.output, job.training.threads)
+        trained = train_on(
+            dataset, job.reading, job.training, accept=contest, notices=self.reading_notices
+        )
+        why = f"{decision.why}; {contest.verdict}" if contest else decision.why
+        if trained is None:
+            self.state.cooldown_from = self.stamp
+            return None, why
+        new = models.freshly_trained(trained)
+        if decision.train == "fresh":
+            check_accuracy(new.held_out, job.accuracy, subject="of the new model on held-out data")
+        return new, why
+
+    def predict(self, model: Stored, dataset: Dataset) -> Prediction:
+        """The job's table, from a forecast that also has the intervals that the archive keeps."""
+        asked = self.job.output
+        wider = dataclasses.replace(asked, level=tuple({*asked.level, *DEFAULT_LEVELS}))
+        threads = self.job.training.threads
+        prediction = predict_on(model.trained.model, dataset.panel, wider, threads=threads)
+        return dataclasses.replace(prediction, settings=asked)
+
+    def write(self, prediction: Prediction, dataset: Dataset) -> None:
+        write_table(
+            prediction.table,
+            self.destination,
+            calendar=dataset.panel.calendar,
+            escape=not self.job.writing.no_escape,
+            inputs=input_files(dataset, self.job.reading),
+        )
+
+    def remember(self, model: Stored, prediction: Prediction) -> None:
+        job, archive = self.job, self.archive
+        with archive.transaction():
+            archive.save_state(self.state)
+            if live.is_numeric(job, prediction.panel):
+                points = live.points_of(prediction, model.trained.model.plan.naive_lag)
+                origin, fingerprint = str(self.outcome.origin), model.fingerprint
+                live.store(
+                    archive, job.name, points, origin=origin, model=fingerprint, now=self.stamp
+                )
+                archive.prune("forecasts", "made", job.name, keep=job.settings.keep, now=self.stamp)

@@ -1,0 +1,57 @@
+"""The keys of a jobs file that are not options of `train` or `predict`."""
+
+from dataclasses import dataclass
+
+from rnnforecast.errors import InputError
+from rnnforecast.settings.base import Settings, option
+from rnnforecast.settings.durations import parse_duration
+
+NEVER = "never"
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobSettings(Settings):
+    data: tuple[str, ...] = option((), "A file, folder or glob to read.", metavar="FILE")
+    model: str = option("{job}.rnnf", "Where the model is kept.", metavar="MODEL")
+    output: str = option("{job}.forecast.csv", "Where the forecast goes.", metavar="FILE")
+    silence: tuple[str, ...] = option((), "The code of a warning to hide.", metavar="CODE")
+    time_limit: float | str = option(
+        "6h", "Stop the job after this long.", minimum=0.001, metavar="DURATION"
+    )
+    max_shrink: float = option(
+        0.3, "The share of its size that the data may lose between runs.", minimum=0, maximum=1
+    )
+    keep: int | str = option(
+        100, "Archived forecasts and runs to keep: a number, or an age.", minimum=1, metavar="SPAN"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class RetrainSettings(Settings):
+    retrain_after: str = option("30d", f'Retrain a model this old, or "{NEVER}".')
+    retrain_drift: float | str = option(
+        2.0, f'Retrain when live error is this many times the usual, or "{NEVER}".', minimum=1
+    )
+    cooldown: str = option(
+        "7d", "How long to wait after a rejected or restored model.", metavar="DURATION"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.retrain_after != NEVER:
+            parse_duration(self.retrain_after, option="retrain_after")
+        if isinstance(self.retrain_drift, str) and self.retrain_drift != NEVER:
+            raise InputError(
+                f'retrain_drift takes a number or "{NEVER}", not "{self.retrain_drift}".'
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class BatchSettings(Settings):
+    """The `[batch]` table. `{file}` is the jobs file's name without its extension."""
+
+    parallel: int = option(1, "How many jobs run at once.", minimum=1, maximum=256)
+    archive: str = option("{file}.sqlite", "The run archive.", metavar="FILE")
+    log: str = option("{file}.log", "A line for every notice and result.", metavar="FILE")
+    summary: str = option("{file}.summary.json", "The last run, as JSON.", metavar="FILE")
+    prometheus: str | None = option(None, "A textfile for node_exporter.", metavar="FILE")
