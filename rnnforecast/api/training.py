@@ -128,8 +128,8 @@ def write_model(trained: TrainedModel, path: StrPath, *, inputs: Iterable[StrPat
     inputs = tuple(inputs)
     report = json.dumps(trained.metrics, indent=2, allow_nan=False) + "\n"
     with atomic.together():
-        model_file.save(trained, path, inputs=inputs)
         atomic.write_bytes(metrics_path(path), report.encode(), inputs=inputs)
+        model_file.save(trained, path, inputs=inputs)  # last, as it marks the work done
 
 
 def _check_replacement(path: Path, dataset: Dataset, inputs: list[StrPath]) -> None:

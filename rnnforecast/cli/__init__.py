@@ -30,9 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):  # cron often has no locale
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     words = sys.argv[1:] if arguments is None else arguments
-    names = command_names()
-    wanted = [words[0]] if words and words[0] in names else names
-    _app(wanted)(arguments, prog_name="rnnforecast")
+    _app(words[0] if words else None)(arguments, prog_name="rnnforecast")
 
 
 def command_names() -> list[str]:
@@ -40,20 +38,26 @@ def command_names() -> list[str]:
     return list(dict.fromkeys([*(name for name in _LISTED_FIRST if name in found), *found]))
 
 
-def _app(names: Sequence[str]) -> typer.Typer:
-    # Plain help: Typer's Rich help takes longer to import than Typer itself.
+def _app(first_word: str | None) -> typer.Typer:
+    """Only as much of the command line as the first word can reach: building it all is slow."""
+    names = command_names()
     app = typer.Typer(
         cls=Group,
         no_args_is_help=True,
-        rich_markup_mode=None,
+        add_completion=first_word not in names,
+        add_help_option=first_word not in names,
+        rich_markup_mode=None,  # Typer's Rich help takes longer to import than Typer itself
         pretty_exceptions_enable=False,
         epilog="\n".join(_EXAMPLES),
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     app.callback()(_root)
-    for name in names:
+    for name in [first_word] if first_word in names else names:
         function = getattr(importlib.import_module(f"{__name__}.{name}"), name)
-        app.command(name, cls=Command, epilog="\n".join(function.examples))(function)
+        if first_word in ("-h", "--help", "--version"):
+            app.command(name, help=function.__doc__)(lambda: None)
+        else:
+            app.command(name, cls=Command, epilog="\n".join(function.examples))(function)
     return app
 
 

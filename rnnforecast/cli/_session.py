@@ -64,8 +64,11 @@ def session(*, quiet: bool, silenced: Iterable[str]) -> Iterator[None]:
     except MemoryError:
         raise _failure("Out of memory. Use less data or a shorter --horizon.", 1) from None
     except (KeyboardInterrupt, _Terminated) as stop:
-        _say("Stopped. No file was left half written.")
-        raise typer.Exit(_TERMINATED if isinstance(stop, _Terminated) else _INTERRUPTED) from None
+        by, code = (
+            (stop, _TERMINATED) if isinstance(stop, _Terminated) else ("Ctrl-C", _INTERRUPTED)
+        )
+        _say(f"Stopped by {by}. No file was left half written.")
+        raise typer.Exit(code) from None
 
 
 def is_quiet() -> bool:
@@ -122,7 +125,7 @@ def _abandon_stdout() -> None:
 @contextmanager
 def _unwinding_on_sigterm() -> Iterator[None]:
     def stop(number: int, frame: object) -> None:
-        raise _Terminated
+        raise _Terminated("SIGTERM")
 
     if threading.current_thread() is not threading.main_thread():
         yield

@@ -58,8 +58,8 @@ def from_file(path: StrPath, kind: type[T]) -> T:
                     f"to {FORMAT_VERSION}. {_UPGRADE}"
                 )
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        if _checksum(header["content"], tensors) != header["sha256"]:
-            raise ValueError("checksum")
+        if header["version"] < 1 or _checksum(header["content"], tensors) != header["sha256"]:
+            raise ValueError("not as it was written")
         return _decode(header["content"], kind, tensors)
     except _UnknownFieldError as error:
         raise InputError(f'{path} holds "{error}", from a newer release. {_UPGRADE}') from None

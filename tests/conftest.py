@@ -1,0 +1,96 @@
+"""Small data, and the command line run in process. Every test starts in an empty folder."""
+
+import io
+import sys
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from rnnforecast.cli import main
+from rnnforecast.notices import collected
+from rnnforecast.settings.reading import ReadSettings
+
+WEEK = np.array([0.0, 0.05, 0.1, 0.05, 0.2, -0.25, -0.35])
+
+
+@dataclass
+class Run:
+    out: str
+    err: str
+
+    @property
+    def table(self):
+        return pd.read_csv(io.StringIO(self.out), keep_default_na=False, na_values=[""])
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch):
+    """Run `rnnforecast ARGS`, and check its exit code."""
+
+    def run(*args, expect=0, stdin=None):
+        if stdin is not None:
+            monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stopped:
+            main([str(arg) for arg in args])
+        out, err = capsys.readouterr()
+        assert stopped.value.code == expect, err
+        return Run(out, err)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def weekly():
+    """Daily sales from Monday 2024-01-01, with a weekly pattern and 1% noise."""
+
+    def make(days=120, seed=0, level=100.0):
+        noise = np.random.default_rng(seed).normal(0, 0.01, days)
+        sales = level * (1 + np.resize(WEEK, days) + noise)
+        return pd.DataFrame({"date": pd.date_range("2024-01-01", periods=days), "sales": sales})
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def stores(weekly):
+    """`weekly` in long form, at levels 100, 200..."""
+
+    def make(names=("north", "south", "east"), days=120):
+        parts = [
+            weekly(days, seed=i, level=100.0 * (i + 1)).assign(store=name)
+            for i, name in enumerate(names)
+        ]
+        return pd.concat(parts, ignore_index=True)[["store", "date", "sales"]]
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def make_panel(weekly):
+    """A daily Panel of exactly these values, named s0, s1..., all from 2024-01-01."""
+    from dataclasses import replace
+
+    from rnnforecast.data import read
+
+    with collected(forward=False):
+        template = read(weekly(30), ReadSettings()).panel
+
+    def make(*series):
+        return replace(
+            template,
+            values=np.concatenate([np.asarray(values, float) for values in series]),
+            offsets=np.cumsum([0, *map(len, series)]),
+            starts=np.repeat(template.starts, len(series)),
+            ids={"id": np.array([f"s{i}" for i in range(len(series))], object)},
+            targets=np.repeat(template.targets, len(series)),
+        )
+
+    return make

@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+from rich.cells import cell_len
+from rich.console import Console
+
+from rnnforecast.output.forecast_view import show_forecast
+from rnnforecast.output.terminal_chart import Band, forecast_chart, history_chart
+from rnnforecast.output.text import number, printable
+
+nan = np.nan
+
+
+def drawn(chart):
+    """The rows of the plotting area, top first."""
+    rows = [line.replace("┤", "│") for line in chart.plain.splitlines()]
+    return [row.split("│")[1] for row in rows if "│" in row]
+
+
+@pytest.mark.parametrize(
+    ("value", "spread", "text"),
+    [
+        (1234567.8, 0, "1,234,568"),
+        (0.012345, 0, "0.0123"),
+        (5, 20, "5.0"),
+        (1e12 + 0.25, 1, "1,000,000,000,000.25"),
+        (1.2345e-11, 0, "1.23e-11"),
+        (0, 0, "0"),
+        (None, 0, "-"),
+    ],
+)
+def test_numbers_are_shown_with_the_digits_that_matter(value, spread, text):
+    assert number(value, spread=spread) == text
+
+
+def test_control_characters_are_spelled_out():
+    assert printable("a\x1b[2J\rb é") == r"a\x1b[2J\rb é"
+
+
+def test_a_rising_line_runs_from_bottom_left_to_top_right(make_panel):
+    rows = drawn(history_chart(Console(width=40), make_panel(np.arange(50.0)), 0))
+    starts = [len(row) - len(row.lstrip()) for row in rows]
+    assert starts == sorted(starts, reverse=True) and starts[-1] == 0
+    assert rows[0][-1] != " "
+
+
+def test_a_gap_breaks_the_line(make_panel):
+    rows = drawn(history_chart(Console(width=40), make_panel([1, 2, 1, *[nan] * 6, 2, 1, 2]), 0))
+    assert {row[len(row) // 2] for row in rows} == {" "}
+
+
+def test_one_spike_in_a_long_series_is_not_lost(make_panel):
+    values = np.zeros(100_000)
+    values[31_337] = 1
+    assert len(drawn(history_chart(Console(width=40), make_panel(values), 0))[0].strip()) == 1
+
+
+def test_intervals_are_shaded_only_after_the_history(make_panel):
+    bands = [
+        Band("80%", np.full(10, 4.0), np.full(10, 6.0)),
+        Band("95%", np.zeros(10), np.full(10, 10.0)),
+    ]
+    console = Console(width=60, color_system=None)
+    rows = drawn(
+        forecast_chart(console, make_panel([5.0] * 30), 0, np.full(10, 5.0), bands, shown=30)
+    )
+    assert not {"░", "▒"} & {cell for row in rows for cell in row[: len(row) * 2 // 3]}
+    assert (rows[1][-1], rows[-2][-1]) == ("░", "░") and "▒" in {row[-1] for row in rows}
+
+
+@pytest.mark.parametrize("values", [[7], [0, 0, 0], [1, nan], [nan, nan], [1e12, 1e12 + 1]])
+@pytest.mark.parametrize("width", [40, 200])
+def test_degenerate_series_still_fit_the_screen(make_panel, values, width):
+    chart = history_chart(Console(width=width), make_panel(values), 0)
+    assert 0 < max(map(cell_len, chart.plain.splitlines())) <= width
+
+
+def test_users_text_is_not_markup_and_what_is_left_out_is_said(predicted, stores, capsys):
+    show_forecast(predicted(stores(["[bold]a[/bold]", "b\x1b[2Jb", "c:smile:", "d"], days=10)))
+    out = capsys.readouterr().out
+    assert "[bold]a[/bold]" in out and "c:smile:" in out and "\x1b[2J" not in out
+    assert "3 of 4 series" in out and "all 12 rows" in out
