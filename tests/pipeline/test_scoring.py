@@ -65,7 +65,10 @@ def test_all_forecasters_are_scored_on_the_same_points(make_panel):
 def test_each_target_gets_its_own_figures(make_panel):
     panel = replace(make_panel(HISTORY, HISTORY), targets=np.array(["a", "b"], object))
     by_target = score(panel, [[14, 24], [14, 24]], [[15, 25], [17, 27]])["by_target"]
-    assert {name: figures["model"]["mae"] for name, figures in by_target.items()} == dict(a=1, b=3)
+    assert {name: figures["model"]["mae"] for name, figures in by_target.items()} == {
+        "a": 1,
+        "b": 3,
+    }
 
 
 def test_unscored_has_the_same_shape_in_strict_json(make_panel):

@@ -8,7 +8,12 @@ from rnnforecast.settings.output import OutputSettings
 
 def test_typed_text_becomes_the_declared_type():
     settings = TrainSettings(horizon="14", lookback="4w", season=["7", "1y"], dropout="0.25")
-    assert settings.given() == dict(horizon=14, lookback="4w", season=(7.0, "1y"), dropout=0.25)
+    assert settings.given() == {
+        "horizon": 14,
+        "lookback": "4w",
+        "season": (7.0, "1y"),
+        "dropout": 0.25,
+    }
 
 
 def test_one_value_serves_for_a_repeatable_option():
