@@ -8,7 +8,9 @@ from rnnforecast.settings.base import Settings, option
 
 @dataclass(frozen=True, kw_only=True)
 class ReadSettings(Settings):
-    time: tuple[str, ...] = option((), "The time column, or its parts.", metavar="COLUMN")
+    time: tuple[str, ...] = option(
+        (), "The time column, or its parts.", metavar="COLUMN", section="Reading"
+    )
     target: tuple[str, ...] = option((), "A column to forecast.", metavar="COLUMN")
     id: tuple[str, ...] = option((), "A column that names the series.", metavar="COLUMN")
     label: str | None = option(None, "Learn this column from each sequence.", metavar="COLUMN")
@@ -21,7 +23,9 @@ class ReadSettings(Settings):
     date_format: str | None = option(None, "How times are written, such as %d/%m/%Y.")
     sheet: str | None = option(None, "The workbook sheet to read.")
 
-    freq: str | None = option(None, "The frequency: daily, weekly, 15min, W-SUN...")
+    freq: str | None = option(
+        None, "The frequency: daily, weekly, 15min, W-SUN...", section="Calendar"
+    )
     aggregate: Literal["sum", "mean", "max", "last"] | None = option(
         None, "How to combine the rows of one period."
     )
@@ -35,7 +39,9 @@ class ReadSettings(Settings):
     )
     inactive_after: str | None = option(None, "Drop series silent this long.", metavar="DURATION")
 
-    future: tuple[str, ...] = option((), "A driver that is known ahead.", metavar="COLUMN")
+    future: tuple[str, ...] = option(
+        (), "A driver that is known ahead.", metavar="COLUMN", section="Drivers"
+    )
     past: tuple[str, ...] = option((), "A driver that is only observed.", metavar="COLUMN")
     static: tuple[str, ...] = option((), "An attribute of each series.", metavar="COLUMN")
     future_data: str | None = option(None, "Future values of the drivers.", metavar="FILE")

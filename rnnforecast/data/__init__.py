@@ -1,0 +1,18 @@
+"""Files as people have them, read onto one regular grid."""
+
+from rnnforecast.data.calendar import Calendar
+from rnnforecast.data.companions import locate_times, read_new_series
+from rnnforecast.data.reading import read
+from rnnforecast.data.schema import Dataset, Schema
+from rnnforecast.data.sources import Source, source_files
+
+__all__ = [
+    "Calendar",
+    "Dataset",
+    "Schema",
+    "Source",
+    "locate_times",
+    "read",
+    "read_new_series",
+    "source_files",
+]

@@ -1,0 +1,77 @@
+"""What a column's name says about its role."""
+
+import re
+
+from rnnforecast.data.table import folded
+
+TARGET_NAMES = ("y", "value", "target")
+
+_DATE_WORDS = {
+    *("date", "dates", "datetime", "timestamp", "time", "ds", "dt", "ts", "when", "period"),
+    *("day", "week", "month", "quarter", "year", "hour", "epoch", "unix", "unixtime"),
+    *("datum", "zeit", "zeitstempel", "monat", "jahr", "fecha", "mois", "année", "дата"),
+    *("日期", "时间", "時間", "日付", "年月", "年月日", "日時", "날짜"),
+}
+_STEP_NAMES = {"step", "steps", "t", "timestep", "time step", "time idx", "tick", "cycle", "frame"}
+_COUNTER_NAMES = {"no", "nr", "n", "index", "idx", "row", "rownames", "column 1", "unnamed 0", ""}
+_ID_WORDS = {
+    *("id", "series", "sku", "store", "item", "product", "shop", "station", "sensor", "site"),
+    *("meter", "ticker", "symbol", "dept", "location", "region", "country", "machine", "device"),
+}
+_PARTS = {
+    "year": ("year", "yr", "yyyy", "yy", "jahr", "año", "ano", "année", "年"),
+    "quarter": ("quarter", "qtr", "quartal"),
+    "month": ("month", "mo", "mon", "mm", "monat", "mes", "mois", "月"),
+    "week": ("week", "wk", "kw", "woche", "iso week"),
+    "day": ("day", "dy", "dd", "tag", "día", "dia", "jour", "日"),
+    "yearday": ("doy", "day of year", "dayofyear", "yday"),
+    "hour": ("hour", "hr", "hh", "stunde", "hora", "heure", "hour ending", "he", "时"),
+    "minute": ("minute", "min", "mi"),
+    "second": ("second", "sec", "ss"),
+}
+_PART_NAMES = {name: part for part, names in _PARTS.items() for name in names}
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
+
+
+def is_time_name(name: str) -> bool:
+    """Whether a name mentions time at all: "Order Date", but also "sales per day"."""
+    return not _DATE_WORDS.isdisjoint(_words(name))
+
+
+def is_only_time_name(name: str) -> bool:
+    """Whether a name says time and nothing else: "date", "Time (s)", but not "response time"."""
+    words = _words(re.sub(r"[(\[].*", "", name))
+    plain = _DATE_WORDS | {"utc", "gmt", "local", "decimal", "s", "ms", "id", "key", "number", "no"}
+    return (is_time_name(" ".join(words)) and set(words) <= plain) or is_step_name(name)
+
+
+def is_date_name(name: str) -> bool:
+    return not {"date", "datetime", "timestamp", "datum", "fecha", "ds"}.isdisjoint(_words(name))
+
+
+def is_step_name(name: str) -> bool:
+    return " ".join(_words(name)) in _STEP_NAMES
+
+
+def is_counter_name(name: str) -> bool:
+    return " ".join(_words(name)) in _COUNTER_NAMES
+
+
+def is_id_name(name: str) -> bool:
+    words = [w for w in _words(name) if w not in ("nbr", "no", "number", "code", "name", "key")]
+    return bool(words) and words[-1] in _ID_WORDS and "per" not in words
+
+
+def time_part(name: str) -> str | None:
+    """The part of a time that a column of this name holds: "year", "month" and so on."""
+    return _PART_NAMES.get(" ".join(_words(name)))
+
+
+def is_reference_name(name: str) -> bool:
+    """Whether a numeric column of this name points to something and measures nothing."""
+    words = _words(name) or [""]
+    pointers = ("id", "code", "zip", "lat", "latitude", "lon", "long", "lng", "longitude")
+    return words[-1] in pointers or " ".join(words) in _COUNTER_NAMES - {"column 1", "index", "n"}

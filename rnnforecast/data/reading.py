@@ -1,0 +1,148 @@
+"""The one way in: file, table, column roles, calendar, panel."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from rnnforecast.data.assembly import assemble
+from rnnforecast.data.dates import Times
+from rnnforecast.data.identity import number_series
+from rnnforecast.data.measures import flagged_rows, read_measures
+from rnnforecast.data.moments import last_moment
+from rnnforecast.data.numbers import NumberReader
+from rnnforecast.data.numeric_times import STEP
+from rnnforecast.data.roles import (
+    Roles,
+    find_ids,
+    find_targets,
+    stated_roles,
+    unused_columns,
+    with_implied_columns,
+)
+from rnnforecast.data.rows import Rows
+from rnnforecast.data.schema import Dataset, Schema
+from rnnforecast.data.sources import Source, load, named_sources, source_files
+from rnnforecast.data.table import Bools, Codes, Table
+from rnnforecast.data.time_columns import find_time_columns
+from rnnforecast.data.timed_rows import timed_rows
+from rnnforecast.data.timeline import (
+    Timeline,
+    check_for_mistyped_time,
+    choose_calendar,
+    place_rows,
+)
+from rnnforecast.data.wording import listed
+from rnnforecast.errors import InputError
+from rnnforecast.notices import notify, warn
+from rnnforecast.settings.reading import ReadSettings
+
+
+def read(source: Source, settings: ReadSettings, schema: Schema | None = None) -> Dataset:
+    """Read a data set. With a model's `schema`, read it as the training data was read."""
+    rows, found = _read_rows(load(source, settings), settings, schema)
+    panel, count = assemble(rows), len(rows.table)
+    del rows
+    pa.default_memory_pool().release_unused()
+    return Dataset(panel, found, named_sources(source), source_files(source), count)
+
+
+def _read_rows(table: Table, settings: ReadSettings, schema: Schema | None) -> tuple[Rows, Schema]:
+    if not len(table) or not table.columns:
+        raise InputError(f"{table.name}: there are no rows of data.")
+    table = with_implied_columns(table, settings, schema)
+    roles = stated_roles(table, settings, schema)
+    table, roles, times = _with_times(table, settings, roles, schema)
+    if times and not roles.future:
+        wanted = ~_after_until(table, times, settings)
+        table, times = table.filter(wanted), times.filter(wanted)
+
+    numbers = NumberReader(table, settings, schema.decimal if schema else None)
+    if not settings.id and not schema:
+        roles = replace(roles, id=find_ids(numbers, roles, _ranks(times) if times else None))
+    series, ids = number_series([table.column(name, "--id") for name in roles.id], len(table))
+    if not roles.target:
+        roles = replace(roles, target=find_targets(numbers, roles, series))
+    line = _timeline(table, roles, times or _in_order(series), series)
+    check_for_mistyped_time(line)
+    calendar = choose_calendar(line, settings, schema.calendar if schema else None)
+    positions, on = place_rows(line, calendar, settings)
+    positions, on = positions[line.times.codes], on[line.times.codes]
+    if not on.all():
+        table, positions = table.filter(on), positions[on]
+        numbers = replace(numbers, table=table)
+        series, ids = number_series([table.column(name, "--id") for name in roles.id], len(table))
+        line = _timeline(table, roles, line.times.filter(on), series)
+
+    measures = read_measures(numbers, roles, schema)
+    if (late := _after_until(table, line.times, settings)).any():
+        for name in roles.target:
+            measures[name] = replace(
+                measures[name], values=np.where(late, np.nan, measures[name].values)
+            )
+    flagged = None
+    for name in roles.exclude_when:
+        flagged = flagged_rows(numbers, table.column(name, "--exclude-when"))
+    found = Schema(
+        calendar=calendar,
+        time=roles.time,
+        ids=roles.id,
+        targets=roles.target,
+        label=next(iter(roles.label), None),
+        future=roles.future,
+        past=roles.past,
+        static=roles.static,
+        categorical=tuple(name for name, m in measures.items() if m.categories is not None),
+        unused=unused_columns(table, roles, tell=not schema),
+        time_style=line.times.style,
+        decimal=numbers.decimal,
+    )
+    ids = dict(zip(roles.id, ids.values(), strict=True))
+    return Rows(line, calendar, positions, ids, roles, measures, flagged, settings), found
+
+
+def _with_times(
+    table: Table, settings: ReadSettings, roles: Roles, schema: Schema | None
+) -> tuple[Table, Roles, Times | None]:
+    numbers = NumberReader(table, settings)
+    if not roles.time and not schema:
+        found = find_time_columns(numbers, roles.free(table))
+        roles = replace(roles, time=tuple(column.name for column in found))
+        if found:
+            notify("time-column", f"Time is read from {listed(roles.time)} (--time).")
+        else:
+            tell = notify if len(table.columns) == 1 or roles.label else warn
+            tell("no-time", f"{table.name}: no time column, so rows are steps in order (--time).")
+    if not roles.time:
+        return table, roles, None
+    columns = [table.column(name, "--time") for name in roles.time]
+    style, zone = (schema.time_style, schema.calendar.zone) if schema else (None, None)
+    table, times = timed_rows(numbers, columns, style, zone)
+    return table, roles, times
+
+
+def _after_until(table: Table, times: Times, settings: ReadSettings) -> Bools:
+    if not settings.until:
+        return np.zeros(len(table), bool)
+    late = times.wall > last_moment(settings.until, times.has_dates, times.zone, "--until")
+    if late.all():
+        raise InputError(f"{table.name}: every row is later than --until {settings.until}.")
+    return late[times.codes]
+
+
+def _ranks(times: Times) -> Codes:
+    """For each row, the place of its time among all that occur."""
+    return np.unique(times.wall, return_inverse=True)[1].astype(np.int32)[times.codes]
+
+
+def _in_order(series: Codes) -> Times:
+    """Step numbers from 1 within each series."""
+    codes = pd.Series(series).groupby(series).cumcount().to_numpy()
+    return Times(codes, np.arange(1, codes.max() + 2) * STEP, style="steps")
+
+
+def _timeline(table: Table, roles: Roles, times: Times, series: Codes) -> Timeline:
+    return Timeline(
+        table, tuple(table.column(name, "--time") for name in roles.time), times, series
+    )

@@ -1,0 +1,187 @@
+"""Named columns as they were typed, and the file and line of every row."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from rnnforecast.data.limits import MAX_COLUMNS
+from rnnforecast.data.wording import listed, quoted
+from rnnforecast.errors import InputError, suggestion
+from rnnforecast.panel import Ints
+
+Bools = NDArray[np.bool_]
+Codes = NDArray[np.signedinteger[Any]]
+
+_SAMPLE_RUNS, _SAMPLE_RUN = 20, 25
+_LINES_PER_FILE = 2**40
+
+
+def folded(name: str) -> str:
+    """A name as it is compared: without regard to case or spacing."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Text from a text file or workbook; any Arrow type from Parquet or a DataFrame."""
+
+    name: str
+    data: pa.ChunkedArray
+
+    @classmethod
+    def of_text(cls, name: str, cells: Sequence[str]) -> Column:
+        return cls(name, pa.chunked_array([cells], pa.string()))
+
+    @classmethod
+    def of_codes(cls, name: str, codes: Codes, labels: pa.Array) -> Column:
+        cells = pa.DictionaryArray.from_arrays(codes.astype(np.int32), labels)
+        return cls(name, pa.chunked_array([cells]))
+
+    @property
+    def holds_numbers(self) -> bool:
+        kind = self.data.type
+        return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind))
+
+    @property
+    def holds_times(self) -> bool:
+        return bool(pa.types.is_timestamp(self.data.type))
+
+    @cached_property
+    def distinct(self) -> tuple[Codes, pa.Array]:
+        """Each row's code, and the distinct cells as trimmed text that the codes point into."""
+        codes, labels = _encoded(self.data)
+        text = _as_text(labels)
+        if text.equals(labels):
+            return codes, text
+        merged, text = _encoded(pa.chunked_array([text]))
+        return merged[codes], text
+
+    @cached_property
+    def sample(self) -> list[str]:
+        """Some filled cells from all along the column."""
+        stride = max(len(self.data) // _SAMPLE_RUNS, _SAMPLE_RUN)
+        runs = (self.data.slice(at, _SAMPLE_RUN) for at in range(0, len(self.data), stride))
+        cells = [cell for run in runs for cell in _as_text(run).to_pylist() if cell]
+        return cells or [cell for cell in self.distinct[1][:500].to_pylist() if cell]
+
+    def cell(self, row: int) -> str:
+        return str(_as_text(self.data.slice(row, 1))[0].as_py())
+
+    def text(self) -> pa.ChunkedArray:
+        return pc.fill_null(self.data.cast(pa.string()), "")
+
+
+def _as_text(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
+    return pc.utf8_trim_whitespace(pc.fill_null(cells.cast(pa.string()), ""))
+
+
+def _encoded(data: pa.ChunkedArray) -> tuple[Codes, pa.Array]:
+    if pa.types.is_dictionary(data.type):
+        coded = data.combine_chunks()
+        used = pc.dictionary_encode(coded.indices)
+        return used.indices.to_numpy(), coded.dictionary.take(used.dictionary)
+    coded = pc.dictionary_encode(data, null_encoding="encode").combine_chunks()
+    return coded.indices.to_numpy(), coded.dictionary
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str  # what messages call the data as a whole
+    columns: tuple[Column, ...]
+    lines: Ints  # of each row; `stacked` adds the number of its file
+    files: tuple[str, ...] = ()
+    delimiter: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        loose = {folded(column.name): column for column in reversed(self.columns)}
+        return loose | {column.name: column for column in self.columns}
+
+    def find(self, name: str) -> Column | None:
+        return self._by_name.get(name) or self._by_name.get(folded(name))
+
+    def column(self, name: str, wanted_by: str) -> Column:
+        if column := self.find(name):
+            return column
+        raise InputError(
+            f"{self.name}: no column {quoted(name)} for {wanted_by}."
+            f"{suggestion(name, self.names)} The columns are {listed(self.names, 30)}."
+        )
+
+    def where(self, column: Column) -> str:
+        return f"{self.name}, column {quoted(column.name)}"
+
+    def line(self, row: int) -> str:
+        file, line = divmod(int(self.lines[row]), _LINES_PER_FILE)
+        return f"line {line} of {self.files[file]}" if self.files else f"line {line}"
+
+    def cite(self, column: Column, row: int) -> str:
+        return f"{self.line(row)} is {quoted(column.cell(row))}"
+
+    def filter(self, keep: Bools) -> Table:
+        if keep.all():
+            return self
+        mask = pa.array(keep)
+        columns = tuple(Column(column.name, column.data.filter(mask)) for column in self.columns)
+        return replace(self, columns=columns, lines=self.lines[keep])
+
+    def with_constant(self, name: str, text: str) -> Table:
+        column = Column.of_codes(name, np.zeros(len(self), np.int32), pa.array([text]))
+        return self if self.find(name) else replace(self, columns=(column, *self.columns))
+
+
+def unique_names(names: Iterable[str]) -> list[str]:
+    """Header cells as column names: blank ones are numbered, and repeats get a suffix."""
+    taken: dict[str, int] = {}
+    for number, typed in enumerate(names, 1):
+        name = stem = " ".join(typed.split()) or f"column_{number}"
+        while name in taken:
+            taken[stem] += 1
+            name = f"{stem}_{taken[stem]}"
+        taken[name] = 1
+    return list(taken)
+
+
+def check_width(name: str, width: int) -> None:
+    if width > MAX_COLUMNS:
+        raise InputError(
+            f"{name}: {width:,} columns, and the limit is {MAX_COLUMNS:,}. "
+            "Save it in long form, with a row for each series and time."
+        )
+
+
+def stacked(name: str, tables: Sequence[Table]) -> Table:
+    """Several files as one table. Columns are matched by name, and blank where a file lacks one."""
+    names: dict[str, str] = {}
+    for table in tables:
+        names |= {folded(n): n for n in table.names if folded(n) not in names}
+    columns = []
+    for title in names.values():
+        parts = [t.find(title) or Column.of_text(title, [""] * len(t)) for t in tables]
+        kinds = {part.data.type for part in parts}
+        alike = len(kinds) == 1 and not pa.types.is_dictionary(parts[0].data.type)
+        pieces = [part.data if alike else part.text() for part in parts]
+        chunks = [chunk for piece in pieces for chunk in piece.chunks]
+        columns.append(Column(title, pa.chunked_array(chunks, pieces[0].type)))
+    lines = np.concatenate([t.lines + i * _LINES_PER_FILE for i, t in enumerate(tables)])
+    return Table(name, tuple(columns), lines, tuple(t.name for t in tables), tables[0].delimiter)
+
+
+def file_numbers(table: Table) -> Ints:
+    return table.lines // _LINES_PER_FILE
