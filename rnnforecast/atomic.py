@@ -120,7 +120,8 @@ def _is_stream(path: Path) -> bool:
 
 
 def _is_same_file(existing: Path, other: StrPath) -> bool:
-    return Path(other).exists() and existing.samefile(other)
+    source = Path("/dev/stdin" if other == "-" else other)  # it may be redirected from the file
+    return source.exists() and existing.samefile(source)
 
 
 @contextmanager

@@ -76,7 +76,6 @@ def _session_parameters() -> Iterator[inspect.Parameter]:
     yield _parameter("silence", list[str] | None, silence)
 
 
-@functools.cache
 def _parameters(group: type[Settings]) -> list[inspect.Parameter]:
     """Values stay text here: `Settings` converts them, with the same messages everywhere."""
     parameters, section = [], GENERAL

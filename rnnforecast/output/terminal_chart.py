@@ -1,5 +1,6 @@
 """A chart of one series in braille dots, with the forecast's intervals shaded behind it."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -125,14 +126,19 @@ def _cell(past: int, future: int, rank: int, *, coloured: bool) -> tuple[str, st
 
 
 def _namer(panel: Panel, first: int) -> Callable[[int], str]:
-    calendar = panel.calendar
-    return lambda point: str(calendar.iso(calendar.times(np.array([first + point])))[0])
+    """Labels for the axis: ISO times, less their offset and zero seconds."""
+
+    def name(point: int) -> str:
+        iso = str(panel.calendar.iso(panel.calendar.times(np.array([first + point])))[0])
+        return re.sub(r"T(\d\d:\d\d):00(Z|[+-].*)?$", r" \1", iso)
+
+    return name
 
 
 def _time_axis(x: Floats, seen: int, name: Callable[[int], str], margin: int, width: int) -> str:
-    """Ticks at both ends, at the last value seen and halfway to it, as far as their labels fit."""
+    """Ticks at the last value seen, both ends and mid-history, as far as their labels fit."""
     rule, labels = ["─"] * width, [" "] * width
-    for point in (0, len(x) - 1, seen - 1, (seen - 1) // 2):
+    for point in (seen - 1, 0, len(x) - 1, (seen - 1) // 2):
         label, column = name(point), round(x[point]) // 2
         start = max(min(column - len(label) // 2, width - len(label)), 0)
         if not "".join(labels[max(start - 2, 0) : start + len(label) + 2]).strip():

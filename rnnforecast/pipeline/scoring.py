@@ -120,10 +120,11 @@ def _judge(
         return None, "The network made no error on the held-out points, and nor did a simple rule."
     beats = own < (1 - _CLEAR_GAIN) * min(rivals.values())
     comparison = " and ".join(f"{_relation(own, error)} {rule}" for rule, error in rivals.items())
-    lead = "beats the simple forecasts" if beats else "does not beat the simple forecasts"
-    verdict = f"The network {lead}: its error ({measure.upper()}) is {comparison}."
+    best = min(rivals, key=rivals.__getitem__)
+    lead = "beats the simple forecasts" if beats else f"does not beat simply {best}"
+    verdict = f"The network {lead}. Its error ({measure.upper()}) is {comparison}."
     if not beats:
-        verdict += " Treat the forecast as a range, not as a prediction of direction."
+        verdict += " Rely on the intervals more than on the forecast itself."
     if points < _FEW_POINTS:
         verdict += f" With only {points} held-out point{'s' * (points > 1)}, luck plays a part."
     return beats, verdict

@@ -81,6 +81,13 @@ def test_output_is_utf8_in_any_locale(data):
 
 
 @posix
+def test_a_file_on_standard_input_is_not_overwritten(data):
+    with Path(data).open("rb") as source:
+        done = run("forecast", "-", "--output", data, stdin=source)
+    assert done.returncode == 2 and b"is an input" in done.stderr
+
+
+@posix
 def test_a_closed_pipe_is_quiet(data):
     reader, writer = os.pipe()
     os.close(reader)

@@ -15,14 +15,14 @@ from rnnforecast.output.writers import write_table
 
 NAMES = ["007", 'Zürich, "Süd"', "two\nlines", "tab\there", "東京"]
 NUMBERS = [1e12 + 0.125, 1.234567e-11, -3.0, np.nan, 0.1]
-TEXT = {"dtype": {"id": str}, "float_precision": "round_trip"}
+TEXT = {"converters": {"id": str, "forecast": lambda text: float(text or "nan")}}
 READERS = {
     "out.csv": lambda path: pd.read_csv(path, **TEXT),
     "out.CSV.gz": lambda path: pd.read_csv(path, **TEXT),
     "out.tsv": lambda path: pd.read_csv(path, sep="\t", **TEXT),
     "out.parquet": pd.read_parquet,
     "out.json": lambda path: pd.DataFrame(json.loads(Path(path).read_bytes())),
-    "out.xlsx": lambda path: pd.read_excel(path, dtype={"id": str}),
+    "out.xlsx": lambda path: pd.read_excel(path, dtype={"id": str}, engine="openpyxl"),
 }
 
 
