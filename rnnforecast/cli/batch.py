@@ -8,7 +8,7 @@ import typer
 
 from rnnforecast.cli._command import Json, command
 from rnnforecast.cli._jobs import DEFAULT_JOBS, JobNames, JobsPath
-from rnnforecast.cli._session import print_json
+from rnnforecast.cli._session import print_json, progress_bar
 from rnnforecast.notices import Notice, notify, warn
 from rnnforecast.output.text import printable
 
@@ -49,23 +49,27 @@ def batch(
 
     def show(outcome: Outcome) -> None:
         _tell(outcome.notices, prefix=f"{outcome.name}: ")
-        if outcome.exit_code:
-            return  # The closing error lists the failures together.
-        headline = f"{outcome.name}: {outcome.headline(dry_run=dry_run)}"
-        if dry_run and not as_json:
-            print(printable(headline))
-        else:
-            _tell([Notice("info", "job-done", headline)])
+        if not (outcome.exit_code or dry_run):  # The closing error lists the failures together.
+            _tell([Notice("info", "job-done", outcome.headline())], prefix=f"{outcome.name}: ")
+        finished.append(outcome)
+        progress("running jobs", len(finished) / len(selected))
 
     file = load_jobs(jobs)
     if parallel:
         settings = dataclasses.replace(file.settings, parallel=parallel)
         file = dataclasses.replace(file, settings=settings)
     request = Request(dry_run=dry_run, retrain=retrain, allow_shrink=allow_shrink)
-    reports = run_batch(file, file.select(names or ()), request, show=show)
+    selected = file.select(names or ())
+    finished: list[Outcome] = []
+    with progress_bar() as progress:
+        progress("running jobs", 0)
+        reports = run_batch(file, selected, request, show=show)
     _tell(reports.notices)
     if as_json:
         print_json(reports.summary())
+    elif dry_run:
+        for outcome in (outcome for outcome in finished if not outcome.exit_code):
+            print(printable(f"{outcome.name}: {outcome.headline(dry_run=True)}"))
     reports.raise_for_failures()
 
 

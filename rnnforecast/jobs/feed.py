@@ -7,8 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rnnforecast.data import Dataset, Schema, read
-from rnnforecast.data.sources import list_files
+from rnnforecast.data import Dataset, Schema, read, source_files
 from rnnforecast.errors import GuardError, InputError
 from rnnforecast.jobs.archive import State
 from rnnforecast.jobs.job import Job
@@ -58,7 +57,7 @@ def _stamps(job: Job) -> dict[Path, tuple[int, int, int]]:
     stamps = {}
     with suppress(InputError, OSError):  # Reading will say what is wrong.
         drivers = filter(None, [job.reading.future_data])
-        for path in list_files([*job.settings.data, *drivers]):
+        for path in source_files([*job.settings.data, *drivers]):
             status = path.stat()
             stamps[path] = (status.st_ino, status.st_size, status.st_mtime_ns)
     return stamps

@@ -8,12 +8,13 @@ import json
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 import safetensors.numpy
 
+from rnnforecast.data import Calendar
 from rnnforecast.jobs.archive import Archive
 from rnnforecast.jobs.job import Job
 from rnnforecast.notices import warn
@@ -24,6 +25,7 @@ from rnnforecast.pipeline.freshness import last_seen
 from rnnforecast.pipeline.metrics import naive_scale
 from rnnforecast.settings.output import OutputSettings
 
+MAX_POINTS = 10_000_000  # in one forecast: SQLite holds a gigabyte in a blob
 SURPRISES_KEPT = 20  # for each forecast
 # Beyond the 95% interval by this share of its width: about four standard deviations.
 _FAR = 0.5
@@ -59,10 +61,10 @@ class Points:
 
 
 def ticks(times: pd.Index) -> Ints:
-    """Microseconds since 1970, or step numbers. Unlike grid positions, the same in every run."""
+    """Microseconds since 1970, or millionths of a step number: the same on any calendar."""
     if isinstance(times, pd.DatetimeIndex):
-        times = times.as_unit("us")
-    return times.astype("int64").to_numpy()
+        return times.as_unit("us").astype("int64").to_numpy()
+    return np.rint(times.to_numpy(float) * 1e6).astype(np.int64)
 
 
 def is_numeric(job: Job, panel: Panel) -> bool:
@@ -70,25 +72,38 @@ def is_numeric(job: Job, panel: Panel) -> bool:
     return panel.states is None and job.reading.label is None
 
 
-def points_of(prediction: Prediction, naive_lag: int) -> Points:
+def archivable(job: Job, prediction: Prediction, naive_lag: int) -> bytes | None:
+    if not is_numeric(job, prediction.panel):
+        return None
+    if prediction.steps.size > MAX_POINTS:
+        warn(
+            "too-large-to-archive",
+            f"The forecast has {prediction.steps.size:,} points and the archive takes "
+            f"{MAX_POINTS:,}, so it will not be scored. Split the series over several jobs.",
+        )
+        return None
+    return _points_of(prediction, naive_lag).pack()
+
+
+def _points_of(prediction: Prediction, naive_lag: int) -> Points:
     panel, forecast = prediction.panel, prediction.forecast
     arrays = {name: forecast.quantile(p) for name, p in OutputSettings().columns.items()}
     arrays["forecast"] = forecast.point
     arrays["seasonal_naive"] = seasonal_naive(panel, forecast.point.shape[1], naive_lag)
-    when, times = prediction.times.factorize(sort=True)
+    times = prediction.times.unique().sort_values()
     return Points(
         series=_names(panel).tolist(),
         times=panel.calendar.iso(times).tolist(),
         ticks=ticks(times),
-        when=when.reshape(prediction.steps.shape),
+        when=times.get_indexer(prediction.times).reshape(prediction.steps.shape),
         scale=naive_scale(panel, naive_lag),
         **{name: prediction.at_real_times(values) for name, values in arrays.items()},
     )
 
 
-def store(archive: Archive, job: str, points: Points, *, origin: str, model: str, now: str) -> None:
+def store(archive: Archive, job: str, blob: bytes, *, origin: str, model: str, now: str) -> None:
     """The same model at the same origin replaces its earlier forecast, if that differs."""
-    blob, key = points.pack(), {"job": job, "origin": origin, "model": model}
+    key = {"job": job, "origin": origin, "model": model}
     same = "SELECT 1 FROM forecasts WHERE job = ? AND origin = ? AND model = ? AND points = ?"
     if not archive.query(same, *key.values(), blob):
         archive.put("forecasts", [key | {"made": now, "points": blob}])
@@ -100,13 +115,24 @@ def score_open_forecasts(archive: Archive, job: str, panel: Panel) -> None:
     if not waiting:
         return
     actuals = _Actuals(panel)
-    with archive.transaction():
-        for identity, points, before in _read(archive, [row["id"] for row in waiting]):
-            actual = actuals.of(points)
-            if not np.array_equal(actual, before, equal_nan=True):
-                _save_scores(archive, identity, points, actual)
-            if actuals.has_moved_past(points):
-                archive.query("UPDATE forecasts SET settled = 1 WHERE id = ?", identity)
+    changed, settled = {}, []
+    for identity, points, before in _read(archive, [row["id"] for row in waiting]):
+        actual = actuals.of(points)
+        if not np.array_equal(actual, before, equal_nan=True):
+            changed[identity] = {
+                "actuals": [{"points": _pack({"actual": actual})}],
+                "scores": list(_scores(points, actual)),
+                "surprises": list(_surprises(points, actual)),
+            }
+        if actuals.has_moved_past(points):
+            settled.append(identity)
+    with archive.transaction():  # Only now, since jobs running beside this one wait for it.
+        for identity, tables in changed.items():
+            for table, rows in tables.items():
+                archive.query(f"DELETE FROM {table} WHERE forecast = ?", identity)
+                archive.put(table, ({"forecast": identity, **row} for row in rows))
+        for identity in settled:
+            archive.query("UPDATE forecasts SET settled = 1 WHERE id = ?", identity)
 
 
 def archived_tables(archive: Archive, job: str) -> list[pd.DataFrame]:
@@ -132,7 +158,7 @@ class _Actuals:
         self._panel = panel
         self._series = _places(_names(panel), np.arange(len(panel)))
         grid = np.arange(panel.starts.min(), last_seen(panel)[1].max() + 1)
-        grid = grid[panel.calendar.exists(grid)]
+        grid = grid[cast(Calendar, panel.calendar).exists(grid)]
         self._positions = _places(ticks(panel.calendar.times(grid)), grid)
 
     def of(self, points: Points) -> Floats:
@@ -179,13 +205,6 @@ def _read(archive: Archive, identities: list[int]) -> Iterator[tuple[int, Points
                 warn("damaged-archive", message)
                 continue
             yield identity, points, actual
-
-
-def _save_scores(archive: Archive, identity: int, points: Points, actual: Floats) -> None:
-    archive.put("actuals", [{"forecast": identity, "points": _pack({"actual": actual})}])
-    for table, rows in (("scores", _scores), ("surprises", _surprises)):
-        archive.query(f"DELETE FROM {table} WHERE forecast = ?", identity)
-        archive.put(table, ({"forecast": identity, **row} for row in rows(points, actual)))
 
 
 def _scores(points: Points, actual: Floats) -> Iterator[dict[str, Any]]:

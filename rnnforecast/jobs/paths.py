@@ -48,7 +48,9 @@ def _check_output(job: Job) -> None:
     output = Path(os.path.normpath(expand_name(job.settings.output)))
     format_of(output)
     for source in map(os.path.normpath, job.settings.data):
-        if output.parent == Path(source) or (glob.has_magic(source) and output.match(source)):
+        if output.parent.is_relative_to(source) or (
+            glob.has_magic(source) and output.match(source)
+        ):
             raise InputError(
                 f"output {output} would be read back as part of data {source}. "
                 "Write it to another folder."

@@ -49,7 +49,9 @@ def decide(
     now: datetime,
 ) -> Decision:
     """`recent` holds the model's live metrics, and `usual` the MASE to expect of them."""
-    due = _drift(job, recent, usual) or _age(job, model, now)
+    due = _drift(job, recent.get("mase"), usual) or _age(job, model, now)
+    if due or job.retraining.retrain_drift != NEVER:
+        due = _past_limit(job, recent) or due
     if due is None:
         return Decision(None, UNEVENTFUL)
     if not has_new_data:
@@ -61,12 +63,14 @@ def decide(
     return due
 
 
-def _drift(job: Job, recent: Mapping[str, float | None], usual: float | None) -> Decision | None:
-    mase, ratio = recent.get("mase"), job.retraining.retrain_drift
-    if isinstance(ratio, str):
+def _drift(job: Job, mase: float | None, usual: float | None) -> Decision | None:
+    ratio = job.retraining.retrain_drift
+    if isinstance(ratio, str) or mase is None or usual is None or mase <= ratio * usual:
         return None
-    if mase is not None and usual is not None and mase > ratio * usual:
-        return Decision("drift", f"live MASE drifted to {mase:.3g} from the usual {usual:.3g}")
+    return Decision("drift", f"live MASE drifted to {mase:.3g} from the usual {usual:.3g}")
+
+
+def _past_limit(job: Job, recent: Mapping[str, float | None]) -> Decision | None:
     try:
         check_accuracy(recent, job.accuracy, subject="on recent actuals")
     except GuardError as error:

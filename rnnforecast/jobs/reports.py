@@ -87,7 +87,8 @@ class Reports:
         if settings.prometheus is None:
             return
         # Jobs that were not selected keep their series, or their alerts would go quiet.
-        latest, successes = {}, {}
+        latest: dict[str, Outcome] = {}
+        successes = {}
         with self._noted(), opened(self._file.archive) as archive:
             for job in self._file.jobs:
                 latest |= {run.name: run for run in archive.runs(job.name, limit=1)}

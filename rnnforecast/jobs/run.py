@@ -12,7 +12,7 @@ from rnnforecast.api.prediction import predict_on
 from rnnforecast.api.sources import input_files, last_time
 from rnnforecast.api.training import train_on
 from rnnforecast.data import Dataset
-from rnnforecast.errors import RnnForecastError
+from rnnforecast.errors import GuardError, RnnForecastError
 from rnnforecast.jobs import accuracy, feed, live, models, policy
 from rnnforecast.jobs.archive import Archive, opened
 from rnnforecast.jobs.contest import Contest
@@ -71,7 +71,7 @@ class _Run:
     def perform(self) -> None:
         atomic.check_writable(self.destination)
         old = models.current(self.job, may_be_damaged=self.request.retrain)
-        decision = policy.decide_before_reading(self.job, old and old.trained)
+        decision = policy.decide_before_reading(self.job, old.trained if old else None)
         if self.request.retrain:
             decision = Decision("fresh", "--retrain was given")
         with collected() as self.reading_notices:
@@ -87,7 +87,7 @@ class _Run:
     def read(self, model: Stored | None) -> Dataset:
         """The data, once it has passed the guards and scored the earlier forecasts."""
         job = self.job
-        dataset = feed.read_steadily(job, model and model.trained.schema)
+        dataset = feed.read_steadily(job, model.trained.schema if model else None)
         panel, timezone = dataset.panel, job.reading.timezone
         self.outcome.origin = last_time(panel)
         check_freshness(
@@ -127,7 +127,8 @@ class _Run:
             actions.get(decision.train, "challenged"),
             decision.why,
         )
-        self.outcome.model, self.outcome.output = old and old.fingerprint, str(self.destination)
+        self.outcome.model = old.fingerprint if old else None
+        self.outcome.output = str(self.destination)
 
     def forecast(self, dataset: Dataset, old: Stored | None, decision: Decision) -> None:
         job, outcome = self.job, self.outcome
@@ -139,9 +140,9 @@ class _Run:
         prediction = self.predict(model, dataset)
         outcome.model = model.fingerprint
         try:
-            if new is None or decision.train == "age":
+            if new is None:
                 check_accuracy(self.recent_metrics(), job.accuracy, subject="on recent actuals")
-        except RnnForecastError:
+        except GuardError:
             # Unpublished forecasts are still scored, or the guard could never clear.
             self.remember(model, prediction)
             raise
@@ -199,12 +200,10 @@ class _Run:
 
     def remember(self, model: Stored, prediction: Prediction) -> None:
         job, archive = self.job, self.archive
+        points = live.archivable(job, prediction, model.trained.model.plan.naive_lag)
+        key = {"origin": str(self.outcome.origin), "model": model.fingerprint}
         with archive.transaction():
             archive.save_state(self.state)
-            if live.is_numeric(job, prediction.panel):
-                points = live.points_of(prediction, model.trained.model.plan.naive_lag)
-                origin, fingerprint = str(self.outcome.origin), model.fingerprint
-                live.store(
-                    archive, job.name, points, origin=origin, model=fingerprint, now=self.stamp
-                )
-                archive.prune("forecasts", "made", job.name, keep=job.settings.keep, now=self.stamp)
+            if points:
+                live.store(archive, job.name, points, now=self.stamp, **key)
+            archive.prune("forecasts", "made", job.name, keep=job.settings.keep, now=self.stamp)

@@ -64,7 +64,8 @@ class Worker:
                 raise WorkerLost("was stopped")
             if self._process is None:
                 self._process = _start(self._threads)
-                self._answers = answers = queue.SimpleQueue()
+                answers: queue.SimpleQueue[Any] = queue.SimpleQueue()
+                self._answers = answers
                 _relay(self._process.stdout, answers, at_end=lambda: answers.put(WorkerLost))
             return self._process
 
@@ -94,7 +95,8 @@ def serve() -> None:
 
 
 def _start(threads: int | None) -> subprocess.Popen[bytes]:
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+    folders = filter(os.path.isabs, sys.path)
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(folders)}
     if threads:
         environment |= dict.fromkeys(_THREAD_LIMITS, str(threads))
     return subprocess.Popen(

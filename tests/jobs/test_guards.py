@@ -1,0 +1,149 @@
+from datetime import UTC, datetime
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from rnnforecast.data import read
+from rnnforecast.errors import GuardError, InputError
+from rnnforecast.jobs import feed
+from rnnforecast.notices import collected
+from rnnforecast.pipeline.alerts import check_thresholds
+from rnnforecast.pipeline.forecast import Forecast
+from rnnforecast.pipeline.freshness import check_freshness
+from rnnforecast.settings.guards import GuardSettings
+from rnnforecast.settings.reading import ReadSettings
+
+
+def disks(**last_days):
+    """Daily series from 1 January 2024, a Monday, to the given days of that month."""
+    frames = [
+        pd.DataFrame({"disk": name, "date": pd.date_range("2024-01-01", f"2024-01-{day}")})
+        for name, day in last_days.items()
+    ]
+    frame = pd.concat(frames, ignore_index=True)
+    return read(frame.assign(value=np.sqrt(frame.index)), ReadSettings()).panel
+
+
+def check_age(panel, max_age, now, timezone="UTC"):
+    now = datetime.fromisoformat(now).replace(tzinfo=UTC)
+    with collected(forward=False) as notices:
+        check_freshness(panel, max_age, source="disks.csv", timezone=timezone, now=now)
+    return notices
+
+
+def test_stale_data_is_named_with_its_last_date():
+    assert not check_age(disks(a=20), "2d", "2024-01-21T23:59")
+    with pytest.raises(GuardError, match=r"disks.csv is stale.* 2024-01-20, 2.5 days ago"):
+        check_age(disks(a=20), "2d", "2024-01-22T12:00")
+
+
+def test_times_without_an_offset_are_local_to_the_time_zone():
+    assert not check_age(disks(a=20), "1d", "2024-01-21T02:00", "America/New_York")
+    with pytest.raises(GuardError):
+        check_age(disks(a=20), "1d", "2024-01-20T16:00", "Asia/Tokyo")
+
+
+def test_a_single_dead_series_is_reported_without_tripping():
+    [notice] = check_age(disks(a=20, b=12), "2d", "2024-01-21T06:00")
+    assert notice.code == "stale-series"
+    assert "1 of 2 series" in notice.message
+    assert "b (2024-01-12)" in notice.message
+
+
+def test_data_without_dates_has_no_age():
+    panel = read(pd.DataFrame({"value": np.sqrt(np.arange(20))}), ReadSettings()).panel
+    with pytest.raises(InputError, match="no dates"):
+        check_age(panel, "2d", "2024-01-21")
+
+
+def test_alerts_name_each_series_and_its_first_crossing_soonest_first():
+    point = np.array([[70, 80, 91, 95], [90, 90, 90, 90], [89, 92, 80, 3.0]])
+    forecast = Forecast(point=point, mean=point, levels=(), quantiles=None, notes=None)
+    panel = disks(a=15, b=15, c=15)
+    check_thresholds(panel, forecast, GuardSettings(alert_above=95, alert_below=0))
+    with pytest.raises(GuardError) as error:
+        check_thresholds(panel, forecast, GuardSettings(alert_above=90, alert_below=5))
+    assert str(error.value).splitlines() == [
+        "c is expected to be above 90 on Wednesday 2024-01-17 (forecast 92).",
+        "a is expected to be above 90 on Thursday 2024-01-18 (forecast 91).",
+        "c is expected to be below 5 on Friday 2024-01-19 (forecast 3).",
+    ]
+
+
+def test_an_alert_fails_the_job_after_writing_its_forecast(trained):
+    trained.configure("alert_above = 50")
+    trained.feed(101)
+    outcome = trained.night(expect=4)
+    assert "above 50 on Thursday 2024-04-11" in outcome.reason
+    assert pd.read_csv(outcome.output)["date"][0] == "2024-04-11"
+
+
+def test_a_stale_feed_fails_the_job_and_keeps_its_output(trained):
+    before = trained.published()
+    trained.configure('max_age = "2d"')
+    trained.feed(101)
+    assert "2024-04-10" in trained.night(expect=4).reason
+    assert trained.published() == before
+
+
+def test_data_that_shrank_is_refused_every_night_until_it_is_allowed(trained):
+    before = trained.published()
+    trained.feed(60)
+    for _ in range(2):
+        reason = trained.night(expect=4).reason
+    assert "from 100 rows to 60" in reason
+    assert "--allow-shrink" in reason
+    assert trained.published() == before
+    trained.night(allow_shrink=True)
+    trained.night()
+
+
+def test_rows_that_lost_their_values_count_as_shrinking(trained):
+    frame = trained.feed()
+    frame.loc[20:69, "sales"] = np.nan
+    frame.to_csv("sales.csv", index=False)
+    assert "from 100 values to 50" in trained.night(expect=4).reason
+
+
+def test_an_older_export_gets_a_warning_that_can_be_silenced(trained):
+    trained.feed(98)
+    assert "data-went-back" in [notice.code for notice in trained.night().notices]
+    trained.configure('silence = "data-went-back"')
+    trained.feed(96)
+    assert "data-went-back" not in [notice.code for notice in trained.night().notices]
+
+
+@pytest.mark.parametrize("caught_empty", [False, True])
+def test_data_that_changes_during_the_read_is_refused(trained, monkeypatch, caught_empty):
+    def read_during_export(*arguments):
+        if caught_empty:
+            (trained.folder / "sales.csv").write_text("")
+        try:
+            return read(*arguments)
+        finally:
+            trained.feed(101)
+
+    monkeypatch.setattr(feed, "read", read_during_export)
+    assert "sales.csv changed while it was being read" in trained.night(expect=4).reason
+
+
+def test_live_error_past_the_limit_holds_the_output_back_until_it_recovers(trained):
+    trained.configure('max_wape = 0.3\nretrain_drift = "never"')
+    before = trained.published()
+    frame = trained.feed(114)
+    frame.loc[100:106, "sales"] *= 3
+    frame[:107].to_csv("sales.csv", index=False)
+    assert "WAPE on recent actuals" in trained.night(1, expect=4).reason
+    assert trained.published() == before
+    assert trained.sql("SELECT count(*) FROM forecasts") == [(2,)]
+    trained.feed(114)
+    trained.night(2, expect=4)
+    trained.feed(121)
+    trained.night(3)
+
+
+def test_a_first_model_past_the_limit_is_not_put_to_use(project):
+    project.configure("max_mase = 0.001")
+    assert "held-out" in project.night(expect=4).reason
+    assert project.published() == {}

@@ -1,0 +1,115 @@
+import hashlib
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from rnnforecast.data import read
+from rnnforecast.errors import InputError
+from rnnforecast.jobs import contest, models
+from rnnforecast.jobs.contest import Contest
+from rnnforecast.notices import collected
+from rnnforecast.pipeline.forecast import Forecast
+from rnnforecast.settings.output import OutputSettings
+from rnnforecast.settings.reading import ReadSettings
+
+
+@pytest.fixture
+def candidates_win(monkeypatch):
+    return lambda wins: monkeypatch.setattr(Contest, "__call__", lambda *_: wins)
+
+
+def test_the_model_is_reused_until_it_is_old_and_then_kept_as_the_previous(trained, candidates_win):
+    candidates_win(True)
+    first = trained.published()["sales.rnnf"]
+    trained.feed(101)
+    reuse = trained.night(29)
+    assert (reuse.action, reuse.model) == ("reused", hashlib.sha256(first).hexdigest()[:12])
+    outcome = trained.night(31)
+    files = trained.published()
+    assert (outcome.action, files["sales.previous.rnnf"]) == ("replaced", first)
+    assert outcome.model == hashlib.sha256(files["sales.rnnf"]).hexdigest()[:12] != reuse.model
+
+
+def test_an_old_model_is_not_retrained_on_the_same_data(trained):
+    assert "no data newer" in trained.night(31).why
+
+
+def test_a_rejection_keeps_the_model_and_starts_a_cooldown(trained, candidates_win):
+    candidates_win(False)
+    first = trained.published()["sales.rnnf"]
+    trained.feed(101)
+    assert [trained.night(day).action for day in (31, 37, 38)] == ["kept", "reused", "kept"]
+    assert trained.published()["sales.rnnf"] == first
+    assert pd.read_csv("sales.forecast.csv")["date"][0] == "2024-04-11"
+
+
+def test_changed_settings_replace_the_model_without_a_contest(trained, candidates_win):
+    candidates_win(False)
+    trained.configure("horizon = 3")
+    outcome = trained.night()
+    assert (outcome.action, outcome.why) == ("replaced", "settings changed: horizon from 7 to 3")
+    assert len(pd.read_csv(outcome.output)) == 3
+    assert trained.night().action == "reused"
+
+
+def test_settings_that_teach_the_model_nothing_do_not_retrain_it(trained):
+    trained.configure('threads = 2\nlevel = 90\nuntil = "yesterday"\nmax_time = "5min"')
+    assert trained.night().action == "reused"
+
+
+def test_a_dry_run_foresees_drift_and_changes_no_file(trained):
+    trained.feed(107, shift=60)
+    before = {path: path.read_bytes() for path in trained.folder.iterdir()}
+    outcome = trained.night(dry_run=True)
+    assert outcome.action == "challenged"
+    assert "live MASE drifted" in outcome.why
+    assert {path: path.read_bytes() for path in trained.folder.iterdir()} == before
+
+
+def test_restore_swaps_the_models_and_holds_off_retraining(trained):
+    first = trained.published()
+    with pytest.raises(InputError, match="no previous model"):
+        models.restore(trained.job)
+    trained.feed(101)
+    trained.night(retrain=True)
+    second = trained.published()
+    models.restore(trained.job)
+    assert trained.published() == second | {
+        "sales.rnnf": first["sales.rnnf"],
+        "sales.metrics.json": first["sales.metrics.json"],
+        "sales.previous.rnnf": second["sales.rnnf"],
+    }
+    trained.configure('retrain_after = "1d"')
+    assert "cooldown" in trained.night(2).why
+
+
+def test_restoring_a_model_with_other_settings_warns_that_it_will_not_last(trained):
+    trained.configure("horizon = 3")
+    trained.night()
+    with collected(forward=False) as notices:
+        models.restore(trained.job)
+    assert [notice.code for notice in notices] == ["restored-settings"]
+
+
+@pytest.mark.parametrize(("holder_saw", "candidate_saw"), [(80, 90), (95, 90)])
+@pytest.mark.parametrize(("miss", "accepted"), [(1, True), (2, True), (3, False)])
+def test_a_candidate_must_be_no_worse_on_points_new_to_both(
+    trained, monkeypatch, holder_saw, candidate_saw, miss, accepted
+):
+    panel = read(trained.feed(100), ReadSettings()).panel
+    holder = models.current(trained.job).trained.model
+    candidate, origins = replace(holder), []
+
+    def predict(model, history, *, horizon, levels, **_):
+        origins.append(history.lengths[0])
+        truth = panel.take(np.array([0]), history.lengths, np.arange(horizon))
+        point = truth + (miss if model is candidate else 2)
+        quantiles = np.repeat(point[..., None], len(levels), axis=-1)
+        return Forecast(point=point, mean=point, levels=levels, quantiles=quantiles, notes=None)
+
+    monkeypatch.setattr(contest, "predict", predict)
+    judge = Contest(holder, panel.starts[0] + holder_saw - 1, panel, OutputSettings())
+    assert judge(candidate, panel.head(np.array([candidate_saw]))) is accepted
+    assert min(origins) == max(holder_saw, candidate_saw)
