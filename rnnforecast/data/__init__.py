@@ -1,6 +1,6 @@
 """Files as people have them, read onto one regular grid."""
 
-from rnnforecast.data.calendar import Calendar
+from rnnforecast.data.calendars.calendar import Calendar
 from rnnforecast.data.companions import locate_times, read_new_series
 from rnnforecast.data.reading import read
 from rnnforecast.data.schema import Dataset, Schema

@@ -1,21 +1,23 @@
 """Tables that go with a data set: series that have no history yet, and earlier forecasts."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from rnnforecast import panel as panels
-from rnnforecast.data.calendar import Calendar
-from rnnforecast.data.frames import read_frame
-from rnnforecast.data.grid import Grid, check_size, combine, extremes
-from rnnforecast.data.identity import number_series
-from rnnforecast.data.measures import read_measure
-from rnnforecast.data.numbers import NumberReader
-from rnnforecast.data.placement import place
+from rnnforecast.data.calendars.calendar import Calendar
+from rnnforecast.data.calendars.placement import place
+from rnnforecast.data.columns.identity import number_series
+from rnnforecast.data.columns.measures import Measure, read_measure
+from rnnforecast.data.columns.numbers import NumberReader
+from rnnforecast.data.columns.timed_rows import companion_times, plain_settings
+from rnnforecast.data.files.frames import read_frame
+from rnnforecast.data.gridding.grid import Grid, check_size, combine, extremes
 from rnnforecast.data.schema import Schema
 from rnnforecast.data.sources import Source, load
-from rnnforecast.data.timed_rows import companion_times, plain_settings
+from rnnforecast.data.table import Codes, Column
 from rnnforecast.errors import InputError
 from rnnforecast.panel import Driver, Ints, Panel
 from rnnforecast.settings.reading import ReadSettings
@@ -28,55 +30,48 @@ def read_new_series(
 
     Further rows of a series give the values of the future drivers.
     """
-    grid_calendar = calendar if isinstance(calendar, Calendar) else schema.calendar
+    calendar = calendar if isinstance(calendar, Calendar) else schema.calendar
     settings = plain_settings(settings)
-    table, times = companion_times(
-        load(source, settings), settings, schema.time, schema.time_style, grid_calendar
-    )
-    series, ids = number_series(
-        [table.column(n, "the model's --id") for n in schema.ids], len(table)
-    )
-    positions, on = place(grid_calendar, times.wall)
-    positions = (
-        positions
-        if grid_calendar.labels
-        else np.where(on, positions, grid_calendar.floor(times.wall) + 1)
-    )[times.codes]
+    table = load(source, settings)
+    table, times = companion_times(table, settings, schema.time, schema.time_style, calendar)
+    id_columns = [table.column(name, "the model's --id") for name in schema.ids]
+    series, ids = number_series(id_columns, len(table))
+    positions, on = place(calendar, times.wall)
+    positions = np.where(on, positions, calendar.floor(times.wall) + 1)[times.codes]
     count = int(series.max()) + 1
     firsts, lasts = extremes(series, positions, count)
-    check_size(table.name, (lasts - firsts + 1).sum(dtype=float), len(table), grid_calendar.name)
+    check_size(table.name, (lasts - firsts + 1).sum(dtype=float), len(table), calendar.name)
     grid = Grid.spanning(firsts, lasts, series, positions)
-    numbers, drivers = NumberReader(table, settings, schema.decimal), []
-    for name in (*schema.future, *schema.past, *schema.static):
-        categorical = name in schema.categorical
-        column = table.column(name, "the model's --static") if name in schema.static else None
-        column = column or (table.find(name) if name in schema.future else None)
-        if column is None:
-            role = "future" if name in schema.future else "past"
-            drivers.append(
-                Driver(name, role, np.full(grid.size, np.nan), () if categorical else None)
-            )  # type: ignore[arg-type]
-            continue
-        measure = read_measure(numbers, column, categorical=categorical)
-        if name in schema.static:
-            values = combine(series.astype(np.int64), measure.values, count, "last")
-            drivers.append(Driver(name, "static", values, measure.categories))
-        else:
-            values = grid.collect(measure.values, "last")
-            drivers.append(Driver(name, "future", values, measure.categories))
     panel = Panel(
         values=np.zeros(0),
         offsets=np.zeros(count + 1, np.int64),
         starts=firsts,
-        calendar=grid_calendar,
+        calendar=calendar,
         time_name=schema.time[0] if len(schema.time) == 1 else "time",
         ids=dict(zip(schema.ids, ids.values(), strict=True)),
         targets=np.full(count, schema.targets[0], object),
-        drivers=tuple(drivers),
+        drivers=tuple(
+            _drivers(NumberReader(table, settings, schema.decimal), schema, grid, series)
+        ),
         driver_offsets=grid.offsets,
     )
     each = panel.select(np.repeat(np.arange(count), len(schema.targets)))
     return replace(each, targets=np.tile(np.array(schema.targets, object), count))
+
+
+def _drivers(numbers: NumberReader, schema: Schema, grid: Grid, series: Codes) -> Iterator[Driver]:
+    def measure(name: str, column: Column | None) -> Measure:
+        return read_measure(numbers, column, categorical=name in schema.categorical)
+
+    for name in schema.future:
+        given = measure(name, numbers.table.find(name))
+        yield Driver(name, "future", grid.collect(given.values, "last"), given.categories)
+    for name in schema.past:
+        yield Driver(name, "past", np.full(grid.size, np.nan), measure(name, None).categories)
+    for name in schema.static:
+        given = measure(name, numbers.table.column(name, "the model's --static"))
+        values = combine(series.astype(np.int64), given.values, len(grid.firsts), "last")
+        yield Driver(name, "static", values, given.categories)
 
 
 def locate_times(times: pd.Series, calendar: panels.Calendar, name: str = "the forecast") -> Ints:
@@ -85,7 +80,7 @@ def locate_times(times: pd.Series, calendar: panels.Calendar, name: str = "the f
     table = read_frame(pd.DataFrame({"time": times}).reset_index(drop=True), name)
     style = None if calendar.has_dates else "steps"
     kept, read = companion_times(table, ReadSettings(), ["time"], style, calendar)
-    positions, on = (part[read.codes] for part in place(calendar, read.wall))
+    positions, on = place(calendar, read.wall[read.codes])
     if len(kept) < len(table) or not on.all():
         raise InputError(f"{name}: its times are not all on the data's calendar ({calendar.name}).")
     return positions

@@ -6,14 +6,19 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from rnnforecast.data.assembly import assemble
-from rnnforecast.data.dates import Times
-from rnnforecast.data.identity import number_series
-from rnnforecast.data.measures import flagged_rows, read_measures
-from rnnforecast.data.moments import last_moment
-from rnnforecast.data.numbers import NumberReader
-from rnnforecast.data.numeric_times import STEP
-from rnnforecast.data.roles import (
+from rnnforecast.data.calendars.moments import last_moment
+from rnnforecast.data.calendars.timeline import (
+    Timeline,
+    check_for_mistyped_time,
+    choose_calendar,
+    place_rows,
+)
+from rnnforecast.data.columns.dates import Times
+from rnnforecast.data.columns.identity import number_series
+from rnnforecast.data.columns.measures import flagged_rows, read_measures
+from rnnforecast.data.columns.numbers import NumberReader
+from rnnforecast.data.columns.numeric_times import STEP
+from rnnforecast.data.columns.roles import (
     Roles,
     find_ids,
     find_targets,
@@ -21,18 +26,13 @@ from rnnforecast.data.roles import (
     unused_columns,
     with_implied_columns,
 )
-from rnnforecast.data.rows import Rows
+from rnnforecast.data.columns.time_columns import find_time_columns
+from rnnforecast.data.columns.timed_rows import timed_rows
+from rnnforecast.data.gridding.assembly import assemble
+from rnnforecast.data.gridding.rows import Rows
 from rnnforecast.data.schema import Dataset, Schema
 from rnnforecast.data.sources import Source, load, named_sources, source_files
 from rnnforecast.data.table import Bools, Codes, Table
-from rnnforecast.data.time_columns import find_time_columns
-from rnnforecast.data.timed_rows import timed_rows
-from rnnforecast.data.timeline import (
-    Timeline,
-    check_for_mistyped_time,
-    choose_calendar,
-    place_rows,
-)
 from rnnforecast.data.wording import listed
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn
@@ -138,7 +138,7 @@ def _ranks(times: Times) -> Codes:
 
 def _in_order(series: Codes) -> Times:
     """Step numbers from 1 within each series."""
-    codes = pd.Series(series).groupby(series).cumcount().to_numpy()
+    codes = pd.Series(series).groupby(series).cumcount().to_numpy(np.int64)
     return Times(codes, np.arange(1, codes.max() + 2) * STEP, style="steps")
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from rnnforecast.data.calendar import Calendar
+from rnnforecast.data.calendars.calendar import Calendar
 from rnnforecast.panel import Panel
 
 
@@ -21,6 +21,12 @@ class Schema:
     unused: tuple[str, ...] = ()
     time_style: str | None = None  # "day-first", "unix" and so on
     decimal: str | None = None
+
+    @property
+    def measures(self) -> tuple[str, ...]:
+        """Every column whose values reach the model."""
+        label = (self.label,) if self.label else ()
+        return (*label, *self.targets, *self.future, *self.past, *self.static)
 
 
 @dataclass(frozen=True)

@@ -17,12 +17,12 @@ from urllib.parse import unquote
 import pandas as pd
 
 from rnnforecast.data import limits
-from rnnforecast.data.delimited import read_delimited
-from rnnforecast.data.frames import read_frame, read_parquet
+from rnnforecast.data.files.delimited import read_delimited
+from rnnforecast.data.files.frames import read_frame, read_parquet
+from rnnforecast.data.files.wide import lengthened
+from rnnforecast.data.files.workbook import read_workbook
 from rnnforecast.data.table import Table, folded, stacked
-from rnnforecast.data.wide import lengthened
 from rnnforecast.data.wording import listed
-from rnnforecast.data.workbook import read_workbook
 from rnnforecast.errors import InputError, suggestion
 from rnnforecast.notices import warn
 from rnnforecast.settings.reading import ReadSettings
@@ -74,10 +74,10 @@ def load(source: Source, settings: ReadSettings) -> Table:
 def _names(source: Source) -> list[str]:
     if isinstance(source, pd.DataFrame):
         return []
-    parts = source if isinstance(source, list | tuple) else [source]
+    parts: Sequence[Any] = source if isinstance(source, list | tuple) else [source]
     if not all(isinstance(part, str | os.PathLike) for part in parts):
         raise InputError(f"Data must be a path or a DataFrame, not {type(source).__name__}.")
-    return [os.path.expanduser(part) for part in parts]  # type: ignore[type-var,misc]  # noqa: PTH111
+    return [os.path.expanduser(part) for part in parts]  # noqa: PTH111
 
 
 def _expand(name: str) -> list[Path]:

@@ -1,0 +1,1 @@
+"""From times to positions on a calendar."""

@@ -1,0 +1,92 @@
+"""One number as people write it: 1.234,5 €, (300), 65.59K, 4.96%, <1."""
+
+import re
+import unicodedata
+
+from rnnforecast.data.cells.dates import month_number
+
+MISSING = frozenset({
+    "", "na", "n/a", "n.a.", "n.a", "nan", "-nan", "<na>", "nat", "null", "none", "nil", "missing",
+    "nd", "n.d.", "k.a.", "\\n", "-", "--", "---", "\N{EN DASH}", "\N{EM DASH}", ".", "..", "...",
+    "\N{HORIZONTAL ELLIPSIS}", "?", ":", "*", "**", "***", "#n/a", "#na", "#nv", "#value!",
+    "#div/0!", "#ref!", "#num!", "#name?", "#null!", "#wert!", "#n/a n/a", "(na)",
+})  # fmt: skip
+
+_CURRENCY = (
+    r"(?:(?:US|R|A|C|NZ|HK|S)?\$|[¢-¥₠-₿円元]|zł|Kč|kr\.?|Rs\.?|Fr\.|"
+    r"USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|BRL)"
+)
+_NUMBER = re.compile(
+    rf"(?P<open>\()?(?P<bound>[<>]=?|[≤≥])? ?(?P<sign>[-+])? ?{_CURRENCY}? ?(?P<inner>[-+(])? ?"
+    r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?)(?P<exponent>[eE][-+]?[0-9]{1,3})?"
+    rf" ?(?P<scale>[kKMBT]|bn|mn|Mio\.?|Mrd\.?|万|亿)? ?(?:{_CURRENCY}|%)?"
+    r"(?P<unit> [^\W\d_][\w/]{0,5}| ?°[CF]?)?(?P<after>-)?(?P<close>\))?"
+)
+_SCALES = {"k": 3, "m": 6, "b": 9, "t": 12, "bn": 9, "mn": 6, "mio": 6, "mrd": 9, "万": 4, "亿": 8}
+_LOOKALIKES = str.maketrans({"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\u2019": "'"})
+
+
+def _digits_pattern(decimal: str, marks: str) -> re.Pattern[str]:
+    """Digits in groups of three, or in lakhs and crores, then any decimals."""
+    grouped = rf"[1-9][0-9]{{0,2}}([{marks}])(?:(?:[0-9]{{2}}\1)+|(?:[0-9]{{3}}\1)*)[0-9]{{3}}"
+    return re.compile(rf"(?:{grouped}|[0-9]*)(?:[{decimal}][0-9]*)?")
+
+
+_DIGITS = {".": _digits_pattern(".", ",' "), ",": _digits_pattern(",", ".' ")}
+
+
+def is_missing(cell: str) -> bool:
+    return cell.lower() in MISSING
+
+
+def _match(cell: str) -> re.Match[str] | None:
+    if len(cell) > 60:
+        return None
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFKC", cell).translate(_LOOKALIKES)
+        cell = "".join(
+            str(unicodedata.decimal(c, c)) for c in cell if c not in "\u200b\u200e\u200f"
+        )
+    match = _NUMBER.fullmatch(cell.removeprefix("=").strip("'\" "))
+    if match and bool(match["close"]) == bool(match["open"] or match["inner"] == "("):
+        return match
+    return None
+
+
+def decimal_marks(cell: str) -> str:
+    """The decimal marks with which a cell is a number: "", ".", "," or ".,"."""
+    match = _match(cell)
+    if not match or (match["unit"] and _is_date_word(match["unit"])):
+        return ""
+    marks = "".join(mark for mark in ".," if _DIGITS[mark].fullmatch(match["digits"]))
+    separators = set(match["digits"]) & set(marks)
+    return separators.pop() if match["exponent"] and len(separators) == 1 else marks
+
+
+def _is_date_word(unit: str) -> bool:
+    word = unit.strip().lower()
+    return bool(month_number(word) or re.fullmatch(r"[qwhm]\d+|[ap]m", word))
+
+
+def looks_like_number(cell: str) -> bool:
+    return bool(decimal_marks(cell))
+
+
+def unit_of(cell: str) -> str:
+    match = _match(cell)
+    return (match["unit"] or "").strip() if match else ""
+
+
+def parse_number(cell: str, decimal: str) -> float | None:
+    """The value of a cell, or None. A bound such as <1 counts as half of it."""
+    match = _match(cell)
+    if not match or not _DIGITS[decimal].fullmatch(match["digits"]):
+        return None
+    digits = re.sub(rf"[^0-9{decimal}]", "", match["digits"]).replace(",", ".")
+    power = int((match["exponent"] or "e0")[1:])
+    power += _SCALES[match["scale"].lower().rstrip(".")] if match["scale"] else 0
+    value = float(f"{digits}e{power}")
+    if match["bound"] in ("<", "<=", "≤"):
+        value /= 2
+    negative = "-" in (match["sign"], match["inner"], match["after"]) or match["close"]
+    return -value if negative else value

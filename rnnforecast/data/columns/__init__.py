@@ -1,0 +1,1 @@
+"""From whole columns to numbers, times and roles."""

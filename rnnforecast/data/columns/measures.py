@@ -1,0 +1,86 @@
+"""Targets and drivers as numbers: quantities, or codes into their categories."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rnnforecast.data.cells.numbers import is_missing
+from rnnforecast.data.columns.numbers import NumberReader
+from rnnforecast.data.columns.roles import Roles
+from rnnforecast.data.limits import MAX_STATES
+from rnnforecast.data.schema import Schema
+from rnnforecast.data.table import Bools, Column
+from rnnforecast.data.wording import listed
+from rnnforecast.errors import InputError
+from rnnforecast.panel import Floats
+
+_REAL_CATEGORIES = ("none", "nil", "missing", "nd")  # missing markers only among numbers
+
+
+@dataclass(frozen=True)
+class Measure:
+    values: Floats  # for each row
+    categories: tuple[str, ...] | None = None
+
+
+def read_measures(numbers: NumberReader, roles: Roles, schema: Schema | None) -> dict[str, Measure]:
+    measures, forecast = {}, roles.label or roles.target
+    for name in (*roles.label, *roles.target, *roles.future, *roles.past, *roles.static):
+        column = numbers.table.find(name)
+        if schema and name in schema.measures:
+            categorical = name in schema.categorical
+        else:
+            categorical = column is not None and _is_categorical(numbers, roles, column)
+        measure = measures[name] = read_measure(numbers, column, categorical=categorical)
+        if column and measure.categories and name in forecast:
+            _check_states(numbers, column, measure.categories, forecast)
+    return measures
+
+
+def _is_categorical(numbers: NumberReader, roles: Roles, column: Column) -> bool:
+    if column.name in roles.label:
+        flags = numbers.is_numeric(column) and set(column.distinct[1][:4].to_pylist()) - {""}
+        return flags == {"0", "1"} or not numbers.is_numeric(column)
+    if column.name in roles.target:
+        return bool(numbers.settings.target) and not roles.label and numbers.is_text(column)
+    if column.name in roles.id:
+        return True
+    return not numbers.is_numeric(column) and not numbers.is_flag(column)
+
+
+def read_measure(numbers: NumberReader, column: Column | None, *, categorical: bool) -> Measure:
+    """With no column, such as a label that is yet to be predicted, every value is unknown."""
+    if column is None:
+        return Measure(np.full(len(numbers.table), np.nan), () if categorical else None)
+    if not categorical:
+        return Measure(numbers.read(column))
+    codes, labels = column.distinct
+    cells = labels.to_pylist()
+    markers = numbers.settings.na_value
+    real = (c for c in cells if c.lower() in _REAL_CATEGORIES or not is_missing(c))
+    categories = tuple(sorted(cell for cell in real if cell not in markers))
+    number = {category: code for code, category in enumerate(categories)}
+    return Measure(np.array([number.get(cell, np.nan) for cell in cells], float)[codes], categories)
+
+
+def _check_states(
+    numbers: NumberReader, column: Column, states: tuple[str, ...], targets: tuple[str, ...]
+) -> None:
+    where = numbers.table.where(column)
+    if len(targets) > 1:
+        raise InputError(f"{where} holds text, so it must be the only --target.")
+    if len(states) > MAX_STATES:
+        raise InputError(
+            f"{where}: {len(states):,} different states ({listed(states, 3)}), and the limit is "
+            f"{MAX_STATES:,}. Group the rare ones, or choose another column."
+        )
+
+
+def flagged_rows(numbers: NumberReader, column: Column) -> Bools:
+    """Where a column is set: a number other than 0, or any text but "no" and its like."""
+    if numbers.is_numeric(column):
+        return np.nan_to_num(numbers.read(column)) != 0
+    codes, labels = column.distinct
+    unset = ("0", "false", "f", "no", "n", "off", "nein", "falsch")
+    cells = labels.to_pylist()
+    return np.array([not is_missing(c) and c.lower() not in unset for c in cells], bool)[codes]

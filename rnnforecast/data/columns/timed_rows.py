@@ -1,0 +1,101 @@
+"""The rows of a table that have a time, and that time on one local clock."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from rnnforecast.data.calendars.calendar import Calendar
+from rnnforecast.data.cells.kinds import Kind, kind_of, names_a_total
+from rnnforecast.data.columns.dates import Times
+from rnnforecast.data.columns.numbers import NumberReader
+from rnnforecast.data.columns.time_columns import find_time_columns, read_times
+from rnnforecast.data.columns.zones import in_one_zone
+from rnnforecast.data.table import Bools, Column, Table, folded
+from rnnforecast.data.wording import counted, listed
+from rnnforecast.errors import InputError
+from rnnforecast.notices import notify, warn
+from rnnforecast.settings.reading import ReadSettings
+
+_RARE = 0.05
+
+
+def timed_rows(
+    numbers: NumberReader, columns: Sequence[Column], style: str | None, zone: str | None
+) -> tuple[Table, Times]:
+    """`style` and `zone` are those of a model's training data."""
+    table = numbers.table
+    times = read_times(numbers, columns, style)
+    readable = times.readable
+    if not readable.all():
+        _report_unreadable(table, columns, readable)
+    times = in_one_zone(times.filter(readable), table.name, numbers.settings.timezone, zone)
+    return table.filter(readable), times
+
+
+def _report_unreadable(table: Table, columns: Sequence[Column], readable: Bools) -> None:
+    lost = table.filter(~readable)
+    blank = np.ones(len(lost), bool)
+    harmless = np.zeros(len(lost), bool)
+    has_numbers = np.zeros(len(lost), bool)
+    for column in lost.columns[:30]:
+        codes, labels = column.distinct
+        cells = labels[:5000].to_pylist()
+        codes = np.minimum(codes, len(cells) - 1)
+        blank &= np.array([not cell.strip(",;") for cell in cells])[codes]
+        has_numbers |= np.array([kind_of(c) in (Kind.NUMBER, Kind.TIME) for c in cells])[codes]
+        heading = folded(column.name)
+        harmless |= np.array([names_a_total(c) or folded(c) == heading for c in cells])[codes]
+    harmless = (harmless | ~has_numbers) & ~blank
+    faulty = np.flatnonzero(~blank & ~harmless)
+    time = lost.column(columns[0].name, "--time")
+    where = f"{table.name}, column {listed([column.name for column in columns])}"
+
+    def cite(row: int) -> str:
+        cells = (lost.column(column.name, "--time").cell(row) for column in columns)
+        return f"{lost.line(row)} is {listed([' '.join(cells)])}"
+
+    good = int(np.count_nonzero(readable))
+    if not good or len(faulty) > max(_RARE * good, min(good // 5, 2)):
+        raise InputError(
+            f"{where}: cannot read the time of {counted(len(faulty) or len(lost), 'row')} "
+            f"({cite(faulty[0] if len(faulty) else 0)}). Give its form with --date-format, "
+            "or name the time column with --time."
+        )
+    if len(faulty):
+        rows = counted(len(faulty), "row")
+        warn("unreadable-time", f"{where}: left out {rows} with no valid time ({cite(faulty[0])}).")
+    if harmless.any():
+        lines = counted(int(harmless.sum()), "line")
+        first = lost.cite(time, int(harmless.argmax()))
+        notify("skipped-lines", f"{table.name}: skipped {lines} of notes or totals ({first}).")
+
+
+def plain_settings(settings: ReadSettings) -> ReadSettings:
+    """For a second file, which need not be saved the way the data is."""
+    unset = dict.fromkeys(("encoding", "delimiter", "header_row", "sheet"))
+    return replace(settings, target=(), **unset)  # type: ignore[arg-type]
+
+
+def companion_times(
+    table: Table,
+    settings: ReadSettings,
+    names: Sequence[str],
+    style: str | None,
+    calendar: Calendar,
+) -> tuple[Table, Times]:
+    """The times of a second file, whose time column may be named and written another way."""
+    settings = replace(settings, timezone=calendar.zone)
+    numbers = NumberReader(table, settings)
+    columns = [column for name in names if (column := table.find(name))]
+    if not columns or len(columns) < len(names):
+        columns = find_time_columns(numbers, table.columns)
+    if not columns:
+        columns = [table.column(names[0] if names else "time", "the times")]
+    if all(cell[4:5] == "-" for cell in columns[0].sample):  # ISO 8601, as in our own output
+        numbers = NumberReader(table, replace(settings, date_format=None))
+    table, times = timed_rows(numbers, columns, style, calendar.zone)
+    if times.has_dates != calendar.has_dates:
+        wanted = "dates" if calendar.has_dates else "step numbers"
+        raise InputError(f"{table.where(columns[0])}: the times must be {wanted}, as in the data.")
+    return table, times

@@ -1,0 +1,1 @@
+"""From rows with positions to a panel."""

@@ -1,0 +1,55 @@
+"""Series that fall silent, end early, or have more gaps than a user would expect."""
+
+import numpy as np
+
+from rnnforecast.data.gridding.grid import Grid
+from rnnforecast.data.gridding.rows import Rows
+from rnnforecast.data.table import Bools
+from rnnforecast.data.wording import counted, listed
+from rnnforecast.notices import notify, warn
+from rnnforecast.panel import Ints, Panel
+
+
+def active_series(rows: Rows, owners: Ints, silence: Ints) -> Bools:
+    """`silence` is the steps from each series' last row to the data's."""
+    span = rows.settings.inactive_after or ""
+    active = silence < max(rows.calendar.steps(span), 1)
+    if not active.all():
+        silent = rows.named(np.unique(owners[~active]))
+        notify("inactive", f"Dropped {silent}, silent for {span} or more (--inactive-after).")
+    return active
+
+
+def report_gaps(panel: Panel, rows: Rows, grid: Grid, end: int) -> None:
+    name = rows.table.name
+    if len(early := np.flatnonzero(panel.ends < end)):
+        examples = listed([panel.name(i) for i in early[:3]]) + ", ..." * (len(early) > 3)
+        notify(
+            "ends-early",
+            f"{len(early):,} series ending before {rows.calendar.text(end)} ({examples}) will be "
+            "forecast from their own ends. See --origin common and --inactive-after.",
+        )
+    gaps = int(np.count_nonzero(np.isnan(panel.values)))
+    if not gaps:
+        return
+    share = gaps / len(panel.values)
+    if rows.settings.absent == "missing" and _looks_like_unwritten_zeros(panel, grid):
+        warn(
+            "no-zeros",
+            f"{name}: these counts hold no zeros, and {share:.0%} of their times have no row. "
+            "If no row means none, use --absent zero; otherwise forecasts will be too high.",
+        )
+        return
+    tell = warn if share > 0.5 else notify
+    points = counted(gaps, "point")
+    tell(
+        "many-gaps" if share > 0.5 else "gaps",
+        f"{name}: {points} ({share:.1%}) missing, and masked.",
+    )
+
+
+def _looks_like_unwritten_zeros(panel: Panel, grid: Grid) -> bool:
+    if panel.states is not None or grid.occupied.mean() > 0.9:
+        return False
+    counts = panel.values[~np.isnan(panel.values)]
+    return bool(0 < counts.min() <= 5 and not np.any(counts % 1))

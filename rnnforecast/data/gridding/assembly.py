@@ -1,0 +1,213 @@
+"""From placed rows to a panel: combine, fill, mask, and cut each series to its span."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rnnforecast.data.calendars.moments import stretch
+from rnnforecast.data.calendars.placement import place
+from rnnforecast.data.columns.measures import Measure
+from rnnforecast.data.gridding.activity import active_series, report_gaps
+from rnnforecast.data.gridding.future import FutureRows, read_future
+from rnnforecast.data.gridding.grid import Grid, check_size, combine, extremes
+from rnnforecast.data.gridding.periods import unfinished_rows
+from rnnforecast.data.gridding.repeats import check_repeats
+from rnnforecast.data.gridding.rows import Rows
+from rnnforecast.data.table import Bools
+from rnnforecast.data.wording import counted, listed, quoted
+from rnnforecast.errors import InputError
+from rnnforecast.notices import notify, warn
+from rnnforecast.panel import Driver, Floats, Ints, Panel, _spans
+
+
+def assemble(rows: Rows) -> Panel:
+    roles, settings = rows.roles, rows.settings
+    if not rows.observed.any():
+        raise InputError(f"{rows.table.name}: there are no values in {listed(roles.target)}.")
+    history = rows.observed & ~unfinished_rows(rows)
+    firsts, lasts = extremes(rows.line.series, rows.positions, rows.series_count)
+    end = int(rows.positions.max(where=history, initial=firsts.min()))
+    future = None
+    if settings.absent == "zero" or settings.origin == "common":
+        lasts = np.maximum(lasts, end)
+    if settings.future_data:
+        ends = extremes(rows.line.series[history], rows.positions[history], len(firsts))[1]
+        future = read_future(rows, settings.future_data, np.maximum(ends, firsts - 1))
+        np.maximum.at(lasts, future.series, future.positions)
+    points = (lasts - firsts + 1).sum(dtype=float) * len(roles.target)
+    check_size(rows.table.name, points, len(history) * len(roles.target), rows.calendar.name)
+    grid = Grid.spanning(firsts, lasts, rows.line.series, rows.positions)
+    if grid.has_repeats and not settings.aggregate:
+        check_repeats(rows, grid)
+
+    targets = [_target(rows, grid, name, history, end) for name in roles.target]
+    owners, which, starts, stops = _series(rows, grid, targets, history, end)
+    if (masked := _excluded(rows, grid)) is not None:
+        targets = [np.where(masked, np.nan, values) for values in targets]
+    channels = dict(zip(roles.target, targets, strict=True)) if roles.label else {}
+    names = roles.label or roles.target
+    if roles.label:
+        targets = [_collect(rows, grid, rows.measures[names[0]], "mean")]
+    values = targets[0] if len(targets) == 1 else np.concatenate(targets)
+    offsets = np.concatenate([[0], np.cumsum(stops - starts)])
+    if offsets[-1] < len(values) or len(targets) > 1:
+        values = values[_spans(which * grid.size + starts, stops - starts)[0]]
+    panel = Panel(
+        values=values,
+        offsets=offsets,
+        starts=grid.firsts[owners] + starts - grid.offsets[owners],
+        calendar=rows.calendar,
+        time_name=roles.time[0] if len(roles.time) == 1 else "time",
+        ids={name: column[owners] for name, column in rows.ids.items()},
+        targets=np.array(names, object)[which],
+        states=rows.measures[names[0]].categories,
+    )
+    if not roles.label:
+        report_gaps(panel, rows, grid, end)
+    return _with_drivers(panel, rows, grid, (owners, starts, stops), channels, future)
+
+
+def _collect(rows: Rows, grid: Grid, measure: Measure, how: str) -> Floats:
+    how = how if measure.categories is None else "last"
+    order = np.argsort(rows.wall, kind="stable") if how == "last" and grid.has_repeats else None
+    return grid.collect(measure.values, how, order)
+
+
+def _target(rows: Rows, grid: Grid, name: str, history: Bools, end: int) -> Floats:
+    measure, settings = rows.measures[name], rows.settings
+    if measure.categories is not None and (
+        settings.aggregate not in (None, "last") or settings.absent == "zero"
+    ):
+        raise InputError(
+            f"{quoted(name)} holds text: it takes only --aggregate last, and no zeros."
+        )
+    if not history.all():
+        measure = replace(measure, values=np.where(history, measure.values, np.nan))
+    values = _collect(rows, grid, measure, settings.aggregate or "mean")
+    if settings.aggregate == "sum" and grid.has_repeats:
+        _report_short_sums(rows, grid, name, values)
+    if settings.absent == "zero":
+        # A time that every series lacks is a day the shop was shut, or a fault in the export.
+        seen = np.unique(rows.positions[history])
+        expected = np.isin(grid.positions, seen) | (rows.series_count == 1)
+        within = (grid.positions >= seen[0]) & (grid.positions <= end)
+        values[~grid.occupied & expected & within] = 0.0
+    return values
+
+
+def _report_short_sums(rows: Rows, grid: Grid, name: str, sums: Floats) -> None:
+    short = np.unique(grid.cells[np.isnan(rows.measures[name].values)])
+    if count := int(np.count_nonzero(~np.isnan(sums[short]))):
+        warn(
+            "short-sum",
+            f"{rows.table.name}: {quoted(name)} has blank cells in {counted(count, 'period')}, "
+            "whose sum may be too low. Mask them with --exclude, or use --aggregate mean.",
+        )
+
+
+def _series(
+    rows: Rows, grid: Grid, targets: list[Floats], history: Bools, end: int
+) -> tuple[Ints, Ints, Ints, Ints]:
+    """For each series of the panel: its id, its target, its first cell and its stop."""
+    count, names = rows.series_count, rows.roles.target
+    if rows.roles.label:
+        return np.arange(count), np.zeros(count, np.int64), *grid.extents(grid.occupied)
+    extents = np.array([grid.extents(~np.isnan(values)) for values in targets])
+    starts, stops = (extents[:, side].T.ravel() for side in (0, 1))
+    owners, which = np.divmod(np.arange(count * len(names)), len(names))
+    kept = stops > starts
+    _report_empty(rows, kept.reshape(count, -1))
+    if rows.settings.inactive_after:
+        last_cells = stops
+        if rows.settings.absent == "zero":
+            last_cells = grid.extents(np.isin(np.arange(grid.size), grid.cells[history]))[1][owners]
+        last = grid.firsts[owners] + last_cells - 1 - grid.offsets[owners]
+        kept &= active_series(rows, owners, np.where(kept, end - last, 0))
+    if rows.settings.origin == "common":
+        stops = grid.offsets[owners] + end + 1 - grid.firsts[owners]
+    return owners[kept], which[kept], starts[kept], stops[kept]
+
+
+def _report_empty(rows: Rows, filled: Bools) -> None:
+    """`filled` is [id, target]."""
+    name = rows.table.name
+    if blank := [target for i, target in enumerate(rows.roles.target) if not filled[:, i].any()]:
+        notify("empty-target", f"{name}: skipped {listed(blank)}, with no values.")
+    if len(empty := np.flatnonzero(~filled[:, filled.any(0)].all(1))):
+        notify("empty-series", f"{name}: skipped {rows.named(empty)}, with no values.")
+
+
+def _excluded(rows: Rows, grid: Grid) -> Bools | None:
+    calendar = rows.calendar
+    if not rows.settings.exclude and rows.flagged is None:
+        return None
+    masked = np.zeros(grid.size, bool)
+    if rows.flagged is not None:
+        masked[grid.cells[rows.flagged]] = True
+    for text in rows.settings.exclude:
+        ends = np.array(stretch(text, calendar.has_dates, calendar.zone))
+        if calendar.labels:  # every period that the stretch touches
+            positions, on = place(calendar, ends)
+            first, last = positions + [not on[0], 0]  # noqa: RUF005
+        else:
+            first, last = calendar.floor(ends - [1, 0]) + [1, 0]  # noqa: RUF005
+        inside = (grid.positions >= first) & (grid.positions <= last)
+        if not inside.any():
+            notify("excluded", f"--exclude {quoted(text)} matches no time in {rows.table.name}.")
+        masked |= inside
+    if masked[grid.cells[rows.observed]].all():
+        raise InputError(f"{rows.table.name}: --exclude and --exclude-when leave no values.")
+    if masked.any():
+        notify("excluded", f"Masked {counted(int(masked.sum()), 'point')}, as asked.")
+    return masked
+
+
+def _with_drivers(
+    panel: Panel,
+    rows: Rows,
+    grid: Grid,
+    spans: tuple[Ints, Ints, Ints],
+    channels: dict[str, Floats],
+    future: FutureRows | None,
+) -> Panel:
+    roles, (owners, starts, stops) = rows.roles, spans
+    drivers, offsets = [], panel.driver_offsets
+    if channels or roles.future or roles.past or roles.static:
+        sizes = (grid.offsets[owners + 1] if roles.future else stops) - starts
+        cells, offsets = _spans(starts, sizes)
+        ahead = cells >= np.repeat(stops, sizes)
+        drivers = [Driver(name, "past", values[cells]) for name, values in channels.items()]
+        for name in roles.future:
+            measure = _driver(rows, grid, name, future)
+            drivers.append(Driver(name, "future", measure.values[cells], measure.categories))
+        for name in roles.past:
+            measure = _driver(rows, grid, name, None)
+            values = np.where(ahead, np.nan, measure.values[cells])
+            drivers.append(Driver(name, "past", values, measure.categories))
+    for name in roles.static:
+        values = _static(rows, name)[owners]
+        drivers.append(Driver(name, "static", values, rows.measures[name].categories))
+    return replace(panel, drivers=tuple(drivers), driver_offsets=offsets)
+
+
+def _driver(rows: Rows, grid: Grid, name: str, future: FutureRows | None) -> Measure:
+    measure = rows.measures[name]
+    values = _collect(rows, grid, measure, "mean")
+    if future is None or name not in future.measures:
+        return replace(measure, values=values)
+    given = future.measures[name]
+    cells = (grid.offsets[:-1] - grid.firsts)[future.series] + future.positions
+    ahead = combine(cells, given.values, grid.size, "mean" if given.categories is None else "last")
+    return Measure(np.where(np.isnan(ahead), values, ahead), given.categories)
+
+
+def _static(rows: Rows, name: str) -> Floats:
+    values, series = rows.measures[name].values, rows.line.series.astype(np.int64)
+    latest = combine(series, values, rows.series_count, "last", np.argsort(rows.positions))
+    if len(changing := np.unique(series[(values != latest[series]) & ~np.isnan(values)])):
+        warn(
+            "static-changes",
+            f"--static {quoted(name)} changes within {rows.named(changing)}, so its last value is "
+            "used. A column that changes belongs under --future or --past.",
+        )
+    return latest

@@ -1,0 +1,98 @@
+"""`--future-data`: values of the drivers beyond the end of each series."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from rnnforecast.data.calendars.placement import place
+from rnnforecast.data.cells.dates import HOUR
+from rnnforecast.data.columns.identity import number_series
+from rnnforecast.data.columns.measures import Measure, read_measure
+from rnnforecast.data.columns.numbers import NumberReader
+from rnnforecast.data.columns.timed_rows import companion_times, plain_settings
+from rnnforecast.data.columns.zones import may_be_clock_change
+from rnnforecast.data.gridding.rows import Rows
+from rnnforecast.data.sources import load
+from rnnforecast.data.wording import listed
+from rnnforecast.errors import InputError
+from rnnforecast.notices import warn
+from rnnforecast.panel import Ints
+from rnnforecast.settings.model import MAX_HORIZON
+
+
+@dataclass(frozen=True)
+class FutureRows:
+    series: Ints
+    positions: Ints
+    measures: dict[str, Measure]  # their categories continue those of the history
+
+
+def read_future(rows: Rows, source: str, ends: Ints) -> FutureRows:
+    """`ends` is the last position of each series. Rows up to it, or of other ids, are ignored."""
+    if not rows.roles.future:
+        raise InputError("--future-data needs --future, to name the columns to take from it.")
+    settings = plain_settings(rows.settings)
+    table, times = companion_times(
+        load(source, settings), settings, rows.roles.time, rows.line.times.style, rows.calendar
+    )
+    present = {name: column for name in rows.roles.future if (column := table.find(name))}
+    if not present:
+        table.column(rows.roles.future[0], "--future")
+    # A file without an id column, such as a weather forecast, holds for every series.
+    keys = {name: column for name in rows.ids if (column := table.find(name))}
+    groups, labels = number_series(list(keys.values()), len(table))
+    theirs = _keyed(labels.values(), int(groups.max()) + 1)
+    ours = _keyed((rows.ids[name] for name in keys), len(ends))
+    matches = theirs.reset_index(names="group").merge(ours.reset_index(names="series"))
+    positions, on = place(rows.calendar, times.wall[times.codes])
+    wanted = np.flatnonzero(on & (positions > ends.min()) & (positions <= ends.max() + MAX_HORIZON))
+    pairs = pd.DataFrame({"row": wanted, "group": groups[wanted]}).merge(
+        matches[["group", "series"]]
+    )
+    row, series = pairs["row"].to_numpy(np.int64), pairs["series"].to_numpy(np.int64)
+    ahead = positions[row] > ends[series]
+    row, series = row[ahead], series[ahead]
+    if not len(row):
+        warn("future-unused", f"{table.name}: no row matches a series at a time after its end.")
+    numbers, measures = NumberReader(table, settings), {}
+    for name, column in present.items():
+        known = rows.measures[name].categories
+        measure = _continuing(read_measure(numbers, column, categorical=known is not None), known)
+        measures[name] = replace(measure, values=measure.values[row])
+    future = FutureRows(series, positions[row], measures)
+    if not rows.settings.aggregate:
+        _check_unique(future, times.wall[times.codes[row]], [table.name, *keys], rows)
+    return future
+
+
+def _keyed(ids: Iterable[NDArray[np.object_]], count: int) -> pd.DataFrame:
+    return pd.DataFrame(dict(enumerate([np.zeros(count, np.int8), *ids])))
+
+
+def _continuing(measure: Measure, known: tuple[str, ...] | None) -> Measure:
+    if known is None or measure.categories is None:
+        return measure
+    categories = tuple(dict.fromkeys((*known, *measure.categories)))
+    codes = np.append(pd.Index(categories).get_indexer(pd.Index(measure.categories)), np.nan)
+    return Measure(codes[np.nan_to_num(measure.values, nan=-1).astype(np.int64)], categories)
+
+
+def _check_unique(future: FutureRows, wall: Ints, names: list[str], rows: Rows) -> None:
+    values = (measure.values for measure in future.measures.values())
+    distinct = pd.DataFrame(dict(enumerate([future.series, future.positions, *values])))
+    distinct = distinct.drop_duplicates()
+    clashes = distinct.index[distinct.duplicated([0, 1])].to_numpy()
+    if rows.calendar.unit == "time" and len(clashes):
+        clashes = clashes[
+            ~may_be_clock_change(wall[clashes], rows.calendar.zone) | (rows.calendar.step > HOUR)
+        ]
+    if len(clashes):
+        lacking = [name for name in rows.ids if name not in names[1:]]
+        fix = f"Add the column {listed(lacking)}." if lacking else "Keep one of them."
+        raise InputError(
+            f"{names[0]}: several rows give different values for one series at "
+            f"{rows.calendar.text(future.positions[clashes[0]])}. {fix}"
+        )

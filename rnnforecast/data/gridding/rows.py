@@ -1,0 +1,56 @@
+"""Rows that have found their series and grid position."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rnnforecast.data.calendars.calendar import Calendar
+from rnnforecast.data.calendars.timeline import Timeline
+from rnnforecast.data.columns.identity import Ids
+from rnnforecast.data.columns.measures import Measure
+from rnnforecast.data.columns.roles import Roles
+from rnnforecast.data.table import Bools, Table
+from rnnforecast.data.wording import listed
+from rnnforecast.panel import Ints
+from rnnforecast.settings.reading import ReadSettings
+
+
+@dataclass(frozen=True)
+class Rows:
+    line: Timeline
+    calendar: Calendar
+    positions: Ints
+    ids: Ids
+    roles: Roles
+    measures: dict[str, Measure]
+    flagged: Bools | None  # by --exclude-when
+    settings: ReadSettings
+
+    @property
+    def table(self) -> Table:
+        return self.line.table
+
+    @property
+    def series_count(self) -> int:
+        return max(map(len, self.ids.values()), default=1)
+
+    @property
+    def wall(self) -> Ints:
+        return self.line.times.wall[self.line.times.codes]
+
+    @cached_property
+    def observed(self) -> Bools:
+        """The rows that are history, unlike those that only give future values of drivers."""
+        observed = np.zeros(len(self.positions), bool)
+        for name in self.roles.target:
+            observed |= ~np.isnan(self.measures[name].values)
+        return observed
+
+    def named(self, series: Ints) -> str:
+        """Some series as a message counts and names them."""
+        names = [" / ".join(column[i] for column in self.ids.values()) for i in series[:3]]
+        more = ", ..." if len(series) > 3 else ""
+        return f"{len(series):,} series ({listed(names)}{more})" if self.ids else "the series"
