@@ -112,11 +112,11 @@ class Panel:
 
     def select(self, series: Ints) -> Panel:
         """Only these series, in this order."""
-        points, offsets = _spans(self.offsets[series], self.lengths[series])
+        points, offsets = spans(self.offsets[series], self.lengths[series])
         rows, driver_offsets = series, self.driver_offsets
         if len(driver_offsets):
             sizes = np.diff(driver_offsets)[series]
-            rows, driver_offsets = _spans(driver_offsets[series], sizes)
+            rows, driver_offsets = spans(driver_offsets[series], sizes)
         return replace(
             self,
             values=self.values[points],
@@ -134,10 +134,10 @@ class Panel:
     def head(self, lengths: Ints) -> Panel:
         """As it stood when each series had this many points: only future drivers go further."""
         lengths = np.clip(lengths, 0, self.lengths)
-        points, offsets = _spans(self.offsets[:-1], lengths)
+        points, offsets = spans(self.offsets[:-1], lengths)
         drivers = self.drivers
         if any(driver.role == "past" for driver in drivers):
-            known, _ = _spans(self.driver_offsets[:-1], lengths)
+            known, _ = spans(self.driver_offsets[:-1], lengths)
             seen = np.zeros(self.driver_offsets[-1], bool)
             seen[known] = True
             drivers = tuple(
@@ -162,7 +162,7 @@ def gather(values: Floats, offsets: Ints, series: Ints, cuts: Ints, steps: Ints)
     return np.where((index >= first) & (index < stop), values.take(index, mode="clip"), np.nan)
 
 
-def _spans(firsts: Ints, sizes: Ints) -> tuple[Ints, Ints]:
+def spans(firsts: Ints, sizes: Ints) -> tuple[Ints, Ints]:
     """The indices of consecutive runs laid end to end, and the offsets of the runs."""
     offsets = np.concatenate([[0], np.cumsum(sizes)]).astype(np.int64)
     return np.arange(offsets[-1]) + np.repeat(firsts - offsets[:-1], sizes), offsets

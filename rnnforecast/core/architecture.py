@@ -8,6 +8,17 @@ from numpy.typing import NDArray
 
 Weights = dict[str, NDArray[np.float32]]
 
+# Stored weights depend on these sizes and on the features behind them.
+PATCH = 8  # time steps in one step of the recurrence
+CHANNELS = 29
+SUMMARY = 38
+BASES = 23
+STEP_WIDTH = 48  # of the readout's last hidden layer, which works one time step at a time
+_LOWER = (0.005, 0.025, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4)
+LEVELS = (*_LOWER, 0.5, *(round(1 - level, 3) for level in reversed(_LOWER)))
+MEDIAN = len(_LOWER)
+OUTPUTS = BASES + 3 + len(LEVELS) - 1  # gates; spread, shift and mean; gaps between quantiles
+
 
 @dataclass(frozen=True, kw_only=True)
 class Architecture:
@@ -15,3 +26,4 @@ class Architecture:
     hidden: int = 160
     layers: int = 2
     activation: Literal["tanh", "relu"] = "tanh"
+    drivers: int = 0  # extra inputs at each time step

@@ -1,6 +1,6 @@
 """A forecast as arrays, on the grid that follows each series' last point."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,8 @@ class Forecast:
     levels: tuple[float, ...]  # probabilities, ascending
     quantiles: Floats  # [series, step, level]
     notes: NDArray[np.object_]  # [series]: why a rule replaced the network, or ""
+    # [series]: counts that are often zero. Empty for a forecast that no network made.
+    is_intermittent: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(0, bool))
 
     def quantile(self, level: float) -> Floats:
         return self.quantiles[..., int(np.abs(np.array(self.levels) - level).argmin())]

@@ -16,24 +16,35 @@ class ForecastSettings(Settings):
     """What the shipped network needs to forecast with no training."""
 
     horizon: int | str | None = option(
-        None, "How far to forecast: steps, or a duration such as 4w.", minimum=1,
-        maximum=MAX_HORIZON, metavar="SPAN",
-    )  # fmt: skip
+        None,
+        "How far to forecast: steps, or a duration such as 4w.",
+        minimum=1,
+        maximum=MAX_HORIZON,
+        metavar="SPAN",
+        section="Model",
+    )
     lookback: int | str | None = option(
-        None, "How much history the network steps through.", minimum=1, maximum=MAX_LOOKBACK,
+        None,
+        "How much history the network steps through.",
+        minimum=1,
+        maximum=MAX_LOOKBACK,
         metavar="SPAN",
-    )  # fmt: skip
+    )
     season: tuple[float | str, ...] = option(
-        (), "The length of a cycle, in steps or as a duration; 1 for none.", minimum=1,
+        (),
+        "The length of a cycle, in steps or as a duration; 1 for none.",
+        minimum=1,
         metavar="SPAN",
-    )  # fmt: skip
+    )
     cell: Cell = option("lstm", "The recurrent cell.")
     threads: int | None = option(None, "CPU threads to use.", minimum=1)
 
 
 @dataclass(frozen=True, kw_only=True)
 class TrainSettings(ForecastSettings):
-    hidden: int | None = option(None, "The width of each layer.", minimum=1, maximum=2048)
+    hidden: int | None = option(
+        None, "The width of each layer.", minimum=1, maximum=2048, section="Training"
+    )
     layers: int | None = option(None, "Stacked recurrent layers.", minimum=1, maximum=8)
     activation: Literal["tanh", "relu"] = option("tanh", "The nonlinearity of --cell rnn.")
     dropout: float = option(0.0, "The share of units dropped in training.", minimum=0, maximum=0.9)

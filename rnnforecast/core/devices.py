@@ -1,0 +1,41 @@
+"""Where torch trains, and in what precision."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+from rnnforecast.core.threads import usable_cores
+from rnnforecast.errors import InputError
+
+
+def choose_device(name: str) -> torch.device:
+    present = {"cpu": True, "cuda": torch.cuda.is_available(), "mps": torch.mps.is_available()}
+    if name == "auto":
+        # Apple's GPU gains little on a network this small, so it has to be asked for.
+        name = "cuda" if present["cuda"] else "cpu"
+    if not present[name]:
+        raise InputError(f"--device {name}: PyTorch finds no such device here. Use --device cpu.")
+    return torch.device(name)
+
+
+@contextmanager
+def cpu_threads(threads: int | None) -> Iterator[None]:
+    """Also flushes denormals, which fading gradients make and which CPUs are slow at."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads or min(usable_cores(), 8))
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+        torch.set_num_threads(before)
+
+
+def reduced_precision(device: torch.device) -> torch.autocast:
+    """bfloat16 where the hardware has it. Emulated, it is slower than single precision."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(device.type, torch.bfloat16, enabled=native)

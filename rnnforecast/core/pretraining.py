@@ -1,0 +1,71 @@
+"""Train a network on generated series, in rounds that can be resumed."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from rnnforecast.core.architecture import Architecture, Weights
+from rnnforecast.core.batch import Batch
+from rnnforecast.core.devices import reduced_precision
+from rnnforecast.core.losses import mean_loss, pinball_loss
+from rnnforecast.core.network import Network, load_weights, weights_of
+from rnnforecast.core.optimiser import Optimiser, rate_schedule
+from rnnforecast.core.synthetic.lessons import ROUND, lessons
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    architecture: Architecture
+    steps: int
+    batch_size: int
+    learning_rate: float
+    seed: int
+
+
+class Pretraining:
+    def __init__(self, recipe: Recipe, device: torch.device) -> None:
+        torch.manual_seed(recipe.seed)
+        self.recipe, self.device = recipe, device
+        self.network = Network(recipe.architecture).to(device)
+        self.optimiser = Optimiser(self.network.parameters(), decay=0.02)
+
+    @property
+    def steps_done(self) -> int:
+        return self.optimiser.count
+
+    def run(self) -> Iterator[float]:
+        """Yields each round's mean loss. A checkpoint taken then resumes exactly."""
+        recipe = self.recipe
+        while (left := recipe.steps - self.steps_done) > 0:
+            number = self.steps_done // ROUND
+            batches = lessons(recipe.seed, number, recipe.batch_size, self.device)[:left]
+            yield float(torch.stack([self.step(batch) for batch in batches]).nanmean())
+
+    def step(self, batch: Batch) -> Tensor:
+        done = (self.steps_done + 0.5) / self.recipe.steps
+        with reduced_precision(self.device):
+            forecast = self.network(batch.features)
+        pinball = pinball_loss(forecast.quantiles, batch.target)
+        # Dividing by the forecast's own width gives easy and hard series the same say. The width
+        # depends on the history alone, so the loss is still least at the true quantiles.
+        width = (forecast.quantiles[..., -2] - forecast.quantiles[..., 1]).detach().mean(1) / 4
+        relative = pinball / (width + 0.05 * batch.features.noise[:, 0])
+        relative = relative + 4 * mean_loss(forecast, batch.target, batch.features.scaling)
+        # A series that breaks with its past altogether must not drown the others.
+        loss = (relative / (relative.detach() / 6).clamp(min=1)).mean()
+        self.optimiser.step(loss, self.recipe.learning_rate * rate_schedule(done, warm_up=0.02))
+        return (pinball.detach() / batch.features.noise[:, 0] + 0.05).log().mean()
+
+    def checkpoint(self) -> Weights:
+        moments = enumerate(self.optimiser.means + self.optimiser.squares)
+        state = {f"moment.{index}": moment.cpu().numpy() for index, moment in moments}
+        return weights_of(self.network) | state | {"steps": np.array([self.optimiser.count])}
+
+    def resume(self, checkpoint: Weights) -> None:
+        load_weights(self.network, checkpoint)
+        for index, moment in enumerate(self.optimiser.means + self.optimiser.squares):
+            moment.copy_(torch.tensor(checkpoint[f"moment.{index}"]))
+        self.optimiser.count = int(checkpoint["steps"][0])

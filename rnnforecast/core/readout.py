@@ -1,0 +1,41 @@
+"""Turn the network's raw outputs into ordered quantiles and a mean, in scaled units."""
+
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from rnnforecast.core.architecture import BASES, LEVELS, MEDIAN
+from rnnforecast.core.arrays import Array, constant, namespace
+from rnnforecast.core.features import Features
+
+NORMAL_SCORES = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
+
+
+def _gap_sums() -> np.ndarray:
+    """[gap, level]: adds up the gaps outward from the median. Gaps of 1 give a normal curve."""
+    gap, level = np.arange(len(LEVELS) - 1)[:, None], np.arange(len(LEVELS))
+    above, below = (gap >= MEDIAN) & (gap < level), (gap < MEDIAN) & (gap >= level)
+    return np.diff(NORMAL_SCORES)[:, None] * (1.0 * above - below)
+
+
+_GAP_SUMS = _gap_sums()
+_SHARES = np.diff([0, *np.convolve(LEVELS, [0.5, 0.5], "valid"), 1])  # of probability, by level
+
+
+class Distribution(NamedTuple):
+    quantiles: Array  # [window, step, level]
+    mean: Array  # [window, step]: where the mean lies once the scaling is undone
+
+
+def read_out(outputs: Array, features: Features) -> Distribution:
+    """For `outputs` [window, step, OUTPUTS]. All zeros give the reference with normal errors."""
+    xp = namespace(outputs)
+    gates, rest = outputs[..., :BASES], outputs[..., BASES:]
+    ahead = constant(np.arange(1.0, outputs.shape[1] + 1) ** 0.25, outputs)
+    spread = features.noise * ahead * xp.exp(6 * xp.tanh(rest[..., 0] / 6))
+    median = features.reference + (gates * features.bases).sum(axis=-1) / 2 + spread * rest[..., 1]
+    gaps = xp.exp(5 * xp.tanh(rest[..., 3:] / 5))
+    quantiles = median[..., None] + spread[..., None] * (gaps @ constant(_GAP_SUMS, outputs))
+    skew = (quantiles[..., -1] - quantiles[..., 0]) * rest[..., 2] / 32
+    return Distribution(quantiles, quantiles @ constant(_SHARES, outputs) + skew)

@@ -1,0 +1,78 @@
+"""Bring each window to a common scale, using that window alone."""
+
+from dataclasses import dataclass
+
+from rnnforecast.core.arrays import Array, lagged_change, namespace, single, weighted_mean
+
+_LARGEST_LOG_MOVE = 12.0  # keeps a wild quantile finite once the logarithm is undone
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """Every field is [window, 1]. Double precision keeps a pattern on a huge offset."""
+
+    logged: Array
+    anchor: Array
+    scale: Array
+    is_flat: Array  # the history holds one value at most, so the scale is a guess
+
+    def apply(self, values: Array) -> Array:
+        xp = namespace(values)
+        # A zero may follow a positive history: it counts as very low, not as minus infinity.
+        logs = xp.log(xp.clip(values, 1e-300, None))
+        logs = xp.maximum(logs, self.anchor - 5 * self.scale - 3)
+        return (xp.where(self.logged, logs, values) - self.anchor) / self.scale
+
+    def undo(self, scaled: Array) -> Array:
+        """For [window, step] or [window, step, level]."""
+        xp = namespace(scaled)
+        move = scaled.reshape(len(scaled), -1) * self.scale
+        level = xp.exp(xp.where(self.logged, self.anchor, 0.0))
+        grown = level * xp.exp(xp.clip(move, -_LARGEST_LOG_MOVE, _LARGEST_LOG_MOVE))
+        return xp.where(self.logged, grown, self.anchor + move).reshape(scaled.shape)
+
+    def slope(self) -> Array:
+        """The data's units per scaled unit, at the anchor."""
+        xp = namespace(self.scale)
+        return self.scale * xp.exp(xp.where(self.logged, self.anchor, 0.0))
+
+
+def fit_scaling(history: Array, lookback: int, log_bias: Array | float) -> tuple[Scaling, Array]:
+    """The scaling of `history` [window, step], and the history scaled, with zero in its gaps.
+
+    `log_bias` is added to the evidence for taking logarithms.
+    """
+    xp = namespace(history)
+    observed = ~xp.isnan(history)
+    mask = xp.asarray(observed, dtype=history.dtype)
+    values = xp.where(observed, history, 0.0)
+    positive = ((values > 0) == observed).all(axis=-1, keepdims=True)
+    logs = xp.log(xp.where(observed & positive, values, 1.0))
+    evidence, variation = _evidence_for_logs(values, logs, mask)
+    logged = positive & (variation > 1e-3) & (evidence + log_bias > 0)
+    values = xp.where(logged, logs, values)
+
+    # Counting observed points, not steps, lets a window end in a long gap.
+    age = mask.sum(axis=-1, keepdims=True) - xp.cumsum(mask, axis=-1)
+    anchor = (values * mask * (age == 0)).sum(axis=-1, keepdims=True)
+    values = (values - anchor) * mask
+    weights = mask * xp.where(age < lookback, 1.0, 0.01)
+    centre = weighted_mean(values, weights)
+    spread = xp.sqrt(weighted_mean((values - centre) ** 2, weights))
+    fallback = xp.where(anchor == 0, 1.0, 0.1 * abs(anchor))
+    scale = xp.where(spread > 0, spread, fallback)
+    scaling = Scaling(logged, anchor + centre, scale, is_flat=spread == 0)
+    return scaling, single((values - centre) * mask / scale)
+
+
+def _evidence_for_logs(values: Array, logs: Array, mask: Array) -> tuple[Array, Array]:
+    """Box and Cox's likelihood ratio per step for the changes, and the series' relative spread."""
+    xp = namespace(values)
+
+    def roughness(series: Array) -> Array:
+        change, both = lagged_change(series, mask, 1)
+        return weighted_mean(abs(change - weighted_mean(change, both)), both) + 1e-300
+
+    typical = weighted_mean(logs, mask)
+    evidence = xp.log(roughness(values)) - xp.log(roughness(logs)) - typical
+    return evidence, weighted_mean(abs(logs - typical), mask)

@@ -1,0 +1,55 @@
+"""From a latent path to what a file records: growth, counts, floors, rounding and gaps."""
+
+import torch
+from torch import Tensor
+
+from rnnforecast.core.synthetic.draws import Draws
+
+
+def measure(draw: Draws, path: Tensor, used: Tensor, *, step_size: Tensor, counts: float) -> Tensor:
+    """`used` marks the steps that will be kept; `step_size` is one unit as a share of the level."""
+    count = used.sum(1, keepdim=True)
+    path = path - (path * used).sum(1, keepdim=True) / count
+    spread = ((path.square() * used).sum(1, keepdim=True) / count).sqrt() + 1e-6
+    relative = path * torch.minimum(step_size, draw.uniform(0.4, 1.2) / spread)
+    relative = relative.clamp(-9, 9)
+
+    # Box-Cox powers between growth by a share (0) and by an amount (1).
+    power = torch.where(draw.chance(0.45), 0.02, draw.uniform(0.2, 1.8).clamp(max=1))
+    lowest = torch.where(used, relative, 0).amin(1, keepdim=True)
+    base = torch.maximum(torch.ones_like(power), -lowest * power * draw.uniform(1.05, 1.6))
+    values = (1 + power * relative / base).clamp(min=1e-3) ** (1 / power)
+
+    kind = draw.uniform()
+    signed = path / spread + draw.normal() * draw.log_uniform(0.1, 5)
+    floored = (path / spread + draw.uniform(-0.8, 1.5)).clamp(min=0)
+    capped = torch.minimum(values, 1 + draw.uniform(0, 1.5) * (values - 1).std(1, keepdim=True))
+    values = torch.where(kind < 0.1, signed, torch.where(kind < 0.13, floored, values))
+    values = torch.where(kind > 0.98, capped, values) * draw.log_uniform(3, 1e5)
+    values = torch.where(draw.chance(0.3), values.round(), values)
+    values = torch.where(draw.chance(counts), _counts(draw, relative), values)
+
+    held = torch.where(draw.events(draw.log_uniform(0.01, 0.3)) > 0, draw.time, 0).cummax(1).values
+    values = torch.where(draw.chance(0.01), values.gather(1, held.long()), values)
+    outage = draw.spells(draw.log_uniform(0.001, 0.02), draw.log_uniform(1, 10))
+    return torch.where(outage & draw.chance(0.025), 0, values)
+
+
+def gaps(draw: Draws) -> Tensor:
+    """Where nothing was recorded: scattered steps, and outages."""
+    scattered = draw.events(draw.size(0.12, 0.005, 0.4)) > 0
+    outages = draw.spells(draw.size(0.06, 0.002, 0.02), draw.log_uniform(2, 60))
+    return scattered | outages
+
+
+def _counts(draw: Draws, relative: Tensor) -> Tensor:
+    """Poisson arrivals, often rare, sometimes in lumps, from an item that may come and go."""
+    slow = draw.size(0.6, 0.2, 1.2) * draw.wander(draw.log_uniform(5, 200))
+    rate = draw.log_uniform(0.04, 15) * (relative * draw.chance(0.7) + slow).exp()
+    excess = draw.size(0.6, 0.2, 1.1)
+    rate = rate * (excess * draw.white() - excess**2 / 2).exp()
+    switched = draw.events(draw.size(0.15, 0.003, 0.04)).cumsum(1) % 2 == draw.chance(0.5)
+    rate = rate * torch.where(switched & draw.chance(0.5), draw.uniform(0, 0.2), 1)
+    arrivals = draw.poisson(rate.clamp(max=1e4))
+    lumps = 1 + draw.poisson(draw.size(0.35, 0.2, 20) * (0.6 * draw.white()).exp())
+    return arrivals * lumps

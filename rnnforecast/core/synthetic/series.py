@@ -1,0 +1,92 @@
+"""Whole generated series for each rhythm of data, from yearly to minutes."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import torch
+from torch import Tensor
+
+from rnnforecast.core.synthetic import seasons, trends
+from rnnforecast.core.synthetic.draws import Draws
+from rnnforecast.core.synthetic.measuring import gaps, measure
+
+
+@dataclass(frozen=True)
+class Rhythm:
+    """The periods that the network is told of. A series need not follow them."""
+
+    kind: Literal["coarse", "daily", "fine", "free"]
+    periods: tuple[float, ...]
+
+
+def generate(draw: Draws, rhythm: Rhythm, lengths: Tensor) -> Tensor:
+    """[series, step] in double precision. Only the last `lengths` [series, 1] steps have values."""
+    exact = draw.chance({"coarse": 0.015, "daily": 0.04, "fine": 0.08, "free": 0.12}[rhythm.kind])
+    compose = _coarse if rhythm.kind == "coarse" else _frequent
+    path, season, step_size = compose(draw, rhythm, exact.float())
+    path = path + trends.disturbances(draw)
+    cycle = rhythm.periods[0] if rhythm.periods else 1
+    clean = trends.exact_path(draw) / cycle**0.5 + season * draw.log_uniform(1, 30)
+    used = draw.time >= draw.length - lengths
+    values = measure(
+        draw,
+        torch.where(exact, clean, path + season),
+        used,
+        step_size=step_size,
+        counts=0.1 if rhythm.kind != "daily" else 0.16,
+    )
+    return torch.where(used & ~gaps(draw), values, torch.nan).double()
+
+
+def _coarse(draw: Draws, rhythm: Rhythm, exact: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Yearly to weekly data, whose one period is the year."""
+    year = rhythm.periods[0] if rhythm.periods else 1.0
+    kind = draw.uniform()
+    other = torch.where(kind < 0.07, trends.market_path(draw), trends.operational_path(draw, 4))
+    path = torch.where(
+        kind < (0.12 if year < 50 else 0.25), other, trends.economic_path(draw, year)
+    )
+    step_size = draw.log_uniform(0.015 / year**0.4, 0.3)
+    if not rhythm.periods:
+        return path, torch.zeros_like(path), step_size
+    size = draw.size(0.65, 0.3, 10)
+    season = size * seasons.season(draw, year, exact)
+    season = season + (size > 0) * draw.size(0.5, 0.1, 0.7) * seasons.echo(draw, year) * (1 - exact)
+    # Trading days in months, and pay days in weeks, make cycles of their own.
+    minor = {12: 2.874, 52: 4.348}.get(round(year))
+    if minor:
+        season = season + draw.size(0.15, 0.2, 2) * seasons.season(draw, minor, exact) * (1 - exact)
+    return path, season, step_size
+
+
+def _frequent(draw: Draws, rhythm: Rhythm, exact: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    periods = rhythm.periods
+    short = periods[0] if periods else 12.0
+    kind = draw.uniform()
+    walks = {"daily": 0.25, "fine": 0.1, "free": 0.3}[rhythm.kind]
+    other = torch.where(
+        kind < walks * 0.6, trends.market_path(draw), trends.economic_path(draw, 50)
+    )
+    path = torch.where(kind < walks, other, trends.operational_path(draw, short))
+    present = torch.where(kind < walks, 0.2, 0.9 if rhythm.kind == "fine" else 0.8)
+    size = draw.size(present, 0.4, 25 if rhythm.kind == "fine" else 14)
+
+    if rhythm.kind == "daily":
+        year = 365.25 * short / 7
+        season = size * seasons.working_year(draw, round(short), year, exact)
+        yearly = draw.size(present * 0.8, 0.3, 5) * seasons.season(draw, year, exact)
+        monthly = draw.size(0.12, 0.2, 2) * seasons.season(draw, year / 12, exact)
+        season = season + (yearly + monthly) * (1 - exact)
+    elif rhythm.kind == "fine":
+        days = round(periods[1] / short) if len(periods) > 1 else 7
+        season = size * seasons.nested_season(draw, round(short), days, exact)
+    else:
+        season = torch.zeros_like(path)
+        for period in periods:
+            season = season + draw.size(0.8, 0.5, 20) * seasons.season(draw, period, exact)
+    if periods:
+        echo = seasons.echo(draw, short) * draw.size(0.35, 0.1, 0.7) * (size > 0)
+        # Busy times are noisy times.
+        swell = (draw.size(0.3, 0.1, 0.6) * (season / (size + 1)).clamp(-2, 2)).exp()
+        path = (path + echo) * torch.where(kind < walks, 1, swell)
+    return path, season, draw.log_uniform(0.005, 0.35)

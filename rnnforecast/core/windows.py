@@ -1,0 +1,119 @@
+"""Cut windows from a panel by index. Nothing at or after a window's cut enters its features."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from rnnforecast.core.architecture import PATCH
+from rnnforecast.core.arrays import single
+from rnnforecast.core.batch import Batch, join_batches
+from rnnforecast.core.cycles import SEARCHED, find_periods
+from rnnforecast.core.features import Features, context_length, make_features, patch, whole_patches
+from rnnforecast.panel import Floats, Ints, Panel, gather
+
+
+@dataclass(frozen=True)
+class Windows:
+    """Each forecasts a series from its first `cut` points."""
+
+    series: Ints
+    cuts: Ints
+
+    def __len__(self) -> int:
+        return len(self.series)
+
+    def __getitem__(self, rows: slice | np.ndarray) -> "Windows":
+        return Windows(self.series[rows], self.cuts[rows])
+
+    @classmethod
+    def at_ends(cls, panel: Panel) -> "Windows":
+        return cls(np.arange(len(panel)), panel.lengths)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cutter:
+    """The panel's drivers, if any, must be numbers of about unit size: the network reads them."""
+
+    panel: Panel
+    lookback: int
+    horizon: int
+    seasons: tuple[float, ...]
+    find_cycles: bool
+
+    def history(self, windows: Windows, length: int) -> Floats:
+        return self.panel.take(windows.series, windows.cuts, np.arange(-length, 0))
+
+    def actual(self, windows: Windows) -> Floats:
+        return self.panel.take(windows.series, windows.cuts, np.arange(self.horizon))
+
+    def periods(self, windows: Windows) -> Floats:
+        """[window, 2], with zero for none and for a period that the history has yet to complete."""
+        length = min(SEARCHED, int(windows.cuts.max())) if self.find_cycles else 0
+        periods = find_periods(self.history(windows, length), self.seasons)
+        return np.where(periods < windows.cuts[:, None], periods, 0)
+
+    def lookbacks(self, windows: Windows) -> Ints:
+        """A short history is stepped through as it is, with less than a patch of padding."""
+        return -(-np.clip(windows.cuts, 1, self.lookback) // PATCH) * PATCH
+
+    def features(self, windows: Windows, periods: tuple[float, ...], lookback: int) -> Features:
+        horizon = whole_patches(self.horizon)
+        reach = whole_patches(int(windows.cuts.max()))
+        history = self.history(
+            windows, max(lookback, min(reach, context_length(lookback, periods)))
+        )
+        silent = np.flatnonzero(np.isnan(history).all(axis=1))
+        if len(silent):
+            history[silent, 0] = self.latest_value(windows[silent])
+        features = make_features(history, periods, lookback=lookback, horizon=horizon)
+        return replace(features, drivers=self._drivers(windows, lookback, horizon))
+
+    def batch(self, windows: Windows, periods: Floats) -> Batch:
+        """Features and targets for training. The rows come grouped by their periods."""
+        lookback = int(self.lookbacks(windows).max())
+        steps = np.arange(whole_patches(self.horizon))
+        batches = []
+        for rows, shared in alike(periods):
+            part = windows[rows]
+            features = self.features(part, tuple(p for p in shared if p), lookback)
+            actual = np.where(
+                steps < self.horizon, self.panel.take(part.series, part.cuts, steps), np.nan
+            )
+            batches.append(Batch(features, single(features.scaling.apply(actual).clip(-1e6, 1e6))))
+        return join_batches(batches)
+
+    def latest_value(self, windows: Windows) -> Floats:
+        """The last one observed before each cut, however long ago; NaN if there is none."""
+        first = self.panel.offsets[windows.series]
+        latest = self._observed[np.searchsorted(self._observed, first + windows.cuts) - 1]
+        return np.where(latest >= first, np.append(self.panel.values, np.nan)[latest], np.nan)
+
+    @cached_property
+    def _observed(self) -> Ints:
+        return np.append(-1, np.flatnonzero(~np.isnan(self.panel.values)))
+
+    def _drivers(self, windows: Windows, lookback: int, horizon: int) -> np.ndarray | None:
+        """[window, patch, driver * PATCH], with zero for what is unknown at the cut."""
+        panel, steps = self.panel, np.arange(-lookback, horizon)
+        if not panel.drivers:
+            return None
+        inputs = np.zeros((len(windows), len(panel.drivers), len(steps)), np.float32)
+        for index, driver in enumerate(panel.drivers):
+            if driver.role == "static":
+                inputs[:, index] = driver.values[windows.series, None]
+                continue
+            known = steps[: lookback + (self.horizon if driver.role == "future" else 0)]
+            inputs[:, index, : len(known)] = gather(
+                driver.values, panel.driver_offsets, windows.series, windows.cuts, known
+            )
+        return patch(np.nan_to_num(inputs))
+
+
+def alike(keys: Floats) -> Iterator[tuple[Ints, list[float]]]:
+    """The rows that share each distinct row of `keys`, and that row."""
+    order = np.lexsort(keys.T)
+    changes = np.flatnonzero((np.diff(keys[order], axis=0) != 0).any(axis=1)) + 1
+    for rows in np.split(order, changes):
+        yield rows, keys[rows[0]].tolist()

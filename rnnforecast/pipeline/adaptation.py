@@ -1,0 +1,139 @@
+"""Tune each member of a model, and let held-out data decide how much of the tuning to keep."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from rnnforecast.core.architecture import PATCH, Weights
+from rnnforecast.core.batch import Batch
+from rnnforecast.core.network import Network, weights_of
+from rnnforecast.core.training import Run, Schedule
+from rnnforecast.core.tuning import Sampler, Tuner, blend
+from rnnforecast.panel import Floats, Panel
+from rnnforecast.pipeline.holdout import Block
+from rnnforecast.pipeline.model import Plan
+from rnnforecast.pipeline.planning import cutter_for
+from rnnforecast.pipeline.starting_point import StartingPoint
+from rnnforecast.settings.durations import parse_seconds
+from rnnforecast.settings.model import TrainSettings
+
+Advance = Callable[[float], None]
+
+_SHARES = (0.0, 0.3, 0.6, 1.0)
+_FIRST_PART = 0.55  # of the steps and the time; the final refit gets the rest
+_PATCH_BUDGET = 700_000  # patches that a whole run passes through the shipped network
+_JUDGED_WINDOWS = 512
+
+
+class Adaptation:
+    """`explore` on the training part, `judge` on each held-out block, then `refit` on it all."""
+
+    def __init__(
+        self, start: StartingPoint, plan: Plan, settings: TrainSettings, device: torch.device
+    ) -> None:
+        self.start, self.plan, self.settings = start, plan, settings
+        self.random = np.random.default_rng(settings.seed)
+        torch.manual_seed(settings.seed)
+        count = max(settings.ensemble, len(start.members))
+        networks = [Network(start.architecture, dropout=settings.dropout) for _ in range(count)]
+        self.origins = [
+            weights_of(network) | start.members[index % len(start.members)]
+            for index, network in enumerate(networks)
+        ]
+        self.tuner = Tuner(networks[0], loss=settings.loss, device=device)
+        self.tuned = self.origins
+        self.runs: list[Run] = []
+        self.errors: list[Floats] = []  # [share, window] for each block judged
+        self.independent = 0.0  # the judged windows, counting those that overlap as fewer
+
+    def explore(self, training: Panel, validation: Block, advance: Advance) -> None:
+        self._tune(training, self._batches(validation), _FIRST_PART, advance)
+
+    def judge(self, block: Block) -> None:
+        if self.start.origin == "scratch" or not self.runs:
+            return
+        batches = self._batches(block)
+        errors = [[self.tuner.errors(w, batches) for w in self.members(s)] for s in _SHARES]
+        self.errors.append(np.nan_to_num(np.mean(errors, axis=1), nan=1e9))
+        windows = block.windows
+        apart = len(np.unique(np.c_[windows.series, windows.cuts // self.plan.horizon], axis=0))
+        self.independent += min(apart, self.errors[-1].shape[1])
+
+    def refit(self, panel: Panel, advance: Advance) -> None:
+        """Carry on with the newest data, unless tuning has not earned its place."""
+        if self.share == 0:
+            return
+        useful = np.mean([run.best_step / max(run.steps, 1) for run in self.runs] or [1.0])
+        part = (1 - _FIRST_PART) * float(useful) if self.runs else 1.0
+        self._tune(panel, [], part, advance)
+
+    @property
+    def share(self) -> float:
+        """How far to move toward the tuned weights: the best gain less its standard error."""
+        if self.start.origin == "scratch":
+            return 1.0
+        if self.independent < 3:
+            return 0.0
+        errors = np.concatenate(self.errors, axis=1)
+        gains = errors[0] - errors
+        assured = gains.mean(axis=1) - gains.std(axis=1) / math.sqrt(self.independent - 1)
+        return _SHARES[int(assured.argmax())]
+
+    def members(self, share: float | None = None) -> tuple[Weights, ...]:
+        share = self.share if share is None else share
+        pairs = list(zip(self.origins, self.tuned, strict=True))
+        kept = pairs if share else pairs[: len(self.start.members)]
+        return tuple(blend(origin, tuned, share) if share else origin for origin, tuned in kept)
+
+    def _batches(self, block: Block) -> list[Batch]:
+        rows = np.linspace(0, len(block.windows) - 1, min(len(block.windows), _JUDGED_WINDOWS))
+        windows = block.windows[rows.astype(np.int64)]
+        return self.tuner.batches(cutter_for(self.plan, block.panel), windows)
+
+    def _tune(self, panel: Panel, validation: list[Batch], part: float, advance: Advance) -> None:
+        sampler = Sampler(cutter_for(self.plan, panel), self.random)
+        if not len(sampler.ends):
+            return
+        schedule, batch_size = self._schedule(panel)
+        count = len(self.tuned)
+        schedule = replace(
+            schedule,
+            steps=math.ceil(schedule.steps * part),
+            seconds=schedule.seconds * part / count,
+        )
+        runs = [
+            self.tuner.tune(
+                weights,
+                sampler,
+                schedule,
+                batch_size=batch_size,
+                validation=validation,
+                advance=lambda done, index=index: advance((index + done) / count),  # type: ignore[misc]
+            )
+            for index, weights in enumerate(self.tuned)
+        ]
+        self.tuned = [run.weights for run in runs]
+        self.runs += runs
+
+    def _schedule(self, panel: Panel) -> tuple[Schedule, int]:
+        """For the whole run. It follows from the data's size, never the clock, so it repeats."""
+        settings, plan = self.settings, self.plan
+        scratch = self.start.origin == "scratch"
+        patches = (min(plan.lookback, np.quantile(panel.lengths, 0.9)) + plan.horizon) / PATCH + 1
+        points = int(np.minimum(panel.lengths, 100 * plan.horizon).sum())
+        windows = min(
+            _PATCH_BUDGET * (3 if scratch else 1) / patches, (40 if scratch else 4) * points
+        )
+        batch_size = int(np.clip(windows // (400 if scratch else 200), 32, 128))
+        steps = int(np.clip(windows // batch_size, 200 if scratch else 40, 1500))
+        rate = 4e-3 if scratch else 3e-4 * min(1.0, max(0.3, math.sqrt(points / 20_000)))
+        limit = math.inf if settings.max_time is None else settings.max_time
+        schedule = Schedule(
+            steps=steps if settings.steps is None else settings.steps,
+            rate=rate if settings.learning_rate is None else settings.learning_rate,
+            seconds=parse_seconds(limit, option="--max-time"),
+        )
+        return schedule, batch_size

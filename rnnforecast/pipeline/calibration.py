@@ -1,0 +1,54 @@
+"""Conformal calibration: widen or narrow each interval until it covers held-out errors."""
+
+import math
+
+import numpy as np
+
+from rnnforecast.core.architecture import LEVELS, MEDIAN
+from rnnforecast.panel import Floats
+
+_POINTS_PER_STEP = 600  # with fewer, neighbouring steps are pooled
+_DOUBT = 25  # windows' worth of trust in the network's own intervals
+
+
+def fit_calibration(quantiles: Floats, actual: Floats) -> Floats | None:
+    """Factors [step, level] on the distances from the median, or None with nothing to go on.
+
+    Both ends of an interval share a factor, since a lopsided miss is mostly that period's luck.
+    """
+    median = quantiles[..., [MEDIAN]]
+    error = actual[..., None] - median
+    above, below = quantiles[..., :MEDIAN:-1] - median, median - quantiles[..., :MEDIAN]
+    reach = np.where(error >= 0, above, below)
+    usable = ~np.isnan(actual) & (reach > 0).all(axis=-1)
+    if not usable.any():
+        return None
+    needed = np.abs(error) / np.where(reach > 0, reach, 1)  # [window, step, interval]
+    coverages = 1 - 2 * np.array(LEVELS[:MEDIAN])
+    horizon = actual.shape[1]
+    groups = np.array_split(np.arange(horizon), min(horizon, 1 + usable.sum() // _POINTS_PER_STEP))
+    centres, logs = [], []
+    for steps in groups:
+        scores = np.sort(needed[:, steps][usable[:, steps]], axis=0)
+        if not len(scores):
+            continue
+        ranks = np.minimum(np.ceil((len(scores) + 1) * coverages).astype(int), len(scores))
+        factors = scores[ranks - 1, np.arange(MEDIAN)].clip(0.2, 5)
+        # Errors within one window move together, and a tail needs more of them than the middle.
+        evidence = usable[:, steps].any(axis=1).sum() * math.sqrt(len(scores) / len(actual))
+        evidence = evidence * np.minimum(1, 5 * (1 - coverages))
+        centres.append(steps.mean())
+        logs.append(np.log(factors) * evidence / (evidence + _DOUBT))
+    lower = np.exp([np.interp(np.arange(horizon), centres, log) for log in np.transpose(logs)]).T
+    return np.hstack([lower, np.ones((horizon, 1)), lower[:, ::-1]])
+
+
+def calibrate(quantiles: Floats, factors: Floats) -> Floats:
+    """Steps past the calibrated horizon take the last step's factors."""
+    factors = factors[np.minimum(np.arange(quantiles.shape[1]), len(factors) - 1)]
+    median = quantiles[..., [MEDIAN]]
+    distance = (quantiles - median) * factors
+    # Each side stays ordered outward from the median.
+    np.maximum.accumulate(distance[..., MEDIAN:], axis=-1, out=distance[..., MEDIAN:])
+    np.minimum.accumulate(distance[..., MEDIAN::-1], axis=-1, out=distance[..., MEDIAN::-1])
+    return median + distance

@@ -1,0 +1,112 @@
+"""Fit a model: tune, choose, calibrate, score on unseen points, then refit on everything."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from rnnforecast.core.architecture import LEVELS
+from rnnforecast.core.devices import choose_device, cpu_threads
+from rnnforecast.notices import Progress, no_progress, notify
+from rnnforecast.panel import Floats, Panel
+from rnnforecast.pipeline.adaptation import Adaptation
+from rnnforecast.pipeline.calibration import fit_calibration
+from rnnforecast.pipeline.holdout import Block, hold_out
+from rnnforecast.pipeline.model import Checkup, Model, TrainingRecord
+from rnnforecast.pipeline.planning import cutter_for, make_plan
+from rnnforecast.pipeline.prediction import predict_at
+from rnnforecast.pipeline.scoring import Scores, score_holdout, unscored
+from rnnforecast.pipeline.starting_point import starting_point
+from rnnforecast.settings.model import TrainSettings
+
+
+def fit(
+    panel: Panel,
+    settings: TrainSettings,
+    *,
+    init: Model | None = None,
+    progress: Progress = no_progress,
+    accept: Callable[[Model, Panel], bool] | None = None,
+) -> Model | None:
+    """None if `accept` refuses the candidate, which it is shown with the data it has seen."""
+    began, device = time.monotonic(), choose_device(settings.device)
+    panel = replace(panel, drivers=())
+    start, plan = starting_point(settings, init), make_plan(panel, settings)
+    holdout = hold_out(panel, plan.horizon, np.random.default_rng(settings.seed))
+    model = Model(
+        settings=settings,
+        plan=plan,
+        architecture=start.architecture,
+        members=start.members,
+        record=TrainingRecord(started_from=start.origin),
+        scores=unscored("the history is too short to hold any of it out"),
+    )
+    with cpu_threads(settings.threads):
+        adaptation = Adaptation(start, plan, settings, device)
+        if holdout is not None:
+            validation, test = holdout.validation, holdout.test
+            adaptation.explore(
+                holdout.training, validation, lambda x: progress("Training", 0.5 * x)
+            )
+            progress("Checking", 0.5)
+            adaptation.judge(validation)
+            model = _calibrated(replace(model, members=adaptation.members()), [validation])
+            model = replace(model, scores=_score(model, test))
+            if accept is not None and not accept(model, validation.panel):
+                return None
+            # The scores are taken, so the test block may now help to shape the final model.
+            adaptation.judge(test)
+            model = _calibrated(replace(model, members=adaptation.members()), [validation, test])
+        adaptation.refit(panel, lambda done: progress("Refitting", 0.6 + 0.4 * done))
+    progress("Done", 1.0)
+    if adaptation.share == 0:
+        kept = "shipped network" if start.origin == "shipped" else "--init model's network"
+        notify("not-tuned", f"Tuning showed no sure gain on held-out data, so the {kept} is kept.")
+    record = _record(adaptation, seconds=time.monotonic() - began, device=device.type)
+    return replace(model, members=adaptation.members(), record=record)
+
+
+def _calibrated(model: Model, blocks: list[Block]) -> Model:
+    raw = replace(model, calibration=None)
+    quantiles: list[Floats] = []
+    actual: list[Floats] = []
+    for block in blocks:
+        forecast = predict_at(
+            raw,
+            block.panel,
+            block.windows,
+            levels=LEVELS,
+            minimum=-np.inf,
+            threads=model.settings.threads,
+        )
+        smooth = ~forecast.is_intermittent & (forecast.notes == "")
+        quantiles.append(forecast.quantiles[smooth])
+        actual.append(cutter_for(model.plan, block.panel).actual(block.windows[smooth]))
+    return replace(model, calibration=fit_calibration(np.vstack(quantiles), np.vstack(actual)))
+
+
+def _score(model: Model, block: Block) -> Scores:
+    windows = block.windows
+    forecast = predict_at(model, block.panel, windows, threads=model.settings.threads)
+    history = replace(block.panel, drivers=()).select(windows.series).head(windows.cuts)
+    actual = cutter_for(model.plan, block.panel).actual(windows)
+    scores = score_holdout(history, actual, forecast, naive_lag=model.plan.naive_lag)
+    return scores | {"series": len(np.unique(windows.series))}
+
+
+def _record(adaptation: Adaptation, *, seconds: float, device: str) -> TrainingRecord:
+    runs = adaptation.runs
+    steps = sum(run.steps for run in runs)
+    return TrainingRecord(
+        started_from=adaptation.start.origin,
+        steps=steps,
+        adaptation=adaptation.share,
+        clipped_share=sum(run.clipped for run in runs) / steps if steps else None,
+        curve=tuple(
+            Checkup(step=step, training_loss=training, validation_loss=validation)
+            for step, training, validation in (runs[0].curve if runs else ())
+        ),
+        seconds=round(seconds, 2),
+        device=device,
+    )

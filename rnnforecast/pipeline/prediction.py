@@ -1,0 +1,139 @@
+"""From a model and a panel to calibrated, bounded forecasts."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import NormalDist
+
+import numpy as np
+
+from rnnforecast.core.architecture import MEDIAN
+from rnnforecast.core.inference import Outlook, forecast_windows
+from rnnforecast.core.readout import NORMAL_SCORES
+from rnnforecast.core.windows import Windows
+from rnnforecast.errors import InputError
+from rnnforecast.notices import notify
+from rnnforecast.panel import Floats, Ints, Panel
+from rnnforecast.pipeline.calibration import calibrate
+from rnnforecast.pipeline.forecast import Forecast
+from rnnforecast.pipeline.model import Model
+from rnnforecast.pipeline.planning import cutter_for
+
+USUAL_LEVELS = (0.025, 0.1, 0.9, 0.975)
+CONSTANT = "one value in the history: repeated"
+
+
+def predict(
+    model: Model,
+    panel: Panel,
+    *,
+    horizon: int | None = None,
+    levels: Sequence[float] = USUAL_LEVELS,
+    point: str = "auto",
+    minimum: float | None = None,
+    maximum: float | None = None,
+    threads: int | None = None,
+) -> Forecast:
+    """Forecast past the end of each series, and say what deserves a second look."""
+    horizon = horizon or model.plan.horizon
+    forecast = predict_at(
+        model,
+        panel,
+        Windows.at_ends(panel),
+        horizon=horizon,
+        levels=levels,
+        point=point,
+        minimum=minimum,
+        maximum=maximum,
+        threads=threads,
+    )
+    if len(empty := np.flatnonzero(np.isnan(forecast.point).any(axis=1))):
+        raise InputError(f"{panel.name(empty[0])} has no values to forecast from.")
+    _remark(model, panel, forecast)
+    return forecast
+
+
+def predict_at(
+    model: Model,
+    panel: Panel,
+    windows: Windows,
+    *,
+    horizon: int | None = None,
+    levels: Sequence[float] = USUAL_LEVELS,
+    point: str = "auto",
+    minimum: float | None = None,
+    maximum: float | None = None,
+    threads: int | None = None,
+) -> Forecast:
+    """One row for each window, made from the points before its cut alone; NaN if it has none."""
+    cutter = cutter_for(model.plan, replace(panel, drivers=()), horizon)
+    shape, levels = (len(windows), cutter.horizon), tuple(sorted(levels))
+    forecast = Forecast(
+        point=np.empty(shape),
+        mean=np.empty(shape),
+        levels=levels,
+        quantiles=np.empty((*shape, len(levels))),
+        notes=np.full(len(windows), "", object),
+        is_intermittent=np.zeros(len(windows), bool),
+    )
+    floors = _floors(panel, windows) if minimum is None else np.full(len(windows), minimum)
+    ceiling = np.inf if maximum is None else maximum
+    wants_mean = point == "mean" or (point == "auto" and model.settings.loss == "mse")
+
+    def deliver(rows: Ints, outlook: Outlook) -> None:
+        grid, counts = outlook.quantiles, outlook.is_intermittent
+        if model.calibration is not None:
+            # Whole counts overshoot any coverage, and calibration would answer by narrowing.
+            grid[~counts] = calibrate(grid[~counts], model.calibration)
+        quantiles = _interpolate(grid, (*levels, 0.5))
+        quantiles[counts] = np.rint(quantiles[counts]) + 0.0
+        quantiles = quantiles.clip(floors[rows, None, None], ceiling)
+        mean = outlook.mean.clip(floors[rows, None], ceiling)
+        takes_mean = wants_mean | (counts & (point == "auto"))
+        forecast.point[rows] = np.where(takes_mean[:, None], mean, quantiles[..., -1])
+        forecast.mean[rows], forecast.quantiles[rows] = mean, quantiles[..., :-1]
+        forecast.notes[rows[outlook.is_constant]] = CONSTANT
+        forecast.is_intermittent[rows] = counts
+
+    if len(windows):
+        forecast_windows(
+            model.architecture, model.members, cutter, windows, deliver, threads=threads
+        )
+    return forecast
+
+
+def _floors(panel: Panel, windows: Windows) -> Floats:
+    """Zero for a window whose series has never been negative, and no floor for the others."""
+    negative = np.flatnonzero(panel.values < 0)
+    first = panel.offsets[windows.series]
+    signed = np.searchsorted(negative, first + windows.cuts) > np.searchsorted(negative, first)
+    return np.where(signed, -np.inf, 0.0)
+
+
+def _interpolate(grid: Floats, levels: Sequence[float]) -> Floats:
+    """Straight lines between the grid's quantiles on a normal scale, continued past its ends."""
+    scores = np.array([NormalDist().inv_cdf(level) for level in levels])
+    below = np.clip(np.searchsorted(NORMAL_SCORES, scores, "right") - 1, 0, 2 * MEDIAN - 1)
+    share = (scores - NORMAL_SCORES[below]) / np.diff(NORMAL_SCORES)[below]
+    lower = grid.take(below, axis=-1)
+    return lower + share * (grid.take(below + 1, axis=-1) - lower)
+
+
+def _remark(model: Model, panel: Panel, forecast: Forecast) -> None:
+    horizon = forecast.point.shape[1]
+    if len(constant := np.flatnonzero(forecast.notes == CONSTANT)):
+        others = f" and {len(constant) - 1:,} more" if len(constant) > 1 else ""
+        notify(
+            "constant-series",
+            f"{panel.name(constant[0])}{others}: the history holds a single value, so the "
+            "forecast repeats it. --details flags each such series.",
+        )
+    if model.scores and horizon > model.plan.horizon + 1:  # a clock change can add a step
+        notify(
+            "long-horizon",
+            f"The model was trained and checked on {model.plan.horizon:,} steps, so the "
+            f"{horizon:,} asked for are a stretch. Train with this --horizon to have them checked.",
+        )
+    elif horizon > np.median(panel.lengths):
+        notify(
+            "long-horizon", f"{horizon:,} steps is longer than the history: expect a rough guess."
+        )

@@ -1,0 +1,46 @@
+"""Where training starts: the shipped weights, the user's own model, or nothing."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from rnnforecast.core.architecture import Architecture, Weights
+from rnnforecast.core.shipped import shipped_weights
+from rnnforecast.errors import InputError
+from rnnforecast.notices import notify
+from rnnforecast.pipeline.model import Model
+from rnnforecast.settings.base import flag
+from rnnforecast.settings.model import TrainSettings
+
+_SIZES = ("cell", "hidden", "layers", "activation")
+_SCRATCH = Architecture(hidden=96, layers=1)  # a small network learns more in the same time
+
+
+@dataclass(frozen=True)
+class StartingPoint:
+    origin: Literal["shipped", "scratch", "model"]
+    architecture: Architecture
+    members: tuple[Weights, ...]  # weights that they lack start as the network makes them
+
+
+def starting_point(settings: TrainSettings, init: Model | None) -> StartingPoint:
+    asked = {name: value for name, value in settings.given().items() if name in _SIZES}
+    if init is not None:
+        if settings.from_scratch:
+            raise InputError("--init continues a model and --from-scratch starts anew: choose one.")
+        for name, value in asked.items():
+            if (own := getattr(init.architecture, name)) != value:
+                raise InputError(f"{flag(name)} {value} does not fit the --init model's {own}.")
+        return StartingPoint("model", init.architecture, init.members)
+    if settings.activation != "tanh" and settings.cell != "rnn":
+        raise InputError("--activation applies to --cell rnn only.")
+    if settings.from_scratch:
+        return StartingPoint("scratch", replace(_SCRATCH, **asked), ({},))
+    architecture = Architecture(**asked)
+    if architecture == Architecture(cell=settings.cell):
+        return StartingPoint("shipped", architecture, (shipped_weights(settings.cell),))
+    notify(
+        "from-scratch",
+        f"Weights are shipped for --hidden {Architecture.hidden} --layers {Architecture.layers} "
+        "with tanh only, so this network is trained from scratch.",
+    )
+    return StartingPoint("scratch", architecture, ({},))
