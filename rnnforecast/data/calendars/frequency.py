@@ -70,7 +70,7 @@ def _monthly(before: Ints, after: Ints, wall: Ints) -> Calendar | None:
     plain = Calendar("month", step, commonest(months_of(wall) % step)[0], clock=clock)
     dates = stamps(wall)
     day, weekday = (
-        commonest(np.asarray(part, np.int64))[0] for part in (dates.day, dates.dayofweek)
+        commonest(np.asarray(part, np.int64))[0] for part in (dates.day, dates.day_of_week)
     )
     one_weekday = "".join(str(int(i == weekday)) for i in range(7))
     anchors = [(d, mask) for mask in (EVERY_DAY, "1111100") for d in (MONTH_END, day, 1)]

@@ -106,4 +106,4 @@ def may_be_clock_change(wall: Ints, zone: str | None) -> Bools:
         return repeated_and_skipped(wall, zone)[0] | repeated_and_skipped(wall - HOUR, zone)[0]
     night = stamps(wall + HOUR)
     autumn = np.isin(night.month, (3, 4, 9, 10, 11))  # north or south
-    return np.asarray(autumn & (night.dayofweek == 6) & (night.hour <= 5))
+    return np.asarray(autumn & (night.day_of_week == 6) & (night.hour <= 5))

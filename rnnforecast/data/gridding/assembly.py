@@ -17,7 +17,7 @@ from rnnforecast.data.table import Bools
 from rnnforecast.data.wording import counted, listed, quoted
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn
-from rnnforecast.panel import Driver, Floats, Ints, Panel, _spans
+from rnnforecast.panel import Driver, Floats, Ints, Panel, spans
 
 
 def assemble(rows: Rows) -> Panel:
@@ -51,7 +51,7 @@ def assemble(rows: Rows) -> Panel:
     values = targets[0] if len(targets) == 1 else np.concatenate(targets)
     offsets = np.concatenate([[0], np.cumsum(stops - starts)])
     if offsets[-1] < len(values) or len(targets) > 1:
-        values = values[_spans(which * grid.size + starts, stops - starts)[0]]
+        values = values[spans(which * grid.size + starts, stops - starts)[0]]
     panel = Panel(
         values=values,
         offsets=offsets,
@@ -174,7 +174,7 @@ def _with_drivers(
     drivers, offsets = [], panel.driver_offsets
     if channels or roles.future or roles.past or roles.static:
         sizes = (grid.offsets[owners + 1] if roles.future else stops) - starts
-        cells, offsets = _spans(starts, sizes)
+        cells, offsets = spans(starts, sizes)
         ahead = cells >= np.repeat(stops, sizes)
         drivers = [Driver(name, "past", values[cells]) for name, values in channels.items()]
         for name in roles.future:

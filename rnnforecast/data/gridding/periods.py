@@ -51,7 +51,8 @@ def _is_running(calendar: Calendar, position: int) -> bool:
     if calendar.step_length >= WEEK and calendar.unit == "time" and not calendar.labels:
         # Only a Monday is sure to be the start of its week.
         return bool(label[0] // DAY == present // DAY) or (
-            stamps(label).dayofweek[0] == 0 and bool(label[0] <= present < label[0] + calendar.step)
+            stamps(label).day_of_week[0] == 0
+            and bool(label[0] <= present < label[0] + calendar.step)
         )
     return bool(period_starts(calendar, at)[0] <= present < period_ends(calendar, at)[0])
 

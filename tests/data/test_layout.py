@@ -1,0 +1,158 @@
+import pytest
+
+BODY = "".join(f"2024-01-0{day},{day + 10},{day + 20}.5\n" for day in range(1, 8))
+HEADER = "date,sales,cost\n"
+CLEAN = {"sales": list(range(11, 18)), "cost": [day + 20.5 for day in range(1, 8)]}
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        "Sales report\n",
+        "Sales report,,\n,,\n",
+        '# made by "export, v2\n# second line\n',
+        "Exported,2024-02-01\nUser,Ann\nRows,7\n\n",
+        "Date:,2024-02-01,\n",
+        "2024-02-01\n",
+        "sep=,\n",
+        "latitude,longitude,elevation\n52.5,13.4,38\n\n",
+        "From,To\n2024-01-01,2024-01-07\n\n",
+        '"A title, over\ntwo lines"\n',
+        "Sales, costs, and more\n",
+    ],
+)
+def test_what_stands_above_the_header_is_skipped_and_reported(read, above):
+    result = read(above + HEADER + BODY)
+    assert result.series == CLEAN
+    assert "line 1" in result.notices["skipped-lines"]
+
+
+@pytest.mark.parametrize(
+    "between", [",units,EUR\n", "yyyy-mm-dd,[pcs],[€]\n", "---,---,---\n", "\n", "Total,98,171.5\n"]
+)
+def test_rows_between_header_and_data(read, between):
+    assert read(HEADER + between + BODY).series == CLEAN
+
+
+@pytest.mark.parametrize(
+    "below",
+    [
+        "Total,98,171.5\n",
+        "\nGrand Total,98,171.5\n\nSource: accounts\n",
+        "Generated on 2024-02-01, by Ann, for internal use, do not share\n",
+        "(7 rows)",
+        ",,\n,,\n",
+        "# end\n",
+    ],
+)
+def test_totals_and_footers_are_not_data(read, below):
+    result = read(HEADER + BODY + below)
+    assert result.series == CLEAN
+    assert "cut-off" not in result.notices
+
+
+def test_an_unlabelled_total_is_left_out_with_a_warning(read):
+    result = read(HEADER + BODY + ",98,171.5\n")
+    assert result.series == CLEAN
+    assert "line 9" in result.notices["unreadable-time"]
+
+
+def test_a_total_below_rows_with_no_time(read):
+    assert read("note,y\na,5\nb,7\nc,6\nTotal,18\n").values == [5, 7, 6]
+
+
+def test_a_series_called_total_is_kept(read, stores):
+    assert len(read(stores(["A", "Total"], 9).to_csv(index=False)).series["Total"]) == 9
+
+
+def test_empty_rows_repeated_headers_and_subtotals_within_the_data(read):
+    lines = BODY.splitlines(keepends=True)
+    text = "".join(
+        [HEADER, *lines[:2], "\n,,\n", HEADER, *lines[2:5], "Subtotal,9,9\n", *lines[5:]]
+    )
+    assert read(text).series == CLEAN
+
+
+def test_empty_columns(read):
+    text = "".join(f",{line},,\n" for line in (HEADER + BODY).splitlines())
+    result = read(text)
+    assert (result.series, result.schema.unused) == (CLEAN, ())
+
+
+def test_no_header(read):
+    assert read(BODY).series == {"column_2": CLEAN["sales"], "column_3": CLEAN["cost"]}
+
+
+def test_a_commented_header_still_names_the_columns(read):
+    assert read("# about\n# " + HEADER + BODY).series == CLEAN
+
+
+def test_the_header_row_can_be_named(read):
+    assert read("a,b,c\n" + HEADER + "x,y,z\n" + BODY, header_row=2).series == CLEAN
+    assert read("7\n8\n9\n", header_row=1).series == {"7": [8, 9]}
+    assert read("7\n8\n9\n", header_row=0).values == [7, 8, 9]
+
+
+def test_group_names_join_the_names_below_them(read):
+    text = ",North,,South,\ndate,in,out,in,out\n2024-01-01,1,2,3,4\n2024-01-02,5,6,7,8\n"
+    assert list(read(text).series) == ["North in", "North out", "South in", "South out"]
+
+
+def test_a_header_of_three_levels_as_pandas_writes_it(read):
+    assert read("Price,sales,cost\nTicker,ABC,ABC\nDate,,\n" + BODY).series == CLEAN
+
+
+def test_numbers_as_column_names(read):
+    assert list(read("date,101,102\n" + BODY).series) == ["101", "102"]
+
+
+def test_row_labels_with_no_name_above_them(read):
+    rows = "".join(f'"{i}",{line}\n' for i, line in enumerate(BODY.splitlines(), 1))
+    assert read(HEADER + rows).series == CLEAN
+
+
+def test_spaces_after_the_separator(read):
+    text = 'store, date, y\n"a, b", "2024-01-01", "1,200.5"\n"a, b", "2024-01-02", "3"\n'
+    assert read(text).series == {"a, b": [1200.5, 3]}
+
+
+@pytest.mark.parametrize(
+    ("last", "sales", "cost"),
+    [("2024-01-08,1", 7, 7), ("2024-01-0", 7, 7), ('2024-01-08,18,"2', 8, 7)],
+)
+def test_a_cut_off_line_keeps_its_whole_fields_only(read, last, sales, cost):
+    result = read(HEADER + BODY + last)
+    assert [len(values) for values in result.series.values()] == [sales, cost]
+    assert "line 9" in result.notices["cut-off"]
+
+
+def test_a_whole_last_line_needs_no_line_end(read):
+    assert read(HEADER + BODY.rstrip()).series == CLEAN
+
+
+def test_short_rows_are_padded(read):
+    assert read(HEADER + BODY.replace("13,23.5", "13")).series["cost"][2] is None
+
+
+def test_an_unquoted_thousands_mark_is_refused_by_line(refusal):
+    assert "line 4" in refusal(HEADER + BODY.replace(",13,", ",1,300,"))
+
+
+@pytest.mark.parametrize("text", ["y\n1,5\n2,25\n3,5\n4,5\n", "date,y\n" + BODY.replace(".5", "")])
+def test_decimal_commas_do_not_pass_for_columns(refusal, text):
+    assert "--delimiter" in refusal(text)
+
+
+def test_an_unclosed_quote_cannot_swallow_rows(refusal):
+    assert "line 4" in refusal(HEADER + BODY.replace(",23.5", ',"23.5'))
+
+
+def test_lines_are_counted_past_a_cell_with_a_line_break(read):
+    rows = [f'2024-01-{day:02},{"bad" if day == 9 else day},"two\nlines"\n' for day in range(1, 13)]
+    assert "line 18" in read("date,y,note\n" + "".join(rows)).notices["stray-text"]
+
+
+def test_a_damaged_first_row_is_reported_and_not_taken_for_the_header(read):
+    result = read(HEADER + "2023-12-32,10,20.5\n" + BODY)
+    assert result.series == CLEAN
+    assert "line 2" in result.notices["unreadable-time"]

@@ -1,0 +1,141 @@
+import numpy as np
+import pytest
+
+USUAL = [str(40 + i % 7) for i in range(30)]
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [
+        ("1,234.5", 1234.5),
+        ("1.234,5", 1234.5),
+        ("1 234,5", 1234.5),
+        ("1\N{NARROW NO-BREAK SPACE}234,5", 1234.5),
+        ("1'234.5", 1234.5),
+        ("12,34,567.5", 1234567.5),
+        ("1.234.567", 1234567),
+        ("0,125", 0.125),
+        ("$1,200.00", 1200),
+        ("-$5.25", -5.25),
+        ("$-5.25", -5.25),
+        ("12,50 €", 12.5),
+        ("USD 7", 7),
+        ("4.96%", 4.96),
+        ("65.59K", 65590),
+        ("1.5M", 1.5e6),
+        ("2B", 2e9),
+        ("(300)", -300),
+        ("($1,300.50)", -1300.5),
+        ("300-", -300),
+        ("\N{MINUS SIGN}4", -4),
+        ("+4", 4),
+        ("5.03E+11", 5.03e11),
+        ("1,5E-3", 0.0015),
+        ("'42", 42),
+        (" 42 ", 42),
+        ("\N{FULLWIDTH DIGIT FOUR}\N{FULLWIDTH DIGIT TWO}", 42),
+        ("12 kWh", 12),
+    ],
+)
+def test_spellings_of_a_number(read, daily, cell, value):
+    result = read(daily(["7", cell, "8"]))
+    assert result.values == [7, value, 8]
+    assert "stray-text" not in result.notices
+
+
+def test_a_bound_counts_as_half_with_a_notice(read, daily):
+    result = read(daily(["<1", "3", "<0.5"]))
+    assert result.values == [0.5, 3, 0.25]
+    assert "<1" in result.notices["bounds"]
+
+
+@pytest.mark.parametrize("cell", ["", "NA", "n/a", "NaN", "null", "-", ".", "?", "#N/A", "#DIV/0!"])
+def test_missing_markers_are_gaps(read, daily, cell):
+    result = read(daily(["7", cell, "8"]))
+    assert result.values == [7, None, 8]
+    assert "stray-text" not in result.notices
+
+
+@pytest.mark.parametrize("cell", ["closed", "inf", "-Infinity", "1e999", "1.2.3", "12abc"])
+def test_rare_stray_cells_are_masked_and_reported_by_line(read, daily, cell):
+    result = read(daily([*USUAL[:5], cell, *USUAL]))
+    assert result.values[4:7] == [44, None, 40]
+    assert f'line 7 is "{cell}"' in result.notices["stray-text"]
+
+
+def test_a_mostly_unreadable_column_is_refused_and_never_taken_as_states(refusal, daily):
+    message = refusal(daily(["12x", "13x", "14", "15x", "16x", "17x"]), target="sales")
+    assert 'line 2 is "12x"' in message and "5 of 6" in message
+
+
+def test_a_marker_of_ones_own(read, daily):
+    assert read(daily(["1", "tbd", "tbd", "tbd", "5"]), na_value="tbd").values == [
+        1,
+        *[None] * 3,
+        5,
+    ]
+
+
+def test_different_units_are_refused(refusal, daily):
+    assert "units differ" in refusal(daily(["12 kg", "500 g", "3 kg"]))
+
+
+@pytest.mark.parametrize("mark", ".,")
+def test_a_mark_that_could_mean_either_is_refused_until_named(read, refusal, daily, mark):
+    text = daily([f"1{mark}234", f"2{mark}500", f"1{mark}750"], ";")
+    assert "--decimal" in refusal(text)
+    assert read(text, decimal=mark).values[0] == 1.234
+    assert read(text, decimal=".,".replace(mark, "")).values[0] == 1234
+
+
+def test_another_column_settles_the_mark(read):
+    text = "date;y;price\n2024-01-01;1.234;2,5\n2024-01-02;2.500;3,25\n"
+    assert read(text).values == [1234, 2500]
+
+
+def test_one_telling_cell_far_down_settles_the_mark(read, daily):
+    cells = ["1,234"] * 3000
+    cells[1777] = "1,5"
+    assert read(daily(cells, ";")).values[0] == 1.234
+
+
+def test_quoted_commas_in_a_comma_separated_file_mark_thousands(read, daily):
+    result = read(daily(["1,234", "987", "2,500"]))
+    assert result.values == [1234, 987, 2500]
+    assert "--decimal" in result.notices["thousands"]
+
+
+def test_a_model_remembers_the_decimal_mark(read, daily):
+    schema = read(daily(["1.234,5", "2.500,5", "3,5"], ";")).schema
+    assert read(daily(["1.234", "2.500"], ";"), schema).values == [1234, 2500]
+
+
+@pytest.mark.parametrize("sentinel", ["-200", "-999", "-9999", "-99.99", "9999", "-1"])
+def test_a_sentinel_must_be_settled(read, refusal, daily, sentinel):
+    text = daily([*USUAL, sentinel, sentinel, *USUAL])
+    assert f"--na-value={sentinel}" in refusal(text)
+    assert read(text, na_value=sentinel).values[30] is None
+    assert read(text, keep_value=sentinel).values[30] == float(sentinel)
+
+
+def test_two_sentinels_are_both_found(refusal, daily):
+    text = daily([*USUAL, "-999", "-999", "9999", "9999", *USUAL])
+    assert "--na-value=9999" in refusal(text, keep_value="-999")
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [0, 0, 500, 520, 510] * 6,
+        [*range(-200, 200, 10), -200],
+        [*range(60, 100), 99],
+        [-1, 0, 1, 2] * 8,
+    ],
+)
+def test_real_extremes_are_not_sentinels(read, daily, values):
+    assert read(daily(values)).values == values
+
+
+def test_digits_survive(read, daily):
+    values = (1e12 + np.random.default_rng(0).normal(size=50)).tolist()
+    assert read(daily([repr(value) for value in values])).values == values
