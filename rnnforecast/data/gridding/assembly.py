@@ -166,11 +166,11 @@ def _with_drivers(
     panel: Panel,
     rows: Rows,
     grid: Grid,
-    spans: tuple[Ints, Ints, Ints],
+    extents: tuple[Ints, Ints, Ints],
     channels: dict[str, Floats],
     future: FutureRows | None,
 ) -> Panel:
-    roles, (owners, starts, stops) = rows.roles, spans
+    roles, (owners, starts, stops) = rows.roles, extents
     drivers, offsets = [], panel.driver_offsets
     if channels or roles.future or roles.past or roles.static:
         sizes = (grid.offsets[owners + 1] if roles.future else stops) - starts
