@@ -33,9 +33,20 @@ def cpu_threads(threads: int | None) -> Iterator[None]:
 
 
 def reduced_precision(device: torch.device) -> torch.autocast:
-    """bfloat16 where the hardware has it. Emulated, it is slower than single precision."""
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast(device.type, torch.bfloat16, enabled=native)
+    """bfloat16 on a CPU that has it. Emulated, it is slower than single precision.
+
+    cuDNN's cells may fall to float16 under autocast, where small gradients vanish.
+    """
+    native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast("cpu", torch.bfloat16, enabled=native)
+
+
+@contextmanager
+def tensor_cores() -> Iterator[None]:
+    """Lets CUDA round the inputs of matrix products: fine for a network, not for its features."""
+    before = torch.backends.cuda.matmul.allow_tf32
+    torch.backends.cuda.matmul.allow_tf32 = True
+    try:
+        yield
+    finally:
+        torch.backends.cuda.matmul.allow_tf32 = before

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from rnnforecast.core.architecture import Architecture, Weights
 from rnnforecast.core.batch import Batch
-from rnnforecast.core.devices import reduced_precision
+from rnnforecast.core.devices import reduced_precision, tensor_cores
 from rnnforecast.core.losses import mean_loss, pinball_loss
 from rnnforecast.core.network import Network, load_weights, weights_of
 from rnnforecast.core.optimiser import Optimiser, rate_schedule
@@ -37,13 +37,14 @@ class Pretraining:
         return self.optimiser.count
 
     def run(self) -> Iterator[float]:
-        """Yields each round's mean loss. A checkpoint taken then resumes exactly."""
+        """Yields each round's mean loss. The `state` taken then resumes exactly."""
         recipe = self.recipe
         while (left := recipe.steps - self.steps_done) > 0:
             number = self.steps_done // ROUND
             batches = lessons(recipe.seed, number, recipe.batch_size, self.device)[:left]
             yield float(torch.stack([self.step(batch) for batch in batches]).nanmean())
 
+    @tensor_cores()
     def step(self, batch: Batch) -> Tensor:
         done = (self.steps_done + 0.5) / self.recipe.steps
         with reduced_precision(self.device):
@@ -59,13 +60,16 @@ class Pretraining:
         self.optimiser.step(loss, self.recipe.learning_rate * rate_schedule(done, warm_up=0.02))
         return (pinball.detach() / batch.features.noise[:, 0] + 0.05).log().mean()
 
-    def checkpoint(self) -> Weights:
+    def weights(self) -> Weights:
+        return weights_of(self.network)
+
+    def state(self) -> Weights:
         moments = enumerate(self.optimiser.means + self.optimiser.squares)
         state = {f"moment.{index}": moment.cpu().numpy() for index, moment in moments}
-        return weights_of(self.network) | state | {"steps": np.array([self.optimiser.count])}
+        return self.weights() | state | {"steps": np.array([self.optimiser.count])}
 
-    def resume(self, checkpoint: Weights) -> None:
-        load_weights(self.network, checkpoint)
+    def resume(self, state: Weights) -> None:
+        load_weights(self.network, state)
         for index, moment in enumerate(self.optimiser.means + self.optimiser.squares):
-            moment.copy_(torch.tensor(checkpoint[f"moment.{index}"]))
-        self.optimiser.count = int(checkpoint["steps"][0])
+            moment.copy_(torch.tensor(state[f"moment.{index}"]))
+        self.optimiser.count = int(state["steps"][0])

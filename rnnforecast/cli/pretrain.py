@@ -1,0 +1,42 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rnnforecast.cli._command import Options, command
+from rnnforecast.cli._session import progress_bar
+from rnnforecast.notices import notify
+from rnnforecast.settings.pretraining import PretrainSettings
+
+_OUTPUT_HELP = "The weights file. By default, CELL.safetensors."
+
+
+@command(
+    PretrainSettings,
+    examples=[
+        "rnnforecast pretrain",
+        "rnnforecast pretrain --cell gru --batch-size 1024 --device cuda",
+    ],
+    experimental=True,
+)
+def pretrain(
+    options: Options,
+    output: Annotated[
+        str | None, typer.Option("--output", "-o", metavar="FILE", help=_OUTPUT_HELP)
+    ] = None,
+) -> None:
+    """Rebuild the shipped network from generated series.
+
+    Takes hours on a CPU and minutes on a GPU. If it is stopped, the same command carries on from
+    the last checkpoint.
+    """
+    settings = PretrainSettings.pick(options)
+    path = Path(output or f"{settings.cell}.safetensors")
+
+    from rnnforecast.core.shipped import FOLDER
+    from rnnforecast.pipeline import pretraining
+
+    with progress_bar() as progress:
+        pretraining.pretrain(settings, path, progress)
+    shipped = FOLDER / f"{settings.cell}.safetensors"
+    notify("written", f"Wrote {path}. To use it, copy it over {shipped}.")

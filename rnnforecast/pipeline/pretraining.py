@@ -1,0 +1,61 @@
+"""Run pretraining to a weights file, with a checkpoint beside it until it is done."""
+
+import time
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from rnnforecast import atomic
+from rnnforecast.core.architecture import Architecture, Weights
+from rnnforecast.core.devices import choose_device, cpu_threads
+from rnnforecast.core.pretraining import Pretraining, Recipe
+from rnnforecast.core.shipped import pack_weights
+from rnnforecast.errors import InputError
+from rnnforecast.notices import Progress, no_progress, notify
+from rnnforecast.pipeline import codec
+from rnnforecast.settings.pretraining import PretrainSettings
+
+_SECONDS_BETWEEN_CHECKPOINTS = 30
+
+
+@dataclass(frozen=True)
+class _Checkpoint:
+    recipe: Recipe
+    state: Weights
+
+
+def pretrain(settings: PretrainSettings, output: Path, progress: Progress = no_progress) -> None:
+    """Carries on from the checkpoint if there is one."""
+    if settings.device == "mps":
+        raise InputError("--device mps lacks the double precision that generating series needs.")
+    atomic.check_writable(output)
+    recipe = Recipe(
+        architecture=Architecture(cell=settings.cell),
+        steps=settings.steps,
+        batch_size=settings.batch_size,
+        learning_rate=settings.learning_rate,
+        seed=settings.seed,
+    )
+    checkpoint = output.with_name(f"{output.name}.checkpoint")
+    with cpu_threads(settings.threads):
+        run = Pretraining(recipe, choose_device(settings.device))
+        if checkpoint.exists():
+            _resume(run, checkpoint)
+        saved = time.monotonic()
+        for loss in run.run():
+            progress("Pretraining", run.steps_done / recipe.steps)
+            if time.monotonic() - saved >= _SECONDS_BETWEEN_CHECKPOINTS:
+                atomic.write_bytes(checkpoint, codec.to_bytes(_Checkpoint(recipe, run.state())))
+                notify("checkpoint", f"Step {run.steps_done:,} of {recipe.steps:,}: {loss=:.3f}.")
+                saved = time.monotonic()
+    atomic.write_bytes(output, pack_weights(run.weights(), asdict(recipe)))
+    checkpoint.unlink(missing_ok=True)
+
+
+def _resume(run: Pretraining, path: Path) -> None:
+    checkpoint = codec.from_file(path, _Checkpoint)
+    if checkpoint.recipe != run.recipe:
+        raise InputError(
+            f"{path} belongs to a run with other options. Repeat those to carry on, or delete it."
+        )
+    run.resume(checkpoint.state)
+    notify("resumed", f"Carrying on from step {run.steps_done:,} in {path}.")

@@ -1,0 +1,17 @@
+"""How the shipped network is made."""
+
+from dataclasses import dataclass
+
+from rnnforecast.settings.base import Settings, option
+from rnnforecast.settings.model import Cell, Device
+
+
+@dataclass(frozen=True, kw_only=True)
+class PretrainSettings(Settings):
+    cell: Cell = option("lstm", "The recurrent cell.", section="Training")
+    steps: int = option(16_000, "Training steps, each on newly generated series.", minimum=1)
+    batch_size: int = option(96, "Windows in a step.", minimum=1, maximum=8192)
+    learning_rate: float = option(3e-3, "The peak learning rate.", minimum=0)
+    seed: int = option(0, "Fixes the series and the first weights.", minimum=0, maximum=2**32 - 1)
+    device: Device = option("auto", "Where to train.")
+    threads: int | None = option(None, "CPU threads to use.", minimum=1)
