@@ -27,3 +27,6 @@ class Architecture:
     layers: int = 2
     activation: Literal["tanh", "relu"] = "tanh"
     drivers: int = 0  # extra inputs at each time step
+    decoder: Literal["direct", "recursive"] = "direct"
+    attention: bool = False
+    convolution: bool = False

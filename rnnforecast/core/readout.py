@@ -28,13 +28,17 @@ class Distribution(NamedTuple):
     mean: Array  # [window, step]: where the mean lies once the scaling is undone
 
 
-def read_out(outputs: Array, features: Features) -> Distribution:
-    """For `outputs` [window, step, OUTPUTS]. All zeros give the reference with normal errors."""
-    xp = namespace(outputs)
+def read_out(outputs: Array, features: Features, first: int = 0) -> Distribution:
+    """For `outputs` [window, step, OUTPUTS], which start at step `first` of the horizon.
+
+    All zeros give the reference with normal errors.
+    """
+    xp, stop = namespace(outputs), first + outputs.shape[1]
+    reference, bases = features.reference[:, first:stop], features.bases[:, first:stop]
     gates, rest = outputs[..., :BASES], outputs[..., BASES:]
-    ahead = constant(np.arange(1.0, outputs.shape[1] + 1) ** 0.25, outputs)
+    ahead = constant(np.arange(first + 1.0, stop + 1) ** 0.25, outputs)
     spread = features.noise * ahead * xp.exp(6 * xp.tanh(rest[..., 0] / 6))
-    median = features.reference + (gates * features.bases).sum(axis=-1) / 2 + spread * rest[..., 1]
+    median = reference + (gates * bases).sum(axis=-1) / 2 + spread * rest[..., 1]
     gaps = xp.exp(5 * xp.tanh(rest[..., 3:] / 5))
     quantiles = median[..., None] + spread[..., None] * (gaps @ constant(_GAP_SUMS, outputs))
     skew = (quantiles[..., -1] - quantiles[..., 0]) * rest[..., 2] / 32
