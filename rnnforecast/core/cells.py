@@ -4,17 +4,26 @@ import numpy as np
 
 from rnnforecast.core.architecture import Architecture, Weights
 
+Carried = dict[str, tuple[np.ndarray, np.ndarray]]  # each cell's last state and its memory
+
 
 def run_cell(
-    architecture: Architecture, weights: Weights, name: str, inputs: np.ndarray
+    architecture: Architecture,
+    weights: Weights,
+    name: str,
+    inputs: np.ndarray,
+    carried: Carried | None = None,
 ) -> np.ndarray:
-    """The states [step, window, hidden] for `inputs` [step, window, input], starting from zero."""
+    """The states [step, window, hidden] for `inputs` [step, window, input].
+
+    The cell starts from zero, or from where an earlier call left off in `carried`.
+    """
+    carried = {} if carried is None else carried
     from_input, from_state = weights[f"{name}.weight_ih_l0"].T, weights[f"{name}.weight_hh_l0"].T
     input_bias, state_bias = weights[f"{name}.bias_ih_l0"], weights[f"{name}.bias_hh_l0"]
     hidden = len(from_state)
     states = np.empty((*inputs.shape[:2], hidden), inputs.dtype)
-    state = np.zeros_like(states[0])
-    memory = np.zeros_like(state)
+    state, memory = carried.get(name) or (np.zeros_like(states[0]), np.zeros_like(states[0]))
     for step, current in enumerate(inputs):
         driven, recalled = current @ from_input, state @ from_state
         if architecture.cell == "gru":
@@ -28,6 +37,7 @@ def run_cell(
                 relu = architecture.activation == "relu"
                 state = np.maximum(driven, 0) if relu else np.tanh(driven)
         states[step] = state
+    carried[name] = state, memory
     return states
 
 

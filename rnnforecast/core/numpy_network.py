@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from rnnforecast.core.architecture import STEP_WIDTH, Architecture, Weights
-from rnnforecast.core.cells import run_cell
-from rnnforecast.core.features import Features, unpatch
+from rnnforecast.core import hybrids
+from rnnforecast.core.architecture import PATCH, STEP_WIDTH, Architecture, Weights
+from rnnforecast.core.cells import Carried, run_cell
+from rnnforecast.core.features import Features, patch, unpatch
 from rnnforecast.core.readout import Distribution, read_out
 
 
@@ -29,30 +30,117 @@ def normalise(states: np.ndarray) -> np.ndarray:
     return states * (1 / np.sqrt(power + 1e-5))[..., None]
 
 
-def run_layers(architecture: Architecture, weights: Weights, states: np.ndarray) -> np.ndarray:
+def run_layers(
+    architecture: Architecture,
+    weights: Weights,
+    states: np.ndarray,
+    carried: Carried | None = None,
+) -> np.ndarray:
     """For `states` [patch, window, hidden], which it updates in place."""
     for index in range(architecture.layers):
         name = f"layers.{index}"
         if index:
-            wide = silu(linear(weights, f"{name}.widen", normalise(states)))
-            states += linear(weights, f"{name}.narrow", wide)
-        states += run_cell(architecture, weights, f"{name}.cell", normalise(states))
+            states += _feed_forward(weights, name, states)
+        states += run_cell(architecture, weights, f"{name}.cell", normalise(states), carried)
     return states
 
 
 def forward(architecture: Architecture, weights: Weights, features: Features) -> Distribution:
-    windows, future = len(features.patches), features.future_patches
+    return _run(architecture, weights, features)[0]
+
+
+def attention_weights(
+    architecture: Architecture, weights: Weights, features: Features
+) -> np.ndarray:
+    """Where the decoder looks [window, horizon patch, history patch], as a mean over the heads."""
+    attention = _run(architecture, weights, features)[1]
+    if attention is None:
+        raise ValueError("this architecture has no attention")
+    return np.concatenate(attention.looks, axis=1)
+
+
+class _Attention:
+    """Over one batch of encoder states [patch, window, hidden]."""
+
+    def __init__(self, weights: Weights, encoded: np.ndarray, features: Features) -> None:
+        self.weights, self.bias = weights, hybrids.attention_bias(features)
+        encoded = normalise(encoded)
+        self.keys, self.values = self._heads("key", encoded), self._heads("value", encoded)
+        self.looks: list[np.ndarray] = []
+
+    def __call__(self, states: np.ndarray) -> np.ndarray:
+        scores = self._heads("query", normalise(states)) @ self.keys.mT
+        scores = scores / hybrids.HEAD_WIDTH**0.5 + self.bias
+        shares = np.exp(scores - scores.max(axis=-1, keepdims=True))
+        shares /= shares.sum(axis=-1, keepdims=True)
+        self.looks.append(shares.mean(axis=1))
+        found = (shares @ self.values).transpose(2, 0, 1, 3).reshape(*states.shape[:2], -1)
+        states = states + linear(self.weights, "attention.merge", found)
+        return states + _feed_forward(self.weights, "attention", states)
+
+    def _heads(self, name: str, states: np.ndarray) -> np.ndarray:
+        """[window, head, patch, HEAD_WIDTH]."""
+        projected = linear(self.weights, f"attention.{name}", states)
+        return projected.reshape(*states.shape[:2], hybrids.HEADS, -1).transpose(1, 2, 0, 3)
+
+
+def _run(
+    architecture: Architecture, weights: Weights, features: Features
+) -> tuple[Distribution, _Attention | None]:
+    past = hybrids.history_patches(features)
+    states = _embed(architecture, weights, features)
+    carried: Carried = {}
+    encoded = run_layers(architecture, weights, states[:past], carried)
+    origin = linear(weights, "read_origin", normalise(encoded[-1]))
+    origin += linear(weights, "read_summary", features.summary)
+    attention = _Attention(weights, encoded, features) if architecture.attention else None
+
+    def decode(inputs: np.ndarray, first: int) -> Distribution:
+        decoded = run_layers(architecture, weights, inputs, carried)
+        if attention is not None:
+            decoded = attention(decoded)
+        span = slice(past + first, past + first + len(decoded))
+        patches = silu(linear(weights, "read_state", normalise(decoded)) + origin).swapaxes(0, 1)
+        steps = linear(weights, "spread_steps", patches).reshape(len(patches), -1, STEP_WIDTH)
+        steps += linear(weights, "read_step", unpatch(features.patches[:, span]))
+        if architecture.drivers:
+            steps += linear(weights, "read_drivers", unpatch(features.drivers[:, span]))
+        return read_out(linear(weights, "output", silu(steps)), features, first * PATCH)
+
+    if architecture.decoder == "direct":
+        return decode(states[past:], 0), attention
+    parts: list[Distribution] = []
+    for index, state in enumerate(states[past:]):
+        if parts:
+            predicted = hybrids.feedback(parts[-1], features, (index - 1) * PATCH)
+            state += linear(weights, "feed_back", predicted)
+        parts.append(decode(state[None], index))
+    return hybrids.join_forecasts(parts), attention
+
+
+def _embed(architecture: Architecture, weights: Weights, features: Features) -> np.ndarray:
     states = linear(weights, "embed", features.patches.swapaxes(0, 1))
     states += linear(weights, "embed_summary", features.summary)
     if architecture.drivers:
         states += linear(weights, "embed_drivers", features.drivers.swapaxes(0, 1))
-    states = normalise(run_layers(architecture, weights, states)[-future - 1 :])
+    if architecture.convolution:
+        filtered = patch(_convolve(weights, unpatch(features.patches)).mT)
+        states += linear(weights, "convolution.embed", filtered.swapaxes(0, 1))
+    return states
 
-    origin = linear(weights, "read_origin", states[0])
-    origin += linear(weights, "read_summary", features.summary)
-    patches = silu(linear(weights, "read_state", states[1:]) + origin).swapaxes(0, 1)
-    steps = linear(weights, "spread_steps", patches).reshape(windows, -1, STEP_WIDTH)
-    steps += linear(weights, "read_step", unpatch(features.patches[:, -future:]))
-    if architecture.drivers:
-        steps += linear(weights, "read_drivers", unpatch(features.drivers[:, -future:]))
-    return read_out(linear(weights, "output", silu(steps)), features)
+
+def _convolve(weights: Weights, steps: np.ndarray) -> np.ndarray:
+    """[window, step, channel] to [window, step, FILTERS]. No step sees a later one."""
+    for index, dilation in enumerate(hybrids.DILATIONS):
+        kernel, bias = (weights[f"convolution.filters.{index}.{n}"] for n in ("weight", "bias"))
+        found = steps @ kernel[..., -1].T + bias
+        for back in range(1, hybrids.KERNEL):
+            lag = back * dilation
+            found[:, lag:] += steps[:, :-lag] @ kernel[..., -1 - back].T
+        steps = steps + silu(found) if index else silu(found)
+    return steps
+
+
+def _feed_forward(weights: Weights, name: str, states: np.ndarray) -> np.ndarray:
+    wide = silu(linear(weights, f"{name}.widen", normalise(states)))
+    return linear(weights, f"{name}.narrow", wide)
