@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rnnforecast.api.sources import Data, last_time, time_text
+from rnnforecast.api.plots import check_plot, plot_history
+from rnnforecast.api.sources import Data, input_files, last_time, time_text
 from rnnforecast.data import Dataset, read
 from rnnforecast.notices import collected
 from rnnforecast.output.tables import history_table
@@ -17,6 +18,7 @@ from rnnforecast.pipeline.planning import make_plan
 from rnnforecast.pipeline.scoring import SCHEMA_VERSION
 from rnnforecast.settings.base import merge_options
 from rnnforecast.settings.model import ForecastSettings
+from rnnforecast.settings.plots import PlotSettings
 from rnnforecast.settings.reading import ReadSettings
 
 
@@ -35,12 +37,15 @@ class Inspection:
         return f"Inspection({self.summary!r})"
 
 
-def inspect(data: Data, *settings: ReadSettings, **options: Any) -> Inspection:
+def inspect(data: Data, *settings: ReadSettings | PlotSettings, **options: Any) -> Inspection:
     """Read data as the other jobs would, and report what was understood."""
-    reading = ReadSettings.pick(merge_options([ReadSettings], settings, options))
+    options = merge_options([ReadSettings, PlotSettings], settings, options)
+    reading = ReadSettings.pick(options)
+    check_plot(options)
     with collected() as notices:
         dataset = read(data, reading)
     summary = _describe_data(dataset) | {"notices": [asdict(notice) for notice in notices]}
+    plot_history(dataset.panel, options, inputs=input_files(dataset, reading))
     return Inspection(summary, dataset)
 
 

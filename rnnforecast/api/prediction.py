@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from rnnforecast.api.plots import check_plot, plot_forecast
 from rnnforecast.api.sources import Data, last_time, source_name
 from rnnforecast.atomic import StrPath
 from rnnforecast.data import Dataset, read
@@ -25,15 +26,16 @@ from rnnforecast.settings.base import merge_options
 from rnnforecast.settings.guards import GuardSettings
 from rnnforecast.settings.model import MAX_HORIZON, ForecastSettings
 from rnnforecast.settings.output import OutputSettings, PredictSettings
+from rnnforecast.settings.plots import PlotSettings
 from rnnforecast.settings.reading import ReadSettings
 
-_SHARED = (ReadSettings, OutputSettings, GuardSettings)
+_SHARED = (ReadSettings, OutputSettings, PlotSettings, GuardSettings)
 
 
 def predict(
     model: TrainedModel | StrPath,
     data: Data | None = None,
-    *settings: ReadSettings | PredictSettings | OutputSettings | GuardSettings,
+    *settings: ReadSettings | PredictSettings | OutputSettings | PlotSettings | GuardSettings,
     **options: Any,
 ) -> pd.DataFrame:
     """Forecast with a model or its file. Without `data`, read its training files as they are now.
@@ -47,7 +49,7 @@ def predict(
 
 def forecast(
     data: Data,
-    *settings: ReadSettings | ForecastSettings | OutputSettings | GuardSettings,
+    *settings: ReadSettings | ForecastSettings | OutputSettings | PlotSettings | GuardSettings,
     **options: Any,
 ) -> pd.DataFrame:
     """Forecast with the shipped network: no training and no model file.
@@ -64,6 +66,7 @@ def predict_with(
     """`predict`, up to the alert thresholds, which are checked once the forecast is delivered."""
     asked, output = PredictSettings.pick(options), OutputSettings.pick(options)
     guards = GuardSettings.pick(options)
+    check_plot(options)
     dataset = read_for(trained, data, options)
     _check_age(dataset, remembered_reading(trained, options), guards)
     return dataset, predict_on(
@@ -75,6 +78,7 @@ def predict_untrained(data: Data, options: Mapping[str, Any]) -> tuple[Dataset, 
     """`forecast`, up to the alert thresholds."""
     asked, output = ForecastSettings.pick(options), OutputSettings.pick(options)
     reading, guards = ReadSettings.pick(options), GuardSettings.pick(options)
+    check_plot(options)
     dataset = read(data, reading)
     _check_age(dataset, reading, guards)
     model = shipped_model(dataset.panel, asked)
@@ -132,6 +136,7 @@ def check_alerts(result: Prediction, options: Mapping[str, Any]) -> None:
 
 
 def _guarded_table(result: Prediction, options: Mapping[str, Any]) -> pd.DataFrame:
+    plot_forecast(result, options)
     check_alerts(result, options)
     return result.table
 

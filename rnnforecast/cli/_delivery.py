@@ -43,11 +43,13 @@ def deliver_forecast(
     inputs: Iterable[StrPath],
 ) -> None:
     """A file if one is named; otherwise CSV for a pipe, and a table and chart for a person."""
+    from rnnforecast.api.plots import plot_forecast
     from rnnforecast.api.prediction import check_alerts
     from rnnforecast.output.destinations import STDOUT
     from rnnforecast.output.writers import print_table
 
     calendar = result.panel.calendar
+    plot_forecast(result, options, inputs=inputs)
     if output not in (None, STDOUT):
         write_output(result.table, output, options, calendar=calendar, inputs=inputs)
     if as_json:

@@ -3,6 +3,7 @@ from rnnforecast.cli._delivery import deliver_forecast
 from rnnforecast.settings.guards import GuardSettings
 from rnnforecast.settings.model import ForecastSettings
 from rnnforecast.settings.output import OutputSettings, WriteSettings
+from rnnforecast.settings.plots import PlotSettings
 from rnnforecast.settings.reading import ReadSettings
 
 
@@ -10,10 +11,11 @@ from rnnforecast.settings.reading import ReadSettings
     ForecastSettings,
     OutputSettings,
     WriteSettings,
+    PlotSettings,
     GuardSettings,
     ReadSettings,
     examples=[
-        "rnnforecast forecast sales.csv",
+        "rnnforecast forecast sales.csv --plot sales.png",
         "rnnforecast forecast sales.csv --horizon 4w --quantile 0.9 --output stock.csv",
         "cat disk.csv | rnnforecast forecast - --alert-above 90",
     ],

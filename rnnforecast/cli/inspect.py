@@ -8,6 +8,7 @@ from rnnforecast.cli._delivery import write_output
 from rnnforecast.cli._session import is_quiet, print_json
 from rnnforecast.errors import InputError
 from rnnforecast.settings.output import WriteSettings
+from rnnforecast.settings.plots import PlotSettings
 from rnnforecast.settings.reading import ReadSettings
 
 Files = Annotated[list[str], typer.Argument(metavar="FILE", help="Data, or a model file.")]
@@ -15,6 +16,7 @@ Files = Annotated[list[str], typer.Argument(metavar="FILE", help="Data, or a mod
 
 @command(
     WriteSettings,
+    PlotSettings,
     ReadSettings,
     examples=[
         "rnnforecast inspect export.xlsx",
@@ -63,7 +65,7 @@ def _inspect_data(files: list[str], options: Options, output: str | None, as_jso
     if output is not None:
         check_destination(output, files)
     reading = ReadSettings.pick(options)
-    found = inspection.inspect(files, reading)
+    found = inspection.inspect(files, **options)
     panel, inputs = found.dataset.panel, input_files(found.dataset, reading)
     if output is not None:
         write_output(found.table, output, options, calendar=panel.calendar, inputs=inputs)

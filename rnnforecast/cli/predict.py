@@ -10,6 +10,7 @@ from rnnforecast.cli._command import (
 from rnnforecast.cli._delivery import deliver_forecast
 from rnnforecast.settings.guards import GuardSettings
 from rnnforecast.settings.output import OutputSettings, PredictSettings, WriteSettings
+from rnnforecast.settings.plots import PlotSettings
 from rnnforecast.settings.reading import ReadSettings
 
 
@@ -17,6 +18,7 @@ from rnnforecast.settings.reading import ReadSettings
     PredictSettings,
     OutputSettings,
     WriteSettings,
+    PlotSettings,
     GuardSettings,
     ReadSettings,
     examples=[

@@ -1,0 +1,147 @@
+"""Series through time: histories, and forecasts with their intervals fanning out."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib import dates
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+
+from rnnforecast.output.charts.canvas import (
+    BLUE,
+    GREY,
+    INK,
+    Chart,
+    label,
+    number_ticks,
+)
+from rnnforecast.output.tables import Prediction
+from rnnforecast.panel import Floats, Ints, Panel
+
+DrawSeries = Callable[[Axes, int], None]
+Bands = Mapping[float, tuple[Floats, Floats]]  # coverage in percent -> the low and high bounds
+
+_MOST_POINTS = 800  # about one for each pixel across
+_HORIZONS_OF_HISTORY = 4
+_LEAST_HISTORY = 36
+
+
+def series_grid(panel: Panel, shown: Sequence[int], draw: DrawSeries, heading: str) -> Chart:
+    """A titled chart for each series, under one heading and legend."""
+    columns = 1 if len(shown) < 3 else 2
+    rows = -(-len(shown) // columns)
+
+    def draw_all(figure: Figure) -> None:
+        for place, index in enumerate(shown):
+            axes = figure.add_subplot(rows, columns, place + 1)
+            draw(axes, index)
+            if len(panel) > 1:
+                axes.set_title(label(panel.name(index)))
+        part = f", {len(shown)} of {len(panel):,} series" if len(shown) < len(panel) else ""
+        subject = panel.name(0) if len(panel) == 1 else panel.targets[0]
+        title = heading if panel.has_several_targets else f"{heading} of {label(subject)}"
+        figure.suptitle(title + part, x=0.01, ha="left", size=13, weight="bold")
+        handles, names = figure.axes[0].get_legend_handles_labels()
+        if len(names) > 1:
+            figure.legend(handles, names, loc="outside lower center", ncols=min(len(names), 6))
+
+    return Chart(draw_all, (10, 4.4 if len(shown) == 1 else 0.8 + 2.4 * rows))
+
+
+def draw_forecast(result: Prediction, axes: Axes, index: int) -> None:
+    panel, forecast, columns = result.panel, result.forecast, result.settings.columns
+    point = forecast.point[index]
+    bands = {
+        level: (
+            forecast.quantile(columns[f"lo_{level:g}"])[index],
+            forecast.quantile(columns[f"hi_{level:g}"])[index],
+        )
+        for level in result.settings.level
+    }
+    draw_history(panel, axes, index, shown=max(_HORIZONS_OF_HISTORY * len(point), _LEAST_HISTORY))
+    draw_fan(panel, axes, index, int(panel.ends[index]), point, bands)
+    x = _places(panel, panel.ends[index] + 1 + np.arange(len(point)))
+    for probability in result.settings.quantile:
+        values, name = forecast.quantile(probability)[index], f"Quantile {probability:g}"
+        axes.plot(*_thinned(x, values), color=BLUE, lw=1, ls="--", label=name)
+
+
+def draw_history(panel: Panel, axes: Axes, index: int, *, shown: int | None = None) -> None:
+    """The last `shown` points, or all. Gaps stay gaps."""
+    values = panel.series(index)[-(shown or 0) :]
+    x, y = _thinned(_places(panel, panel.ends[index] + 1 + np.arange(-len(values), 0)), values)
+    style = "default" if panel.states is None else "steps-mid"
+    axes.plot(x, y, color=INK, lw=1.1, label="Actual", drawstyle=style)
+    gaps = np.isnan(np.r_[np.nan, y, np.nan])
+    alone = gaps[:-2] & ~gaps[1:-1] & gaps[2:]  # a line needs two points
+    axes.plot(x[alone], y[alone], ".", color=INK)
+    if panel.states is None:
+        number_ticks(axes.yaxis)
+    if x.dtype.kind == "M":
+        locator = dates.AutoDateLocator(minticks=3, maxticks=7)
+        axes.xaxis.set_major_locator(locator)
+        axes.xaxis.set_major_formatter(_date_labels(locator))
+    else:
+        number_ticks(axes.xaxis, whole=x.dtype.kind == "i")
+
+
+def draw_fan(
+    panel: Panel, axes: Axes, index: int, cutoff: int, point: Floats, bands: Bands
+) -> None:
+    """A forecast of the steps after a grid position, fanning out from the value there."""
+    x = _places(panel, cutoff + np.arange(len(point) + 1))
+    last = panel.series(index)[cutoff - panel.starts[index]]
+    is_first = "Forecast" not in axes.get_legend_handles_labels()[1]
+    hidden = "" if is_first else "_"  # Matplotlib leaves such labels out of a legend
+    axes.axvline(x[0], color=GREY, lw=0.8, ls=":")
+    marker = "o" if len(point) < 4 else ""
+    line = _thinned(x, np.r_[last, point])
+    axes.plot(*line, color=BLUE, marker=marker, markevery=slice(1, None), label=f"{hidden}Forecast")
+    firsts = _bucket_starts(len(x))
+    for rank, level in enumerate(sorted(bands)):
+        low, high = (np.r_[last, bound] for bound in bands[level])
+        axes.fill_between(
+            x[firsts],
+            np.fmin.reduceat(low, firsts),
+            np.fmax.reduceat(high, firsts),
+            color=_tint(0.33 - 0.19 * rank / max(len(bands) - 1, 1)),
+            lw=0,
+            zorder=0.4 - rank / 1000,
+            label=f"{hidden}{level:g}% interval",
+        )
+
+
+def _tint(strength: float) -> tuple[float, ...]:
+    """Solid, not translucent, so that the legend shows the very colour of each band."""
+    return tuple(1 - strength * (1 - np.array(to_rgb(BLUE))))
+
+
+def _places(panel: Panel, positions: Ints) -> np.ndarray:
+    """On the local clock, as the user reads it."""
+    times = panel.calendar.times(positions)
+    return (times.tz_localize(None) if isinstance(times, pd.DatetimeIndex) else times).to_numpy()
+
+
+def _date_labels(locator: dates.DateLocator) -> dates.ConciseDateFormatter:
+    # By the unit of the ticks: years, months, days, hours, minutes, seconds.
+    return dates.ConciseDateFormatter(
+        locator,
+        formats=["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%S.%f"],
+        zero_formats=["", "%Y", "%d %b", "%d %b", "%H:%M", "%H:%M"],
+        offset_formats=["", "%Y", "%Y", "%Y", "%d %b %Y", "%d %b %Y %H:%M"],
+    )
+
+
+def _bucket_starts(count: int) -> Ints:
+    return np.unique(np.linspace(0, count - 1, min(count, _MOST_POINTS)).astype(np.int64))
+
+
+def _thinned(x: np.ndarray, y: Floats) -> tuple[np.ndarray, Floats]:
+    """A long line as the lowest and highest value of each stretch, so that no spike is lost."""
+    if len(y) <= 2 * _MOST_POINTS:
+        return x, y
+    firsts = _bucket_starts(len(y))
+    extremes = np.c_[np.fmin.reduceat(y, firsts), np.fmax.reduceat(y, firsts)]
+    return np.repeat(x[firsts], 2), extremes.ravel()

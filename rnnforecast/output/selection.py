@@ -1,0 +1,35 @@
+"""Which of many series to draw."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rnnforecast.errors import InputError, suggestion
+from rnnforecast.panel import Panel
+
+_DRAWN = 6
+_RECENT = 64  # steps over which a series' size is taken
+
+
+def series_to_draw(panel: Panel, names: Sequence[str] = ()) -> list[int]:
+    """Those named; or else all of a few, and the largest of many, each target in turn."""
+    if names:
+        return _named(panel, names)
+    if len(panel) <= _DRAWN:
+        return list(range(len(panel)))
+    recent = panel.take(np.arange(len(panel)), panel.lengths, np.arange(-_RECENT, 0))
+    order = np.argsort(-np.nansum(np.abs(recent), axis=1), kind="stable")
+    by_target = [
+        order[panel.targets[order] == target] for target in dict.fromkeys(panel.targets.tolist())
+    ]
+    turns = [int(rows[turn]) for turn in range(_DRAWN) for rows in by_target if turn < len(rows)]
+    return turns[:_DRAWN]
+
+
+def _named(panel: Panel, names: Sequence[str]) -> list[int]:
+    known = {panel.name(index): index for index in range(len(panel))}
+    for name in names:
+        if name not in known:
+            hint = suggestion(name, known) or f' Names look like "{panel.name(0)}".'
+            raise InputError(f'--plot-series: there is no series "{name}".{hint}')
+    return [known[name] for name in dict.fromkeys(names)]
