@@ -38,7 +38,10 @@ class Adaptation:
         self.random = np.random.default_rng(settings.seed)
         torch.manual_seed(settings.seed)
         count = max(settings.ensemble, len(start.members))
-        networks = [Network(start.architecture, dropout=settings.dropout) for _ in range(count)]
+        networks = [
+            Network(start.architecture, dropout=settings.dropout, truncate=settings.truncate)
+            for _ in range(count)
+        ]
         self.origins = [
             weights_of(network) | start.members[index % len(start.members)]
             for index, network in enumerate(networks)

@@ -12,6 +12,7 @@ from rnnforecast.settings.base import flag
 from rnnforecast.settings.model import TrainSettings
 
 _SIZES = ("cell", "hidden", "layers", "activation")
+_PARTS = ("decoder", "attention", "convolution")  # silent at first, so they suit any weights
 _SCRATCH = Architecture(hidden=96, layers=1)  # a small network learns more in the same time
 
 
@@ -23,6 +24,21 @@ class StartingPoint:
 
 
 def starting_point(settings: TrainSettings, init: Model | None) -> StartingPoint:
+    start = _plain_start(settings, init)
+    parts = {name: value for name, value in settings.given().items() if name in _PARTS}
+    return replace(start, architecture=replace(start.architecture, **parts))
+
+
+def refuse_hybrids(settings: TrainSettings, model: str) -> None:
+    """For a `model`, named in words, whose network has none of the optional parts."""
+    for name in settings.given():
+        if name in (*_PARTS, "truncate"):
+            raise InputError(
+                f"{flag(name)} is for forecasts of numbers, not {model}. Leave it out."
+            )
+
+
+def _plain_start(settings: TrainSettings, init: Model | None) -> StartingPoint:
     asked = {name: value for name, value in settings.given().items() if name in _SIZES}
     if init is not None:
         if settings.from_scratch:

@@ -59,3 +59,21 @@ class TrainSettings(ForecastSettings):
         None, "Stop training after this long: seconds, or 5min.", minimum=0, metavar="DURATION"
     )
     device: Device = option("auto", "Where to train.")
+    decoder: Literal["direct", "recursive"] = option(
+        "direct",
+        "recursive forecasts eight steps at a time and feeds each prediction back.",
+        experimental=True,
+    )
+    attention: bool = option(
+        False, "Let the decoder look back over the encoder's states.", experimental=True
+    )
+    convolution: bool = option(
+        False, "Pass the inputs through convolutional filters first.", experimental=True
+    )
+    truncate: int | None = option(
+        None,
+        "Backpropagate through the last N steps of history only, to save memory.",
+        minimum=1,
+        maximum=MAX_LOOKBACK,
+        experimental=True,
+    )
