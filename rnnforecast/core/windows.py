@@ -58,8 +58,8 @@ class Cutter:
         """A short history is stepped through as it is, with less than a patch of padding."""
         return -(-np.clip(windows.cuts, 1, self.lookback) // PATCH) * PATCH
 
-    def features(self, windows: Windows, periods: tuple[float, ...], lookback: int) -> Features:
-        horizon = whole_patches(self.horizon)
+    def context(self, windows: Windows, periods: tuple[float, ...], lookback: int) -> Floats:
+        """All the history that the features draw on."""
         reach = whole_patches(int(windows.cuts.max()))
         history = self.history(
             windows, max(lookback, min(reach, context_length(lookback, periods)))
@@ -67,6 +67,10 @@ class Cutter:
         silent = np.flatnonzero(np.isnan(history).all(axis=1))
         if len(silent):
             history[silent, 0] = self.latest_value(windows[silent])
+        return history
+
+    def features(self, windows: Windows, periods: tuple[float, ...], lookback: int) -> Features:
+        history, horizon = self.context(windows, periods, lookback), whole_patches(self.horizon)
         features = make_features(history, periods, lookback=lookback, horizon=horizon)
         return replace(features, drivers=self._drivers(windows, lookback, horizon))
 
