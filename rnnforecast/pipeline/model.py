@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rnnforecast.core.architecture import Architecture, Weights
+from rnnforecast.core.sequences.task import Task
 from rnnforecast.panel import Floats
 from rnnforecast.settings.model import TrainSettings
 
@@ -52,3 +53,4 @@ class Model:
     calibration: Floats | None = None  # [horizon, level] factors on distances from the median
     record: TrainingRecord
     scores: dict[str, Any] = field(default_factory=dict)  # from `scoring.score_holdout`
+    task: Task | None = None  # for a label or a state; None where numbers are forecast

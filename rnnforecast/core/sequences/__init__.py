@@ -1,0 +1,1 @@
+"""One network that labels sequences, labels their steps, or forecasts their states."""
