@@ -41,14 +41,17 @@ from rnnforecast.settings.reading import ReadSettings
 
 def read(source: Source, settings: ReadSettings, schema: Schema | None = None) -> Dataset:
     """Read a data set. With a model's `schema`, read it as the training data was read."""
-    rows, found = _read_rows(load(source, settings), settings, schema)
+    rows, found = read_rows(load(source, settings), settings, schema)
     panel, count = assemble(rows), len(rows.table)
     del rows
     pa.default_memory_pool().release_unused()
     return Dataset(panel, found, named_sources(source), source_files(source), count)
 
 
-def _read_rows(table: Table, settings: ReadSettings, schema: Schema | None) -> tuple[Rows, Schema]:
+def identified(
+    table: Table, settings: ReadSettings, schema: Schema | None
+) -> tuple[NumberReader, Roles, Times | None]:
+    """The rows that have a time, and the columns that give it and tell the series apart."""
     if not len(table) or not table.columns:
         raise InputError(f"{table.name}: there are no rows of data.")
     table = with_implied_columns(table, settings, schema)
@@ -61,6 +64,12 @@ def _read_rows(table: Table, settings: ReadSettings, schema: Schema | None) -> t
     numbers = NumberReader(table, settings, schema.decimal if schema else None)
     if not settings.id and not schema:
         roles = replace(roles, id=find_ids(numbers, roles, _ranks(times) if times else None))
+    return numbers, roles, times
+
+
+def read_rows(table: Table, settings: ReadSettings, schema: Schema | None) -> tuple[Rows, Schema]:
+    numbers, roles, times = identified(table, settings, schema)
+    table = numbers.table
     series, ids = number_series([table.column(name, "--id") for name in roles.id], len(table))
     if not roles.target:
         roles = replace(roles, target=find_targets(numbers, roles, series))

@@ -59,7 +59,7 @@ def load(source: Source, settings: ReadSettings) -> Table:
     if isinstance(source, pd.DataFrame):
         return lengthened(read_frame(source, "the DataFrame"), settings)
     names = _names(source)
-    tables = [table for file in source_files(source) for table in _file_tables(file, settings)]
+    tables = [table for file in source_files(source) for table in file_tables(file, settings)]
     if STDIN in names:
         tables += _tables("standard input", sys.stdin.buffer.read(), settings)
     if not tables:
@@ -67,7 +67,7 @@ def load(source: Source, settings: ReadSettings) -> Table:
     tables = [lengthened(table, settings) for table in tables]
     if len(tables) == 1:
         return tables[0]
-    _check_alike(tables)
+    check_alike(tables)
     return stacked(names[0] if len(names) == 1 else f"{names[0]} and others", tables)
 
 
@@ -105,14 +105,20 @@ def _is_data(path: PurePath) -> bool:
     return path.suffix.lower() in _DATA_SUFFIXES and not hidden and not notes
 
 
-def _file_tables(file: Path, settings: ReadSettings) -> Iterator[Table]:
+def file_tables(
+    file: Path, settings: ReadSettings, *, folder: Path = Path(), groups: range | None = None
+) -> Iterator[Table]:
+    """The tables of a file that is named from `folder`, or only some of its Parquet row groups."""
     try:
-        data = file.read_bytes()
+        if groups is None:
+            tables = _tables(str(file), (folder / file).read_bytes(), settings)
+        else:
+            tables = [read_parquet(str(file), folder / file, groups)]
     except OSError as error:
         raise InputError(f"{file}: cannot be read ({error.strerror}).") from None
     # A partitioned data set keeps some columns in its folder names: store=north/part-0.parquet.
     partitions = [part.split("=", 1) for part in file.parent.parts if "=" in part[1:]]
-    for table in _tables(str(file), data, settings):
+    for table in tables:
         for name, text in reversed(partitions):
             table = table.with_constant(name, unquote(text))
         yield table
@@ -164,7 +170,7 @@ def _check_size(name: str, size: int) -> None:
         )
 
 
-def _check_alike(tables: Sequence[Table]) -> None:
+def check_alike(tables: Sequence[Table]) -> None:
     first = tables[0]
     expected = {folded(name) for name in first.names}
     for table in tables[1:]:

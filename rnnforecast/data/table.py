@@ -22,7 +22,7 @@ Bools = NDArray[np.bool_]
 Codes = NDArray[np.signedinteger[Any]]
 
 _SAMPLE_RUNS, _SAMPLE_RUN = 20, 25
-_LINES_PER_FILE = 2**40
+LINES_PER_FILE = 2**40
 
 
 def folded(name: str) -> str:
@@ -128,7 +128,7 @@ class Table:
         return f"{self.name}, column {quoted(column.name)}"
 
     def line(self, row: int) -> str:
-        file, line = divmod(int(self.lines[row]), _LINES_PER_FILE)
+        file, line = divmod(int(self.lines[row]), LINES_PER_FILE)
         return f"line {line} of {self.files[file]}" if self.files else f"line {line}"
 
     def cite(self, column: Column, row: int) -> str:
@@ -179,9 +179,9 @@ def stacked(name: str, tables: Sequence[Table]) -> Table:
         pieces = [part.data if alike else part.text() for part in parts]
         chunks = [chunk for piece in pieces for chunk in piece.chunks]
         columns.append(Column(title, pa.chunked_array(chunks, pieces[0].type)))
-    lines = np.concatenate([t.lines + i * _LINES_PER_FILE for i, t in enumerate(tables)])
+    lines = np.concatenate([t.lines + i * LINES_PER_FILE for i, t in enumerate(tables)])
     return Table(name, tuple(columns), lines, tuple(t.name for t in tables), tables[0].delimiter)
 
 
 def file_numbers(table: Table) -> Ints:
-    return table.lines // _LINES_PER_FILE
+    return table.lines // LINES_PER_FILE

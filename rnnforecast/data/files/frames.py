@@ -1,5 +1,8 @@
 """Tables whose columns already have types: DataFrames and Parquet files."""
 
+from dataclasses import replace
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -8,14 +11,20 @@ from rnnforecast.data.table import Column, Table, check_width, unique_names
 from rnnforecast.errors import InputError
 
 
-def read_parquet(name: str, data: bytes) -> Table:
+def read_parquet(name: str, data: bytes | Path, groups: range | None = None) -> Table:
     import pyarrow.parquet as pq
 
     try:
-        frame = pq.ParquetFile(pa.BufferReader(data)).read().to_pandas(date_as_object=False)
+        with pq.ParquetFile(pa.BufferReader(data) if isinstance(data, bytes) else data) as file:
+            rows = file.read_row_groups(groups) if groups else file.read()
+            earlier = range(groups[0] if groups else 0)
+            skipped = sum(file.metadata.row_group(group).num_rows for group in earlier)
+        frame = rows.to_pandas(date_as_object=False)
+        del rows
     except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{name}: damaged Parquet file ({error}). Get a fresh copy.") from None
-    return read_frame(frame, name)
+    table = read_frame(frame, name)
+    return replace(table, lines=table.lines + skipped)
 
 
 def read_frame(frame: pd.DataFrame, name: str) -> Table:

@@ -27,6 +27,7 @@ def assemble(rows: Rows) -> Panel:
     history = rows.observed & ~unfinished_rows(rows)
     firsts, lasts = extremes(rows.line.series, rows.positions, rows.series_count)
     end = int(rows.positions.max(where=history, initial=firsts.min()))
+    end = end if rows.all_times is None else int(rows.all_times[-1])
     future = None
     if settings.absent == "zero" or settings.origin == "common":
         lasts = np.maximum(lasts, end)
@@ -88,8 +89,9 @@ def _target(rows: Rows, grid: Grid, name: str, history: Bools, end: int) -> Floa
         _report_short_sums(rows, grid, name, values)
     if settings.absent == "zero":
         # A time that every series lacks is a day the shop was shut, or a fault in the export.
-        seen = np.unique(rows.positions[history])
-        expected = np.isin(grid.positions, seen) | (rows.series_count == 1)
+        seen = np.unique(rows.positions[history]) if rows.all_times is None else rows.all_times
+        is_alone = rows.series_count == 1 and rows.all_times is None
+        expected = np.isin(grid.positions, seen) | is_alone
         within = (grid.positions >= seen[0]) & (grid.positions <= end)
         values[~grid.occupied & expected & within] = 0.0
     return values

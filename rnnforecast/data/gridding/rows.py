@@ -28,6 +28,8 @@ class Rows:
     measures: dict[str, Measure]
     flagged: Bools | None  # by --exclude-when
     settings: ReadSettings
+    # Where these are only some of the series: the positions at which any of them has a value.
+    all_times: Ints | None = None
 
     @property
     def table(self) -> Table:
