@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+
+from rnnforecast.core.architecture import LEVELS, MEDIAN
+from rnnforecast.core.readout import NORMAL_SCORES
+from rnnforecast.pipeline.calibration import calibrate, fit_calibration
+
+LOW, HIGH = LEVELS.index(0.1), LEVELS.index(0.9)
+
+
+def standard_normal(windows, steps):
+    return np.tile(NORMAL_SCORES, (windows, steps, 1))
+
+
+def test_each_step_covers_new_errors_after_calibration():
+    random, true_size = np.random.default_rng(0), np.array([0.5, 1, 2, 3])
+    seen, new = random.normal(size=(2, 4000, 4)) * true_size
+    fixed = calibrate(standard_normal(4000, 4), fit_calibration(standard_normal(4000, 4), seen))
+    covered = (fixed[..., LOW] <= new) & (new <= fixed[..., HIGH])
+    assert covered.mean(axis=0) == pytest.approx([0.8] * 4, abs=0.03)
+
+
+def test_a_few_lucky_points_barely_narrow_the_intervals():
+    factors = fit_calibration(standard_normal(1, 3), np.full((1, 3), 0.01))
+    assert factors.min() > 0.8
+
+
+def test_nothing_observed_gives_no_calibration():
+    assert fit_calibration(standard_normal(5, 2), np.full((5, 2), np.nan)) is None
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_any_factors_keep_the_order_and_the_median(seed):
+    random = np.random.default_rng(seed)
+    quantiles = np.sort(random.normal(size=(20, 6, len(LEVELS))))
+    fixed = calibrate(quantiles, random.uniform(0.2, 5, (3, len(LEVELS))))
+    assert (np.diff(fixed) >= 0).all()
+    np.testing.assert_array_equal(fixed[..., MEDIAN], quantiles[..., MEDIAN])

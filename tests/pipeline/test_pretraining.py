@@ -1,0 +1,50 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from safetensors.numpy import load_file
+
+from rnnforecast.core import pretraining as core
+from rnnforecast.core.shipped import FOLDER, shipped_weights
+from rnnforecast.pipeline import pretraining
+
+TINY = ["pretrain", "--cell", "rnn", "--steps", 6, "--batch-size", 1, "--device", "cpu"]
+
+
+@pytest.fixture
+def short_rounds(monkeypatch):
+    """Rounds of two steps, with a checkpoint after each. Add a round's number to stop there."""
+    lessons, stops, made = core.lessons, set(), {}
+
+    def first_two(seed, number, *rest):
+        if number in stops:
+            stops.remove(number)
+            raise KeyboardInterrupt
+        if seed not in made:
+            made[seed] = lessons(seed, 0, *rest)
+        return made[seed][2 * number : 2 * number + 2]
+
+    monkeypatch.setattr(core, "lessons", first_two)
+    monkeypatch.setattr(core, "ROUND", 2)
+    monkeypatch.setattr(pretraining, "_SECONDS_BETWEEN_CHECKPOINTS", 0)
+    return stops
+
+
+def test_an_interrupted_run_resumes_to_the_same_weights(cli, short_rounds):
+    cli(*TINY, "--output", "whole")
+    short_rounds.add(2)
+    cli(*TINY, "--output", "resumed", expect=130)
+    assert not Path("resumed").exists()
+    assert "other options" in cli(*TINY, "--seed", 1, "--output", "resumed", expect=2).err
+    assert "from step 4" in cli(*TINY, "--output", "resumed").err
+
+    assert Path("resumed").read_bytes() == Path("whole").read_bytes()
+    assert not Path("resumed.checkpoint").exists()
+    weights = load_file("whole")
+    assert weights.keys() == shipped_weights("rnn").keys()
+    assert np.abs(weights["output.weight"]).max() > 0  # it starts at zero
+
+
+def test_the_shipped_weights_fit_in_ten_megabytes():
+    sizes = [(FOLDER / f"{cell}.safetensors").stat().st_size for cell in ("lstm", "gru", "rnn")]
+    assert sum(sizes) <= 10_000_000
