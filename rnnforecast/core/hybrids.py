@@ -30,7 +30,7 @@ def attention_bias(features: Features) -> Array:
     """[window, head, 1, history patch]: tells old from recent, and hides patches with no data."""
     patches = features.patches[:, : history_patches(features)]
     age = np.log(np.arange(patches.shape[1], 0, -1))
-    is_empty = (patches[..., _OBSERVED] == 0).all(axis=-1)
+    is_empty = (patches[..., _OBSERVED] < 0.5).all(axis=-1)
     bias = constant(-np.outer(RECENCY, age), patches)
     return namespace(patches).where(is_empty[:, None], bias - 50, bias)[:, :, None]
 

@@ -1,0 +1,92 @@
+"""What every cell and option owes its user: it learns, is saved and loaded, and runs in NumPy."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+import rnnforecast
+from rnnforecast.core.batch import map_arrays
+from rnnforecast.core.features import make_features
+from rnnforecast.core.network import Network, load_weights, weights_of
+from rnnforecast.core.numpy_network import forward
+from rnnforecast.core.shipped import shipped_weights
+
+HYBRID = {"decoder": "recursive", "attention": True, "convolution": True}
+CHOICES = {
+    "lstm": {},
+    "gru": {"cell": "gru"},
+    "tanh": {"cell": "rnn"},
+    "relu": {"cell": "rnn", "activation": "relu"},
+    "stacked-dropout-mse": {"layers": 2, "dropout": 0.1, "loss": "mse"},
+    "recursive": {"decoder": "recursive"},
+    "attention": {"attention": True},
+    "convolution": {"convolution": True},
+    "truncate": {"truncate": 8},
+    "gru-hybrid": HYBRID | {"cell": "gru", "truncate": 8},
+    "rnn-hybrid": HYBRID | {"cell": "rnn", "truncate": 8},
+}
+# With no season named, no profile holds the pattern: the weights have to.
+SMALL = {"horizon": 12, "lookback": 16, "season": 1, "from_scratch": True, "threads": 1}
+SMALL |= {"hidden": 16, "layers": 1, "steps": 100, "learning_rate": 0.02}
+PLANTED = np.resize([-3.0, 5.0, 1.0], 132)
+HISTORY = pd.DataFrame({"y": PLANTED[:120] + np.random.default_rng(0).normal(0, 0.1, 120)})
+
+
+def error(model):
+    return np.abs(rnnforecast.predict(model, HISTORY).forecast - PLANTED[120:]).mean()
+
+
+def test_the_planted_pattern_has_to_be_learned():
+    assert error(rnnforecast.train(HISTORY, **SMALL | {"steps": 0})) > 2
+
+
+@pytest.mark.parametrize("choice", CHOICES)
+def test_it_learns_saves_loads_and_agrees(choice):
+    trained = rnnforecast.train(HISTORY, **SMALL | CHOICES[choice])
+    assert error(trained) < 1
+
+    rnnforecast.save(trained, "model.rnnf")
+    loaded = rnnforecast.load("model.rnnf")
+    pd.testing.assert_frame_equal(*(rnnforecast.predict(m, HISTORY) for m in (trained, loaded)))
+    architecture, (weights,) = loaded.model.architecture, loaded.model.members
+    for name, value in CHOICES[choice].items():
+        assert (
+            getattr(architecture if hasattr(architecture, name) else loaded.model.settings, name)
+            == value
+        )
+
+    network = Network(architecture)
+    assert weights.keys() == weights_of(network).keys()
+    assert all(value.any() for value in weights.values()), "a part has stayed silent"
+    load_weights(network, weights)
+    features = make_features(HISTORY.y.to_numpy()[None, -16:].copy(), (), lookback=16, horizon=16)
+    in_torch = network(map_arrays(torch.tensor, features)).quantiles.detach()
+    in_numpy = forward(architecture, weights, features).quantiles
+    np.testing.assert_allclose(in_numpy, in_torch, rtol=0, atol=1e-4)
+
+
+def test_a_hybrid_starts_from_the_shipped_forecast():
+    hybrid, plain = (rnnforecast.train(HISTORY, steps=0, **parts) for parts in (HYBRID, {}))
+    assert hybrid.model.record.started_from == "shipped"
+    assert hybrid.model.members[0].keys() > shipped_weights("lstm").keys()
+    forecasts = (rnnforecast.predict(model, HISTORY) for model in (hybrid, plain))
+    pd.testing.assert_frame_equal(*forecasts, atol=1e-3)
+
+
+def test_init_keeps_a_models_parts_and_can_add_more():
+    rnnforecast.save(rnnforecast.train(HISTORY, **SMALL | {"steps": 4}, attention=True), "a.rnnf")
+    grown = rnnforecast.train(HISTORY, init="a.rnnf", convolution=True, steps=0).model
+    assert (grown.architecture.attention, grown.architecture.convolution) == (True, True)
+    for name, value in rnnforecast.load("a.rnnf").model.members[0].items():
+        np.testing.assert_array_equal(grown.members[0][name], value)
+
+
+def test_truncate_changes_what_training_learns():
+    short = SMALL | {"steps": 4}
+    whole, covered, cut = (
+        rnnforecast.train(HISTORY, **short, truncate=steps).model.members[0]["embed.weight"]
+        for steps in (None, 16, 8)
+    )
+    assert np.array_equal(whole, covered)
+    assert not np.array_equal(whole, cut)
