@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rnnforecast.core.windows import Windows
 from rnnforecast.panel import Floats, Panel
 from rnnforecast.settings.output import DEFAULT_LEVELS, interval_bounds
 
@@ -42,17 +43,22 @@ def summarise(
     }
 
 
-def naive_scale(panel: Panel, lag: int) -> Floats:
-    """Each series' mean absolute change over `lag` steps, or over one if it is too short."""
-    owner = np.repeat(np.arange(len(panel)), panel.lengths)
-    change = np.abs(panel.values[lag:] - panel.values[:-lag])
-    known = (owner[lag:] == owner[:-lag]) & ~np.isnan(change)
-    series = owner[lag:][known]
-    counts = np.bincount(series, minlength=len(panel))
-    totals = np.bincount(series, change[known], minlength=len(panel))
-    scale = np.divide(totals, counts, out=np.full(len(panel), np.nan), where=counts > 0)
+def naive_scale(panel: Panel, lag: int, windows: Windows | None = None) -> Floats:
+    """The mean absolute change over `lag` steps before each cut, or over one if that is too long.
+
+    By default there is a window at the end of each series.
+    """
+    windows = Windows.at_ends(panel) if windows is None else windows
+    change = np.append(np.abs(panel.values[lag:] - panel.values[:-lag]), np.nan)
+    first = panel.offsets[windows.series]
+    bounds = np.c_[first, first + np.maximum(windows.cuts - lag, 0)].clip(max=len(change) - 1)
+    known = ~np.isnan(change)
+    counts = np.diff(np.append(0, np.cumsum(known))[bounds])[:, 0]
+    # Not a running sum, in which a large series would drown the small one after it.
+    totals = np.add.reduceat(np.where(known, change, 0.0), bounds.ravel())[::2]
+    scale = np.divide(totals, counts, out=np.full(len(windows), np.nan), where=counts > 0)
     if lag > 1 and not counts.all():
-        return np.where(counts > 0, scale, naive_scale(panel, 1))
+        return np.where(counts > 0, scale, naive_scale(panel, 1, windows))
     return scale
 
 

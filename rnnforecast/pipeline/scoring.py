@@ -59,19 +59,10 @@ def score_points(
     if not scored.any():
         return unscored("no value was observed in the scored period")
 
-    def compare(rows: slice | np.ndarray) -> dict[str, metrics.Metrics]:
-        return {
-            name: metrics.summarise(
-                actual[rows],
-                point[rows],
-                scale=scale[rows],
-                quantiles=quantiles[rows] if name == "model" else None,
-                levels=levels,
-            )
-            for name, point in points.items()
-        }
+    def within(rows: slice | np.ndarray) -> dict[str, metrics.Metrics]:
+        return compare(actual, points, scale=scale, quantiles=quantiles, levels=levels, rows=rows)
 
-    overall = compare(slice(None))
+    overall = within(slice(None))
     names = dict.fromkeys(targets.tolist())
     count = int(scored.sum())
     # Absolute error favours forecasting zero when most values are zero.
@@ -79,7 +70,7 @@ def score_points(
     beats, verdict = _judge(overall, measure, count, naive_lag)
     return {
         "metrics": overall,
-        "by_target": {name: compare(targets == name) for name in names} if len(names) > 1 else {},
+        "by_target": {name: within(targets == name) for name in names} if len(names) > 1 else {},
         "points": count,
         "series": int(scored.any(axis=1).sum()),
         "naive_lag": naive_lag,
@@ -89,10 +80,37 @@ def score_points(
     }
 
 
+def compare(
+    actual: Floats,
+    points: dict[str, Floats],
+    *,
+    scale: Floats,
+    quantiles: Floats,
+    levels: Sequence[float],
+    rows: slice | np.ndarray,
+    steps: slice = slice(None),
+) -> dict[str, metrics.Metrics]:
+    """Every measure on some rows and steps, for each forecaster. One not in `points` gets None."""
+    return _no_figures() | {
+        name: metrics.summarise(
+            actual[rows, steps],
+            point[rows, steps],
+            scale=scale[rows],
+            quantiles=quantiles[rows, steps] if name == "model" else None,
+            levels=levels,
+        )
+        for name, point in points.items()
+    }
+
+
+def _no_figures() -> dict[str, metrics.Metrics]:
+    return {name: dict.fromkeys(metrics.NAMES) for name in ("model", *BASELINES)}
+
+
 def unscored(reason: str) -> Scores:
     """The shape of `score_holdout`, for when nothing could be held out."""
     return {
-        "metrics": {name: dict.fromkeys(metrics.NAMES) for name in ("model", *BASELINES)},
+        "metrics": _no_figures(),
         "by_target": {},
         "points": 0,
         "series": 0,
@@ -114,8 +132,10 @@ def _judge(
         for name in (BASELINES if naive_lag > 1 else ["naive"])
         if (error := figures[name][measure]) is not None
     }
-    if own is None or not rivals:
+    if own is None:
         return None, "The accuracy is unknown: the errors are too large to measure."
+    if not rivals:
+        return None, "Without the history before it, there is no simple forecast to compare with."
     if own == 0 and min(rivals.values()) == 0:
         return None, "The network made no error on the held-out points, and nor did a simple rule."
     beats = own < (1 - _CLEAR_GAIN) * min(rivals.values())

@@ -28,7 +28,9 @@ class PredictSettings(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class OutputSettings(Settings):
+class IntervalSettings(Settings):
+    """The numbers that a forecast gives for each series and time."""
+
     level: tuple[float, ...] = option(
         DEFAULT_LEVELS, "An interval's coverage in percent.", minimum=1, maximum=99.99,
         metavar="PERCENT", section="Output",
@@ -42,7 +44,6 @@ class OutputSettings(Settings):
     )
     min: float | None = option(None, "The lowest value a forecast may take.")
     max: float | None = option(None, "The highest value a forecast may take.")
-    details: bool = option(False, "Add the target, cutoff, step and note columns.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -60,6 +61,11 @@ class OutputSettings(Settings):
     @property
     def probabilities(self) -> tuple[float, ...]:
         return tuple(sorted(set(self.columns.values())))
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutputSettings(IntervalSettings):
+    details: bool = option(False, "Add the target, cutoff, step and note columns.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,1 @@
+"""How far a forecast deserves trust: backtests, scores, tuning and diagnosis."""

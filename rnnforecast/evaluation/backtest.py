@@ -1,0 +1,157 @@
+"""Forecast from earlier cutoffs, with nothing after a cutoff reaching its fold."""
+
+import dataclasses
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from rnnforecast.core.windows import Windows
+from rnnforecast.errors import InputError
+from rnnforecast.evaluation.comparison import Comparison
+from rnnforecast.evaluation.folds import choose_cutoffs, known_at, windows_at
+from rnnforecast.notices import Notice, Progress, collected, no_progress, warn
+from rnnforecast.panel import Ints, Panel
+from rnnforecast.pipeline.forecast import Forecast
+from rnnforecast.pipeline.model import Model, Plan
+from rnnforecast.pipeline.planning import make_plan
+from rnnforecast.pipeline.prediction import USUAL_LEVELS, predict_at
+from rnnforecast.pipeline.shipped import shipped_model
+from rnnforecast.settings.evaluation import BacktestSettings
+from rnnforecast.settings.model import TrainSettings
+from rnnforecast.settings.output import IntervalSettings
+
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+"""Like the built-in `map`: results come in order. Functions, tasks and results can be pickled."""
+
+_USUAL_OUTPUT = IntervalSettings()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    """One model, trained at the first cutoff if at all, and the folds that it forecasts."""
+
+    panel: Panel
+    cutoffs: Ints
+    horizon: int
+    settings: TrainSettings
+    trains: bool = True
+    init: Model | None = None  # where training starts, or without it the model itself
+    output: IntervalSettings = _USUAL_OUTPUT
+    progress: Progress = no_progress
+
+
+@dataclass(frozen=True)
+class Folds:
+    """What a task gives back."""
+
+    windows: Windows
+    forecast: Forecast
+    warnings: list[Notice]
+
+
+def run_backtest(
+    panel: Panel,
+    settings: TrainSettings,
+    folds: BacktestSettings,
+    *,
+    output: IntervalSettings = _USUAL_OUTPUT,
+    init: Model | None = None,
+    earliest: int | None = None,
+    mapper: Mapper = map,
+    progress: Progress = no_progress,
+) -> Comparison:
+    """`earliest` is the last position that `init` was trained on: no cutoff lies before it."""
+    plan = _plan(panel, settings, init if folds.refit == "never" else None)
+    cutoffs = choose_cutoffs(panel, plan.horizon, folds, earliest=earliest)
+    task = Task(
+        panel=panel,
+        cutoffs=cutoffs,
+        horizon=plan.horizon,
+        settings=settings,
+        trains=folds.refit != "never",
+        init=init,
+        output=output,
+    )
+    groups = cutoffs[:, None] if folds.refit == "always" else cutoffs[None]
+    tasks = [replace(task, cutoffs=group) for group in groups if len(windows_at(panel, group))]
+    if mapper is map:  # a progress bar cannot be sent to another process
+        parts = (_part_of(progress, index, len(tasks)) for index in range(len(tasks)))
+        tasks = [replace(task, progress=part) for task, part in zip(tasks, parts, strict=True)]
+    results: list[Folds] = []
+    for result in mapper(run_task, tasks):
+        results.append(result)
+        progress("Backtesting", len(results) / len(tasks))
+    return compare_folds(panel, results, plan.naive_lag)
+
+
+def run_task(task: Task) -> Folds:
+    panel, output = task.panel, task.output
+    windows = windows_at(panel, task.cutoffs)
+    with collected(forward=False) as notices:
+        forecast = predict_at(
+            _model(task),
+            panel.until(int(task.cutoffs[-1])),
+            windows,
+            horizon=task.horizon,
+            levels=sorted({*output.probabilities, *USUAL_LEVELS}),
+            point=output.point,
+            minimum=output.min,
+            maximum=output.max,
+            threads=task.settings.threads,
+        )
+    return Folds(windows, forecast, [notice for notice in notices if notice.level == "warning"])
+
+
+def compare_folds(panel: Panel, results: list[Folds], naive_lag: int) -> Comparison:
+    for notice in dict.fromkeys(notice for result in results for notice in result.warnings):
+        warn(notice.code, notice.message)
+    if results:
+        windows = _stacked([result.windows for result in results])
+        forecast = _stacked([result.forecast for result in results])
+        comparison = Comparison(
+            panel=panel, windows=windows, forecast=forecast, naive_lag=naive_lag
+        )
+        if not np.isnan(comparison.actual).all():
+            return comparison
+    raise InputError(
+        "No series has values both before and after a cutoff, so there is nothing to score. "
+        "Use more --folds, or end the data earlier with --until."
+    )
+
+
+def _plan(panel: Panel, settings: TrainSettings, given: Model | None) -> Plan:
+    if given is None:
+        return make_plan(panel, settings)
+    with collected(forward=False):  # the model's own spans stand, so nothing is being chosen
+        asked = make_plan(panel, replace(settings, horizon=settings.horizon or given.plan.horizon))
+    return replace(given.plan, horizon=asked.horizon)
+
+
+def _model(task: Task) -> Model:
+    if not task.trains:
+        return task.init or shipped_model(task.panel, task.settings)
+    from rnnforecast.pipeline.fitting import fit  # imports torch
+
+    known = known_at(task.panel, int(task.cutoffs[0]))
+    if np.isnan(known.values).all():
+        raise InputError(
+            "There is no value to train on before the first cutoff. Use fewer --folds."
+        )
+    model = fit(known, task.settings, init=task.init, progress=task.progress)
+    assert model is not None
+    return model
+
+
+def _part_of(progress: Progress, index: int, count: int) -> Progress:
+    label = f"Fold {index + 1} of {count}" if count > 1 else "Training"
+    return lambda stage, done: progress(label, (index + done) / count)
+
+
+def _stacked(parts: list[Any]) -> Any:
+    """Dataclasses whose arrays have a row for each window, one below the other."""
+    names = [field.name for field in dataclasses.fields(parts[0])]
+    arrays = [name for name in names if isinstance(getattr(parts[0], name), np.ndarray)]
+    joined = {name: np.concatenate([getattr(part, name) for part in parts]) for name in arrays}
+    return replace(parts[0], **joined)

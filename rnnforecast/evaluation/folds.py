@@ -1,0 +1,73 @@
+"""Where the folds of a backtest are cut, and what may be known at each cutoff."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rnnforecast.core.windows import Windows
+from rnnforecast.errors import InputError
+from rnnforecast.panel import Ints, Panel
+from rnnforecast.settings.evaluation import DEFAULT_FOLDS, FoldSettings
+
+MAX_POINTS = 50_000_000
+_LEAST_HISTORY = 3
+
+
+def choose_cutoffs(
+    panel: Panel, horizon: int, settings: FoldSettings, *, earliest: int | None = None
+) -> Ints:
+    """Grid positions, ascending and shared by all series. The last is a horizon before the end.
+
+    None lies before `earliest`, the last position that a given model was trained on.
+    """
+    step = horizon if settings.step is None else panel.calendar.steps(settings.step)
+    start, last = int(panel.starts.min()), int(panel.ends.max()) - horizon
+    floor = start + _LEAST_HISTORY - 1
+    seen = earliest is not None and earliest > floor
+    floor = floor if earliest is None else max(floor, earliest)
+    room = max(0, (last - floor) // step + 1)
+    if room < (settings.folds or 1):
+        steps = last + horizon - (floor if seen else start - 1)
+        history = f"{max(steps, 0):,} steps{' that the model was not trained on' * seen}"
+        raise InputError(_too_short(history, horizon, step, room, has_model=seen))
+    # Unless asked to, no fold forecasts further than its history is long.
+    sound = (last - max(floor, start + horizon - 1)) // step + 1
+    count = settings.folds or int(np.clip(sound, 1, DEFAULT_FOLDS))
+    if (points := count * len(panel) * horizon) > MAX_POINTS:
+        raise InputError(
+            f"{count:,} folds of {len(panel):,} series make {points:,} forecasts, and the limit "
+            f"is {MAX_POINTS:,}. Use fewer --folds or a shorter --horizon."
+        )
+    return last - step * np.arange(count)[::-1]
+
+
+def windows_at(panel: Panel, cutoffs: Ints) -> Windows:
+    """Fold by fold, every series that has a value by the cutoff and goes on after it."""
+    seen = np.append(np.flatnonzero(~np.isnan(panel.values)), len(panel.values))
+    first_value = seen[np.searchsorted(seen, panel.offsets[:-1])] - panel.offsets[:-1]
+    cuts = cutoffs[:, None] + 1 - panel.starts
+    fold, series = np.nonzero((first_value < cuts) & (cuts < panel.lengths))
+    return Windows(series, cuts[fold, series])
+
+
+def known_at(panel: Panel, cutoff: int) -> Panel:
+    """What training may see: no series that has yet to start, and no later value of any driver."""
+    roles = [driver.role for driver in panel.drivers]
+    # `until` keeps drivers that are known ahead, so they pass through it as observed ones.
+    observed = (replace(d, role="past") if d.role == "future" else d for d in panel.drivers)
+    known = replace(panel, drivers=tuple(observed)).until(cutoff)
+    drivers = (replace(d, role=role) for d, role in zip(known.drivers, roles, strict=True))
+    return replace(known, drivers=tuple(drivers)).select(np.flatnonzero(known.lengths))
+
+
+def _too_short(history: str, horizon: int, step: int, room: int, *, has_model: bool) -> str:
+    if room:
+        return (
+            f"The data has {history}: room for --folds {room} at most, with a horizon of "
+            f"{horizon:,} and a step of {step:,}. Use fewer --folds or a smaller --step."
+        )
+    other = ", or let the backtest train its own model" if has_model else ""
+    return (
+        f"The data has {history}, too few to try a horizon of {horizon:,} on. "
+        f"Use a shorter --horizon{other}."
+    )
