@@ -28,3 +28,9 @@ def number(value: float | None, *, spread: float = 0.0, digits: int = 3) -> str:
         lead = math.floor(math.log10(abs(value))) if value else -decimals
         return f"{value:.{min(max(lead + decimals, 0), 16)}e}"
     return f"{value:,.{max(decimals, 0)}f}"
+
+
+def percent(share: float) -> str:
+    """Whole percents from 10% up, and two significant digits below."""
+    value = 100 * share
+    return f"{value:,.0f}%" if 10 <= abs(value) < 1e6 else f"{float(f'{value:.2g}'):g}%"
