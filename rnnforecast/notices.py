@@ -17,6 +17,10 @@ class Notice:
     code: str
     message: str
 
+    def tell(self) -> None:
+        """Pass on a notice that was collected elsewhere."""
+        _listener.get()(self)
+
 
 def _log(notice: Notice) -> None:
     level = logging.WARNING if notice.level == "warning" else logging.INFO

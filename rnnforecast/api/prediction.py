@@ -95,7 +95,7 @@ def read_for(
     trained: TrainedModel, data: Data | None = None, overrides: Mapping[str, Any] | None = None
 ) -> Dataset:
     """Read as the model was taught to, by default from where its training data came."""
-    source = _training_files(trained) if data is None else data
+    source = training_files(trained) if data is None else data
     dataset = read(source, remembered_reading(trained, overrides or {}), trained.schema)
     notify(
         "source",
@@ -146,7 +146,7 @@ def _check_age(dataset: Dataset, reading: ReadSettings, guards: GuardSettings) -
     check_freshness(dataset.panel, guards.max_age, source=source, timezone=reading.timezone)
 
 
-def _training_files(trained: TrainedModel) -> tuple[str, ...]:
+def training_files(trained: TrainedModel) -> tuple[str, ...]:
     if not trained.sources:
         raise InputError(
             "This model was trained on a pipe or a DataFrame, which cannot be read again. "

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any, overload
 
 from rnnforecast import __version__, atomic
+from rnnforecast.api.shares import read_for_training
 from rnnforecast.api.sources import Data, input_files, last_time, source_name
 from rnnforecast.atomic import StrPath
-from rnnforecast.data import Dataset, read
+from rnnforecast.data import Dataset
 from rnnforecast.errors import InputError
 from rnnforecast.notices import Notice, Progress, collected, no_progress, warn
 from rnnforecast.panel import Panel
@@ -18,6 +19,7 @@ from rnnforecast.pipeline import codec, model_file
 from rnnforecast.pipeline.model import Model
 from rnnforecast.pipeline.model_file import TrainedModel
 from rnnforecast.settings.base import merge_options
+from rnnforecast.settings.cluster import SampleSettings
 from rnnforecast.settings.model import TrainSettings
 from rnnforecast.settings.reading import ReadSettings
 
@@ -26,7 +28,7 @@ NO_BETTER = "no-better-than-naive"
 
 def train(
     data: Data,
-    *settings: ReadSettings | TrainSettings,
+    *settings: ReadSettings | TrainSettings | SampleSettings,
     model: StrPath | None = None,
     progress: Progress = no_progress,
     **options: Any,
@@ -35,10 +37,10 @@ def train(
 
     Options are those of `rnnforecast train`, as keywords or as settings objects.
     """
-    options = merge_options([ReadSettings, TrainSettings], settings, options)
+    options = merge_options([ReadSettings, TrainSettings, SampleSettings], settings, options)
     reading, training = ReadSettings.pick(options), TrainSettings.pick(options)
     with collected() as notices:
-        dataset = read(data, reading)
+        dataset = read_for_training(data, reading, SampleSettings.pick(options), progress)
     inputs = input_files(dataset, reading)
     if model is not None:
         _check_replacement(Path(model), dataset, inputs)

@@ -6,21 +6,24 @@ from typing import Annotated
 
 import typer
 
-from rnnforecast.cli._command import Json, command
+from rnnforecast.cli._command import Json, Options, command
 from rnnforecast.cli._jobs import DEFAULT_JOBS, JobNames, JobsPath
 from rnnforecast.cli._session import print_json, progress_bar
-from rnnforecast.notices import Notice, notify, warn
+from rnnforecast.notices import Notice
 from rnnforecast.output.text import printable
+from rnnforecast.settings.cluster import ClusterSettings
 
 
 @command(
+    ClusterSettings,
     examples=[
         "rnnforecast batch jobs.toml --quiet",
         "rnnforecast batch jobs.toml --dry-run",
         "rnnforecast batch jobs.toml --job sales --retrain",
-    ]
+    ],
 )
 def batch(
+    options: Options,
     jobs: JobsPath = DEFAULT_JOBS,
     names: JobNames = None,
     dry_run: Annotated[
@@ -55,9 +58,8 @@ def batch(
         progress("running jobs", len(finished) / len(selected))
 
     file = load_jobs(jobs)
-    if parallel:
-        settings = dataclasses.replace(file.settings, parallel=parallel)
-        file = dataclasses.replace(file, settings=settings)
+    overrides = options | ({"parallel": parallel} if parallel else {})
+    file = dataclasses.replace(file, settings=dataclasses.replace(file.settings, **overrides))
     request = Request(dry_run=dry_run, retrain=retrain, allow_shrink=allow_shrink)
     selected = file.select(names or ())
     finished: list[Outcome] = []
@@ -76,6 +78,6 @@ def batch(
 def _tell(notices: Iterable[Notice], prefix: str = "") -> None:
     try:
         for notice in notices:
-            (warn if notice.level == "warning" else notify)(notice.code, prefix + notice.message)
+            dataclasses.replace(notice, message=prefix + notice.message).tell()
     except OSError:  # Nobody is listening any more, which is no reason to drop the other jobs.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())

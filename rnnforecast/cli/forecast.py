@@ -1,5 +1,7 @@
+from rnnforecast.cli._cluster import forecast_on_cluster, wants_cluster
 from rnnforecast.cli._command import Data, Json, Options, Output, command
 from rnnforecast.cli._delivery import deliver_forecast
+from rnnforecast.settings.cluster import PartitionSettings
 from rnnforecast.settings.guards import GuardSettings
 from rnnforecast.settings.model import ForecastSettings
 from rnnforecast.settings.output import OutputSettings, WriteSettings
@@ -14,6 +16,7 @@ from rnnforecast.settings.reading import ReadSettings
     PlotSettings,
     GuardSettings,
     ReadSettings,
+    PartitionSettings,
     examples=[
         "rnnforecast forecast sales.csv --plot sales.png",
         "rnnforecast forecast sales.csv --horizon 4w --quantile 0.9 --output stock.csv",
@@ -29,6 +32,9 @@ def forecast(data: Data, options: Options, output: Output = None, as_json: Json 
     from rnnforecast.api.sources import input_files
     from rnnforecast.output.destinations import check_destination
 
+    if wants_cluster(options):
+        forecast_on_cluster(None, data, options, output, as_json)
+        return
     if output is not None:
         check_destination(output, data)
     dataset, result = predict_untrained(data, options)

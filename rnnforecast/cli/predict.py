@@ -1,3 +1,4 @@
+from rnnforecast.cli._cluster import forecast_on_cluster, wants_cluster
 from rnnforecast.cli._command import (
     DEFAULT_MODEL,
     Json,
@@ -8,6 +9,7 @@ from rnnforecast.cli._command import (
     command,
 )
 from rnnforecast.cli._delivery import deliver_forecast
+from rnnforecast.settings.cluster import PartitionSettings
 from rnnforecast.settings.guards import GuardSettings
 from rnnforecast.settings.output import OutputSettings, PredictSettings, WriteSettings
 from rnnforecast.settings.plots import PlotSettings
@@ -21,6 +23,7 @@ from rnnforecast.settings.reading import ReadSettings
     PlotSettings,
     GuardSettings,
     ReadSettings,
+    PartitionSettings,
     examples=[
         "rnnforecast predict",
         "rnnforecast predict new.csv --horizon 8w --level 90 --output forecast.xlsx",
@@ -44,6 +47,9 @@ def predict(
     from rnnforecast.output.destinations import check_destination
     from rnnforecast.pipeline.model_file import load
 
+    if wants_cluster(options):
+        forecast_on_cluster(model, data, options, output, as_json)
+        return
     if output is not None:
         check_destination(output, [model, *(data or [])])
     trained = load(model)

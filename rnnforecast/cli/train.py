@@ -3,6 +3,7 @@ import sys
 from rnnforecast.cli._command import DEFAULT_MODEL, Data, Json, ModelPath, Options, command
 from rnnforecast.cli._session import is_quiet, print_json, progress_bar, silence
 from rnnforecast.notices import notify
+from rnnforecast.settings.cluster import SampleSettings
 from rnnforecast.settings.model import TrainSettings
 from rnnforecast.settings.reading import ReadSettings
 
@@ -10,6 +11,7 @@ from rnnforecast.settings.reading import ReadSettings
 @command(
     ReadSettings,
     TrainSettings,
+    SampleSettings,
     examples=[
         "rnnforecast train sales.csv",
         "rnnforecast train sales.csv --target units --id store --horizon 4w",
@@ -37,11 +39,14 @@ def train(
         from rnnforecast.output.summaries import show_scores
 
         show_scores(trained.model.scores)
-    notify("written", f"Wrote {model} and {training.metrics_path(model)}. {_next_step(model)}")
+    next_step = _next_step(model, options.get("scheduler"))
+    notify("written", f"Wrote {model} and {training.metrics_path(model)}. {next_step}")
 
 
-def _next_step(model: str) -> str:
+def _next_step(model: str, scheduler: str | None) -> str:
     import shlex
 
     option = "" if model == DEFAULT_MODEL else f" --model {shlex.quote(model)}"
+    if scheduler:
+        option += f" --scheduler {shlex.quote(scheduler)} --output forecasts/"
     return f"Next: rnnforecast predict{option}"

@@ -8,11 +8,15 @@ _CGROUP = Path("/sys/fs/cgroup")
 
 
 def usable_cores() -> int:
-    """The least of the CPU affinity, a container's quota and OMP_NUM_THREADS."""
+    """For the threads of one process: `machine_cores`, or OMP_NUM_THREADS if that is less."""
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, min(machine_cores(), int(asked))) if asked.isdigit() else machine_cores()
+
+
+def machine_cores() -> int:
+    """The lesser of the CPU affinity and a container's quota."""
     affinity = getattr(os, "sched_getaffinity", None)
     limits = [len(affinity(0)) if affinity else os.cpu_count() or 1]
-    if (asked := os.environ.get("OMP_NUM_THREADS", "")).isdigit():
-        limits.append(int(asked))
     for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
         if all((_CGROUP / name).exists() for name in names):
             quota, period = " ".join((_CGROUP / name).read_text() for name in names).split()

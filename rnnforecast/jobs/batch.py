@@ -1,7 +1,6 @@
 """Run the jobs of a file under its lock, each in a worker that can be stopped."""
 
 import dataclasses
-import os
 import queue
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -10,6 +9,8 @@ from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from functools import partial
 
+from rnnforecast.cluster.connection import connected, is_abandoned
+from rnnforecast.core.threads import machine_cores
 from rnnforecast.jobs.archive import set_aside_if_damaged
 from rnnforecast.jobs.file import JobsFile
 from rnnforecast.jobs.job import Job, Outcome, Request, timestamp
@@ -25,8 +26,12 @@ def run_batch(
 ) -> Reports:
     """Run the jobs, and `show` each outcome as it arrives. A dry run writes nothing."""
     reports = Reports(file, jobs, dry_run=request.dry_run)
-    with _recorded(file, reports), closing(_outcomes(jobs, request, file.settings.parallel)) as run:
-        for outcome in run:
+    if file.settings.scheduler:
+        outcomes = _on_cluster(jobs, request, file.settings.scheduler)
+    else:
+        outcomes = _on_this_machine(jobs, request, file.settings.parallel)
+    with _recorded(file, reports), closing(outcomes):
+        for outcome in outcomes:
             reports.add(outcome)
             show(outcome)
     return reports
@@ -51,10 +56,26 @@ def _recorded(file: JobsFile, reports: Reports) -> Iterator[None]:
             reports.finish()
 
 
-def _outcomes(
+def _on_cluster(
+    jobs: Sequence[Job], request: Request, scheduler: str
+) -> Generator[Outcome, None, None]:
+    with connected(scheduler) as cluster:
+        for _, outcome in cluster.as_completed(partial(_as_task, request), jobs):
+            yield outcome
+
+
+def _as_task(request: Request, job: Job) -> Outcome:
+    """Dask cannot stop a task, so the job gets a process that its time limit, or the end of the
+    batch that holds the lock, can stop."""
+    threads = job.training.threads or 1
+    with closing(Worker(threads=threads, is_abandoned=is_abandoned)) as worker:
+        return _supervise(worker, _within(job, threads), request)
+
+
+def _on_this_machine(
     jobs: Sequence[Job], request: Request, parallel: int
 ) -> Generator[Outcome, None, None]:
-    cores = _cores()
+    cores = machine_cores()
     parallel = min(parallel, len(jobs), cores)
     share = cores // parallel if parallel > 1 else None
     workers = [Worker(threads=share) for _ in range(parallel)]
@@ -106,7 +127,3 @@ def _within(job: Job, threads: int | None) -> Job:
         return job
     threads = min(threads, job.training.threads or threads)
     return dataclasses.replace(job, training=dataclasses.replace(job.training, threads=threads))
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -13,12 +13,15 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import IO, Any, TypeVar
 
 T = TypeVar("T")
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _SECONDS_TO_DIE = 10
+_SECONDS_BETWEEN_CHECKS = 0.2
 
 
 class WorkerLost(Exception):
@@ -28,8 +31,10 @@ class WorkerLost(Exception):
 class Worker:
     """Starts its process when first needed, and again after losing it."""
 
-    def __init__(self, *, threads: int | None = None) -> None:
-        self._threads = threads
+    def __init__(
+        self, *, threads: int | None = None, is_abandoned: Callable[[], bool] = lambda: False
+    ) -> None:
+        self._threads, self._is_abandoned = threads, is_abandoned
         self._process: subprocess.Popen[bytes] | None = None
         self._answers: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._closed = False
@@ -42,11 +47,7 @@ class Worker:
         with contextlib.suppress(OSError):  # A dead worker is reported through its answers.
             process.stdin.write(pickle.dumps(task))
             process.stdin.flush()
-        try:
-            answer = self._answers.get(timeout=min(seconds, threading.TIMEOUT_MAX))
-        except queue.Empty:
-            self._kill()
-            raise TimeoutError from None
+        answer = self._answer_by(time.monotonic() + seconds)
         if answer is WorkerLost:
             ending = _ending(process.wait())
             self._kill()
@@ -57,6 +58,16 @@ class Worker:
         """Stop for good. Another thread's `call` raises WorkerLost."""
         self._closed = True
         self._kill()
+
+    def _answer_by(self, deadline: float) -> Any:
+        while (left := deadline - time.monotonic()) > 0:
+            with contextlib.suppress(queue.Empty):
+                return self._answers.get(timeout=min(left, _SECONDS_BETWEEN_CHECKS))
+            if self._is_abandoned():
+                self.close()
+                raise WorkerLost("was stopped")
+        self._kill()
+        raise TimeoutError
 
     def _running(self) -> subprocess.Popen[bytes]:
         with self._guard:
@@ -104,6 +115,7 @@ def _start(threads: int | None) -> subprocess.Popen[bytes]:
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env=environment,
+        cwd=Path(sys.executable).anchor,  # torch cannot load in a folder that has been deleted
     )
 
 

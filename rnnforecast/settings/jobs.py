@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from rnnforecast.errors import InputError
 from rnnforecast.settings.base import Settings, option
+from rnnforecast.settings.cluster import check_scheduler
 from rnnforecast.settings.durations import parse_duration
 
 NEVER = "never"
@@ -51,7 +52,12 @@ class BatchSettings(Settings):
     """The `[batch]` table. `{file}` is the jobs file's name without its extension."""
 
     parallel: int = option(1, "How many jobs run at once.", minimum=1, maximum=256)
+    scheduler: str | None = option(None, "Run the jobs as tasks on this Dask cluster.")
     archive: str = option("{file}.sqlite", "The run archive.", metavar="FILE")
     log: str = option("{file}.log", "A line for every notice and result.", metavar="FILE")
     summary: str = option("{file}.summary.json", "The last run, as JSON.", metavar="FILE")
     prometheus: str | None = option(None, "A textfile for node_exporter.", metavar="FILE")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_scheduler(self.scheduler)

@@ -89,7 +89,7 @@ def test_parallel_jobs_share_the_cores(project, monkeypatch):
         shares.append(job.training.threads)
         return Outcome(name=job.name, started="2024-01-01T00:00:00.000+00:00")
 
-    monkeypatch.setattr(batch, "_cores", lambda: 8)
+    monkeypatch.setattr(batch, "machine_cores", lambda: 8)
     monkeypatch.setattr(batch, "_supervise", supervise)
     others = "".join(f'[jobs.{name}]\ndata = "sales.csv"\n' for name in "abc")
     project.configure("threads = 1", defaults="", rest=others + "[batch]\nparallel = 3")

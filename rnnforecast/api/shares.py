@@ -1,0 +1,110 @@
+"""Files too large for one process, regrouped on a cluster into shares of whole series."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from rnnforecast.api.sources import Data, source_name
+from rnnforecast.cluster.connection import Cluster, connected
+from rnnforecast.cluster.folders import workspace
+from rnnforecast.cluster.shuffle import Shuffled, shuffle
+from rnnforecast.data import Dataset, Schema, parts, read, source_files
+from rnnforecast.data.sources import STDIN, named_sources
+from rnnforecast.errors import InputError
+from rnnforecast.notices import Notice, Progress, collected, notify, warn
+from rnnforecast.panel import Ints
+from rnnforecast.settings.cluster import PartitionSettings, SampleSettings
+from rnnforecast.settings.reading import ReadSettings
+
+
+@dataclass(frozen=True)
+class Shares:
+    """Goes to the workers, which each read a range of slots."""
+
+    shuffled: Shuffled
+    reading: ReadSettings
+    schema: Schema | None
+    all_times: Ints | None = None
+    choices: tuple[Notice, ...] = ()  # what was said in finding the schema
+
+    def read(self, slots: range) -> Dataset:
+        table, reading = self.shuffled.table(slots), self.reading
+        if not self.schema and not reading.id and self.shuffled.ids:
+            # Whole series can show an id that the probe's scattered rows did not, and vice versa.
+            reading = replace(reading, id=parts.merged_ids(table, reading, self.shuffled.ids))
+        return parts.read_share(table, reading, self.schema, self.all_times)
+
+    def agreed(self, cluster: Cluster, partitions: list[range]) -> "Shares":
+        """With what every partition must know of the others, so that all read alike."""
+        if len(partitions) == 1:
+            return self
+        shares = self
+        if shares.schema is None:
+            [(schema, notices)] = cluster(self._schema, partitions[:1])
+            shares = replace(self, schema=schema, choices=tuple(notices))
+        if parts.needs_all_times(self.reading):
+            times = np.zeros(0, np.int64)
+            for _, found in cluster.as_completed(shares._times, partitions):
+                times = np.union1d(times, found)
+            shares = replace(shares, all_times=times)
+        return shares
+
+    def _schema(self, slots: range) -> tuple[Schema, list[Notice]]:
+        with collected(forward=False) as notices:
+            return self.read(slots).schema, notices
+
+    def _times(self, slots: range) -> Ints:
+        assert self.schema
+        return parts.times_with_values(self.shuffled.table(slots), self.reading, self.schema)
+
+
+@contextmanager
+def regrouped(
+    data: Data,
+    reading: ReadSettings,
+    schema: Schema | None,
+    settings: PartitionSettings,
+    *,
+    scratch: Path,
+    progress: Progress,
+) -> Iterator[tuple[Cluster, Shares, Path]]:
+    """The cluster, the data, and a folder under `scratch` that both last as long as the block."""
+    assert settings.scheduler
+    sources, files = named_sources(data), source_files(data)
+    if not files or STDIN in (data if isinstance(data, list | tuple) else [data]):
+        raise InputError("With --scheduler the workers read the data, so it must be in files.")
+    if reading.future_data:
+        reading = replace(reading, future_data=str(Path(reading.future_data).absolute()))
+    name, rows = source_name(sources), settings.partition_rows
+    with workspace(scratch) as folder, connected(settings.scheduler) as cluster:
+        shuffled = shuffle(
+            cluster, name, files, reading, schema, folder=folder, rows=rows, progress=progress
+        )
+        if not shuffled.ids and shuffled.rows > 2 * rows:
+            warn(
+                "no-ids",
+                f"{name}: no column was found that names the series, so one process must hold "
+                f"all {shuffled.rows:,} rows. If there is one, give it with --id.",
+            )
+        yield cluster, Shares(shuffled, reading, schema), folder
+
+
+def read_for_training(
+    data: Data, reading: ReadSettings, settings: SampleSettings, progress: Progress
+) -> Dataset:
+    """All of the data, or from a cluster a sample: whole series, each as likely as any other."""
+    if settings.scheduler is None:
+        return read(data, reading)
+    with regrouped(data, reading, None, settings, scratch=Path(), progress=progress) as opened:
+        _, shares, _ = opened
+        dataset = shares.read(shares.shuffled.sample(settings.sample_rows))
+    if dataset.rows < shares.shuffled.rows:
+        notify(
+            "sample",
+            f"Training on a random sample of {len(dataset.panel):,} whole series, with "
+            f"{dataset.rows:,} of the {shares.shuffled.rows:,} rows (--sample-rows).",
+        )
+    return replace(dataset, sources=named_sources(data), files=source_files(data))
