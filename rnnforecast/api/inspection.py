@@ -61,6 +61,7 @@ def describe_model(trained: TrainedModel) -> dict[str, Any]:
         "columns": asdict(trained.schema),
         "options": trained.reading.given() | model.settings.given(),
         "plan": asdict(model.plan),
+        "classes": list(model.task.classes) if model.task and model.task.classes else None,
         "architecture": asdict(model.architecture),
         "members": len(model.members),
         "parameters": sum(array.size for member in model.members for array in member.values()),

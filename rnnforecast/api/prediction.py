@@ -9,11 +9,13 @@ from typing import Any
 import pandas as pd
 
 from rnnforecast.api.plots import check_plot, plot_forecast
+from rnnforecast.api.shapes import answer_on, refuse_numeric_options
 from rnnforecast.api.sources import Data, last_time, source_name
 from rnnforecast.atomic import StrPath
 from rnnforecast.data import Dataset, read
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify
+from rnnforecast.output.answers import Answers
 from rnnforecast.output.tables import Prediction
 from rnnforecast.panel import Panel
 from rnnforecast.pipeline import model_file, prediction
@@ -21,10 +23,11 @@ from rnnforecast.pipeline.alerts import check_thresholds
 from rnnforecast.pipeline.freshness import check_freshness
 from rnnforecast.pipeline.model import Model
 from rnnforecast.pipeline.model_file import TrainedModel
+from rnnforecast.pipeline.shapes.guards import require_numeric_data, require_numeric_model
 from rnnforecast.pipeline.shipped import shipped_model
 from rnnforecast.settings.base import merge_options
 from rnnforecast.settings.guards import GuardSettings
-from rnnforecast.settings.model import MAX_HORIZON, ForecastSettings
+from rnnforecast.settings.model import ForecastSettings
 from rnnforecast.settings.output import OutputSettings, PredictSettings
 from rnnforecast.settings.plots import PlotSettings
 from rnnforecast.settings.reading import ReadSettings
@@ -44,6 +47,8 @@ def predict(
     """
     options = merge_options([PredictSettings, *_SHARED], settings, options)
     trained = model if isinstance(model, TrainedModel) else model_file.load(model)
+    if trained.model.task:
+        return answer_with(trained, data, options)[1].table
     return _guarded_table(predict_with(trained, data, options)[1], options)
 
 
@@ -74,12 +79,24 @@ def predict_with(
     )
 
 
+def answer_with(
+    trained: TrainedModel, data: Data | None, options: Mapping[str, Any]
+) -> tuple[Dataset, Answers]:
+    """`predict`, for a model that gives labels or forecasts states."""
+    asked, output = PredictSettings.pick(options), OutputSettings.pick(options)
+    refuse_numeric_options(trained.model, (name for name in options if options[name] is not None))
+    dataset = read_for(trained, data, options)
+    _check_age(dataset, remembered_reading(trained, options), GuardSettings.pick(options))
+    return dataset, answer_on(trained.model, dataset.panel, output, horizon=asked.horizon)
+
+
 def predict_untrained(data: Data, options: Mapping[str, Any]) -> tuple[Dataset, Prediction]:
     """`forecast`, up to the alert thresholds."""
     asked, output = ForecastSettings.pick(options), OutputSettings.pick(options)
     reading, guards = ReadSettings.pick(options), GuardSettings.pick(options)
     check_plot(options)
     dataset = read(data, reading)
+    require_numeric_data(dataset, "forecast")
     _check_age(dataset, reading, guards)
     model = shipped_model(dataset.panel, asked)
     return dataset, predict_on(model, dataset.panel, output, threads=asked.threads)
@@ -97,11 +114,9 @@ def read_for(
     """Read as the model was taught to, by default from where its training data came."""
     source = training_files(trained) if data is None else data
     dataset = read(source, remembered_reading(trained, overrides or {}), trained.schema)
-    notify(
-        "source",
-        f"Forecasting from {source_name(dataset.sources)}, "
-        f"which ends at {last_time(dataset.panel)}.",
-    )
+    verb = "Labelling" if dataset.schema.label else "Forecasting from"
+    end = last_time(dataset.panel)
+    notify("source", f"{verb} {source_name(dataset.sources)}, which ends at {end}.")
     return dataset
 
 
@@ -114,9 +129,10 @@ def predict_on(
     threads: int | None = None,
 ) -> Prediction:
     """Forecast data already read. The horizon is the model's unless one is given."""
-    count = model.plan.horizon if horizon is None else panel.calendar.steps(horizon)
-    if count > MAX_HORIZON:
-        raise InputError(f"--horizon {horizon} is {count:,} steps; the limit is {MAX_HORIZON:,}.")
+    require_numeric_model(model, "This command")
+    if output.top > 1:
+        raise InputError("--top ranks classes or states. For numbers, use --level or --quantile.")
+    count = prediction.horizon_steps(model, panel, horizon)
     steps, times = panel.calendar.following(panel.ends, count)
     on_grid = prediction.predict(
         model,

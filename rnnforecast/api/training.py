@@ -18,6 +18,7 @@ from rnnforecast.panel import Panel
 from rnnforecast.pipeline import codec, model_file
 from rnnforecast.pipeline.model import Model
 from rnnforecast.pipeline.model_file import TrainedModel
+from rnnforecast.pipeline.shapes.guards import is_numeric, require_numeric_model
 from rnnforecast.settings.base import merge_options
 from rnnforecast.settings.cluster import SampleSettings
 from rnnforecast.settings.model import TrainSettings
@@ -89,10 +90,17 @@ def train_on(
     """Fit on data already read, keeping the `notices` from reading it. None if `accept` refuses."""
     if init is None and settings.init is not None:
         init = model_file.load(settings.init).model
+        require_numeric_model(init, "--init")
     from rnnforecast.pipeline.fitting import fit  # imports torch, so only after the checks
+    from rnnforecast.pipeline.shapes.fitting import fit_shape
 
     with collected() as heard:
-        model = fit(dataset.panel, settings, init=init, progress=progress, accept=accept)
+        if is_numeric(dataset):
+            model = fit(dataset.panel, settings, init=init, progress=progress, accept=accept)
+        else:
+            model = fit_shape(
+                dataset.panel, settings, is_label=bool(reading.label), progress=progress
+            )
         if model is None:
             return None
         if model.scores.get("beats_baselines") is False:

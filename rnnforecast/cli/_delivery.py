@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from rnnforecast.atomic import StrPath
+    from rnnforecast.output.answers import Answers
     from rnnforecast.output.tables import Prediction
     from rnnforecast.panel import Calendar
 
@@ -35,7 +36,7 @@ def write_output(
 
 
 def deliver_forecast(
-    result: Prediction,
+    result: Prediction | Answers,
     options: Options,
     *,
     output: str | None,
@@ -46,10 +47,12 @@ def deliver_forecast(
     from rnnforecast.api.plots import plot_forecast
     from rnnforecast.api.prediction import check_alerts
     from rnnforecast.output.destinations import STDOUT
+    from rnnforecast.output.tables import Prediction
     from rnnforecast.output.writers import print_table
 
     calendar = result.panel.calendar
-    plot_forecast(result, options, inputs=inputs)
+    if isinstance(result, Prediction):
+        plot_forecast(result, options, inputs=inputs)
     if output not in (None, STDOUT):
         write_output(result.table, output, options, calendar=calendar, inputs=inputs)
     if as_json:
@@ -57,7 +60,9 @@ def deliver_forecast(
     elif output == STDOUT or (output is None and not sys.stdout.isatty()):
         write_output(result.table, STDOUT, options, calendar=calendar, inputs=inputs)
     elif output is None:
+        from rnnforecast.output.answer_view import show_answers
         from rnnforecast.output.forecast_view import show_forecast
 
-        show_forecast(result)
-    check_alerts(result, options)
+        show_forecast(result) if isinstance(result, Prediction) else show_answers(result)
+    if isinstance(result, Prediction):
+        check_alerts(result, options)

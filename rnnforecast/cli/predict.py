@@ -37,12 +37,12 @@ def predict(
     output: Output = None,
     as_json: Json = False,
 ) -> None:
-    """Forecast past the end of each series with a trained model.
+    """Forecast past the end of each series with a trained model, or give its labels.
 
     The data is read as it was for training, except for the reading options given here. A terminal
     gets a table and a chart; a pipe gets CSV.
     """
-    from rnnforecast.api.prediction import predict_with, remembered_reading
+    from rnnforecast.api.prediction import answer_with, predict_with, remembered_reading
     from rnnforecast.api.sources import input_files
     from rnnforecast.output.destinations import check_destination
     from rnnforecast.pipeline.model_file import load
@@ -53,6 +53,7 @@ def predict(
     if output is not None:
         check_destination(output, [model, *(data or [])])
     trained = load(model)
-    dataset, result = predict_with(trained, data or None, options)
+    use = answer_with if trained.model.task else predict_with
+    dataset, result = use(trained, data or None, options)
     inputs = [model, *trained.sources, *input_files(dataset, remembered_reading(trained, options))]
     deliver_forecast(result, options, output=output, as_json=as_json, inputs=inputs)

@@ -5,10 +5,12 @@ from typing import Any
 
 from rich.table import Table
 
+from rnnforecast.output.answer_view import show_answer_scores
 from rnnforecast.output.terminal import new_table, plain, stdout_console
 from rnnforecast.output.terminal_chart import history_chart
 from rnnforecast.output.text import counted, number
 from rnnforecast.panel import Panel
+from rnnforecast.pipeline.shapes.planning import MODELS
 from rnnforecast.settings.base import flag
 
 Summary = Mapping[str, Any]
@@ -32,6 +34,9 @@ _LISTED = 12
 
 def show_scores(scores: Summary) -> None:
     """The errors beside the baselines', the intervals' coverage, and the verdict."""
+    if "shape" in scores:
+        show_answer_scores(scores)
+        return
     console = stdout_console()
     console.print()
     if scores["points"]:
@@ -105,6 +110,12 @@ def show_model(summary: Summary) -> None:
         f"{_ORIGINS[training['started_from']]}, {training['seconds']:.0f} s "
         f"on {training['device']}",
     }
+    if "shape" in summary:
+        facts = {"Model": MODELS[summary["shape"]].capitalize(), **facts}
+        facts["Classes"] = _listed(summary["classes"] or ["none: the label is a number"])
+        for span in ("horizon", "lookback", "seasons"):
+            if not plan[span]:
+                del facts[span.capitalize()]
     stdout_console().print(_facts(facts))
     show_scores(summary)
 

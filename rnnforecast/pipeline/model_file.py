@@ -37,7 +37,7 @@ class TrainedModel:
         return {
             "schema_version": SCHEMA_VERSION,
             **self.model.scores,
-            "horizon": self.model.plan.horizon,
+            "horizon": self.model.plan.horizon or None,
             "last_time": self.last_time,
             "created": self.created,
             "notices": [asdict(notice) for notice in self.notices],
@@ -45,9 +45,8 @@ class TrainedModel:
 
     def __repr__(self) -> str:
         cell, horizon = self.model.architecture.cell, self.model.plan.horizon
-        return (
-            f"<TrainedModel: {cell}, horizon {horizon}, {self.series} series to {self.last_time}>"
-        )
+        job = f"horizon {horizon}" if horizon else f"label {self.schema.label!r}"
+        return f"<TrainedModel: {cell}, {job}, {self.series} series to {self.last_time}>"
 
 
 def save(trained: TrainedModel, path: StrPath, *, inputs: Iterable[StrPath] = ()) -> None:

@@ -17,9 +17,18 @@ from rnnforecast.pipeline.calibration import calibrate
 from rnnforecast.pipeline.forecast import Forecast
 from rnnforecast.pipeline.model import Model
 from rnnforecast.pipeline.planning import cutter_for
+from rnnforecast.settings.model import MAX_HORIZON
 
 USUAL_LEVELS = (0.025, 0.1, 0.9, 0.975)
 CONSTANT = "one value in the history: repeated"
+
+
+def horizon_steps(model: Model, panel: Panel, horizon: int | str | None) -> int:
+    """The model's horizon unless one is given."""
+    count = model.plan.horizon if horizon is None else panel.calendar.steps(horizon)
+    if count > MAX_HORIZON:
+        raise InputError(f"--horizon {horizon} is {count:,} steps; the limit is {MAX_HORIZON:,}.")
+    return count
 
 
 def predict(

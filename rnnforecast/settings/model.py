@@ -49,6 +49,9 @@ class TrainSettings(ForecastSettings):
     activation: Literal["tanh", "relu"] = option("tanh", "The nonlinearity of --cell rnn.")
     dropout: float = option(0.0, "The share of units dropped in training.", minimum=0, maximum=0.9)
     loss: Literal["pinball", "mse"] = option("pinball", "What training minimises.")
+    label_type: Literal["auto", "class", "number"] = option(
+        "auto", "What a --label written in digits is; auto takes a few whole numbers as classes."
+    )
     from_scratch: bool = option(False, "Start from random weights, not the shipped ones.")
     init: str | None = option(None, "Continue from this model.", metavar="MODEL")
     ensemble: int = option(1, "Train this many networks and average them.", minimum=1, maximum=32)

@@ -66,6 +66,9 @@ class IntervalSettings(Settings):
 @dataclass(frozen=True, kw_only=True)
 class OutputSettings(IntervalSettings):
     details: bool = option(False, "Add the target, cutoff, step and note columns.")
+    top: int = option(
+        1, "How many classes or states to give, by probability.", minimum=1, metavar="K"
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from rnnforecast.core.sequences.signals import Signals, Singles, compress, encode, phases, recode
+from rnnforecast.core.sequences.signals import Signals, Singles, encode, phases, recode
 from rnnforecast.core.sequences.task import Task
 from rnnforecast.core.windows import Windows
 from rnnforecast.panel import Floats, Ints, Panel, gather
@@ -35,8 +35,7 @@ class WholeSequences:
         self.task, self.stops = task, panel.lengths
         self.lengths = np.minimum(panel.lengths, latest or panel.lengths)
         self.static = encode(panel, task.channels, "static")
-        values = encode(panel, task.channels, "past", "future")
-        self.signals = Signals(values, panel.driver_offsets)
+        self.signals = Signals(panel, task.channels, "past", "future")
 
     def inputs(self, windows: Windows, random: Random = None) -> Singles:
         series, signals = windows.series, self.signals
@@ -70,8 +69,7 @@ class AlignedSteps:
         self.task, self.seasons, self.starts = task, seasons, panel.starts
         self.lookback = self.span = lookback
         self.static = encode(panel, task.channels, "static")
-        values = encode(panel, task.channels, "past", "future")
-        self.signals = Signals(values, panel.driver_offsets)
+        self.signals = Signals(panel, task.channels, "past", "future")
 
     def inputs(self, windows: Windows, random: Random = None) -> Singles:
         series, signals = windows.series, self.signals
@@ -95,12 +93,7 @@ class NextStates:
         self.habits = [(1.0, 1), (1.0, _RECENT_STATES), *((s, _RECENT_CYCLES) for s in seasons)]
         self.hints = len(self.habits)
         self.static = encode(panel, task.channels, "static")
-        offsets = panel.driver_offsets if panel.drivers else np.zeros(len(panel) + 1, np.int64)
-        if not len(offsets):
-            offsets = np.zeros(len(panel) + 1, np.int64)
-        self.past, self.future = (
-            Signals(encode(panel, task.channels, role), offsets) for role in ("past", "future")
-        )
+        self.past, self.future = (Signals(panel, task.channels, r) for r in ("past", "future"))
 
     def inputs(self, windows: Windows, random: Random = None) -> Singles:
         series, steps = windows.series, np.arange(-self.lookback, self.span)

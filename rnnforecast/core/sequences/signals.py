@@ -47,7 +47,7 @@ def recode(codes: Floats, names: Sequence[str], known: Sequence[str]) -> Floats:
     return table[np.nan_to_num(codes, nan=-1).astype(np.int64)]
 
 
-def compress(values: np.ndarray) -> np.ndarray:
+def _compress(values: np.ndarray) -> np.ndarray:
     """Leaves ordinary values as they are, and keeps an outlier from swamping the network."""
     return 3 * np.arcsinh(values / 3)
 
@@ -61,7 +61,7 @@ def encode(panel: Panel, channels: Sequence[Channel], *roles: str) -> Singles:
         if (driver := drivers.get(channel.name)) is None:
             continue
         if channel.categories is None:
-            column = compress((driver.values[:, None] - channel.centre) / channel.scale)
+            column = _compress((driver.values[:, None] - channel.centre) / channel.scale)
         else:
             codes = recode(driver.values, driver.categories or (), channel.categories)
             column = codes[:, None] == np.arange(len(channel.categories))
@@ -79,8 +79,9 @@ def phases(positions: Ints, seasons: Sequence[float]) -> Floats:
 class Signals:
     """Running totals make the mean of any stretch as cheap as one value, and skip its gaps."""
 
-    def __init__(self, values: Singles, offsets: Ints) -> None:
-        self.offsets = offsets
+    def __init__(self, panel: Panel, channels: Sequence[Channel], *roles: str) -> None:
+        values = encode(panel, channels, *roles)
+        self.offsets = panel.driver_offsets if len(values) else np.zeros_like(panel.offsets)
         self.totals = np.zeros((len(values) + 1, values.shape[1]))
         self.counts = np.zeros(self.totals.shape, np.int32)
         np.cumsum(np.nan_to_num(values), axis=0, dtype=np.float64, out=self.totals[1:])

@@ -1,0 +1,85 @@
+"""Labels and states on a terminal: the answers themselves, and how good they are."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from rich.table import Table
+
+from rnnforecast.output.answers import Answers
+from rnnforecast.output.terminal import new_table, plain, stdout_console
+from rnnforecast.output.text import counted, number
+from rnnforecast.pipeline.shapes.scoring import TITLES
+
+_ROWS_SHOWN = 24
+_CLASSES_SHOWN = 10
+
+
+def show_answers(answers: Answers) -> None:
+    console, whole = stdout_console(), answers.table
+    part = whole.head(_ROWS_SHOWN)
+    table, cells = new_table(), []
+    for name, column in part.items():
+        is_figure = pd.api.types.is_float_dtype(column)
+        style = "bold cyan" if name in ("forecast", "prediction") else ""
+        justify: Any = "right" if is_figure else "left"
+        table.add_column(plain(name), justify=justify, style=style, overflow="fold")
+        if str(name).startswith("probability") and is_figure:
+            cells.append([f"{value:.1%}" for value in column])
+        elif pd.api.types.is_datetime64_any_dtype(column):
+            cells.append(list(answers.panel.calendar.iso(pd.Index(column))))
+        elif name == "prediction" and is_figure:
+            cells.append([number(value, spread=answers.task.scale) for value in column])
+        else:
+            cells.append(list(column))
+    for row in zip(*cells, strict=True):
+        table.add_row(*map(plain, row))
+    console.print()
+    console.print(plain(answers.task.name, "bold"))
+    console.print(table)
+    if len(part) < len(whole):
+        rows = counted(len(whole), "row")
+        console.print(f"\nThis shows the first. For all {rows}, add --output FILE.", style="dim")
+
+
+def show_answer_scores(scores: Mapping[str, Any]) -> None:
+    """The figures beside the baselines', the confusion table, and the verdict."""
+    console = stdout_console()
+    console.print()
+    if scores["points"]:
+        held_out = counted(scores["points"], "sequence" if scores["shape"] == "label" else "step")
+        console.print(f"On {held_out} held out ({scores['held_out']})", style="bold")
+        console.print(_figures(scores["metrics"]))
+        console.print()
+        if scores["confusion"]:
+            console.print(_confusion(**scores["confusion"]))
+            console.print()
+    console.print(plain(scores["verdict"], "green" if scores["beats_baselines"] else "yellow"))
+    console.print()
+
+
+def _figures(metrics: Mapping[str, Mapping[str, float]]) -> Table:
+    table = new_table()
+    table.add_column()
+    for measure in metrics["model"]:
+        table.add_column(TITLES[measure], justify="right")
+    for name, figures in metrics.items():
+        cells = (f"{x:.1%}" if key == "accuracy" else number(x) for key, x in figures.items())
+        table.add_row(TITLES[name], *cells)
+    return table
+
+
+def _confusion(classes: list[str], counts: list[list[int]]) -> Table:
+    shown = np.sort(np.argsort(-np.sum(counts, axis=1), kind="stable")[:_CLASSES_SHOWN])
+    table = new_table()
+    table.add_column("Actual \\ predicted", overflow="fold")
+    for column in shown:
+        table.add_column(plain(classes[column]), justify="right", overflow="fold")
+    for row in shown:
+        styles = ("bold" if i == row else "yellow" if counts[row][i] else "dim" for i in shown)
+        cells = (plain(f"{counts[row][i]:,}", s) for i, s in zip(shown, styles, strict=True))
+        table.add_row(plain(classes[row]), *cells)
+    if len(shown) < len(classes):
+        table.caption = f"{len(classes) - len(shown):,} rarer classes are in the metrics file."
+    return table

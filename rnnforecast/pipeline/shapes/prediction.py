@@ -1,0 +1,112 @@
+"""From a label or categorical model and a panel to its likeliest answers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from rnnforecast.core.sequences.numpy_network import pooled, scores_in_blocks
+from rnnforecast.core.sequences.signals import recode
+from rnnforecast.core.sequences.task import Task
+from rnnforecast.core.windows import Windows
+from rnnforecast.errors import InputError
+from rnnforecast.notices import notify, warn
+from rnnforecast.panel import Floats, Ints, Panel, gather
+from rnnforecast.pipeline.model import Model
+from rnnforecast.pipeline.shapes.planning import examples_for
+from rnnforecast.pipeline.shapes.splits import covering
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """For each row, the likeliest classes and their probabilities, or else one number."""
+
+    series: Ints  # [row]
+    index: Ints  # [row]: the step of its series; zero for a whole sequence
+    classes: Ints  # [row, rank]
+    values: Floats  # [row, rank]
+
+    def __getitem__(self, rows: np.ndarray) -> "Ranking":
+        return Ranking(self.series[rows], self.index[rows], self.classes[rows], self.values[rows])
+
+
+def rank(model: Model, panel: Panel, *, horizon: int = 0, top: int = 1) -> Ranking:
+    """A row for each sequence, for each step with data, or for each step of the horizon."""
+    task = model.task
+    assert task is not None
+    _remark_on_unseen(task, panel)
+    examples = examples_for(task, model.plan, panel, horizon)
+    if task.shape == "categorical":
+        _check_future(model, panel, horizon)
+        windows = Windows.at_ends(panel)
+    else:
+        has_data = _has_data(panel)
+        windows = Windows(np.arange(len(panel)), np.zeros(len(panel), np.int64))
+        if task.shape == "aligned":
+            windows = covering(panel.offsets, np.arange(len(has_data)), examples.span)
+
+    classes, values = [], []
+    with threadpool_limits(1):  # the products are too small to gain from threads
+        for scores in scores_in_blocks(model.architecture, task, model.members, examples, windows):
+            answers = pooled(task, scores).reshape(-1, task.outputs)
+            classes.append(np.argsort(-answers, axis=1, kind="stable")[:, :top].copy())
+            values.append(np.take_along_axis(answers, classes[-1], axis=1))
+    series = np.repeat(windows.series, examples.span)
+    index = (windows.cuts[:, None] + np.arange(examples.span)).ravel()
+    ranking = Ranking(series, index, np.concatenate(classes), np.concatenate(values))
+    if task.shape != "aligned":
+        return ranking
+    return ranking[index < panel.lengths[series]][has_data]
+
+
+def _has_data(panel: Panel) -> np.ndarray:
+    """For each point of the panel, whether any channel was observed there."""
+    owners = np.repeat(np.arange(len(panel)), panel.lengths)
+    rows = np.arange(len(owners)) + (panel.driver_offsets - panel.offsets)[owners]
+    seen = np.zeros(len(owners), bool)
+    for driver in panel.drivers:
+        if driver.role != "static":
+            seen |= ~np.isnan(driver.values[rows])
+    if len(blank := np.flatnonzero(~np.logical_or.reduceat(seen, panel.offsets[:-1]))):
+        others = f" and {len(blank) - 1:,} more" if len(blank) > 1 else ""
+        warn("empty-sequence", f"{panel.name(blank[0])}{others}: no channel has any value.")
+    return seen
+
+
+def _remark_on_unseen(task: Task, panel: Panel) -> None:
+    known = {channel.name: channel.categories for channel in task.channels}
+    columns = [(d.name, d.values, d.categories, known.get(d.name)) for d in panel.drivers]
+    if task.shape == "categorical":
+        columns.append((task.name, panel.values, panel.states, task.classes))
+    for name, codes, names, learned in columns:
+        if names is None or learned is None:
+            continue
+        new = np.unique(codes[np.isnan(recode(codes, names, learned)) & ~np.isnan(codes)])
+        if len(new):
+            others = f" and {len(new) - 1:,} more" if len(new) > 1 else ""
+            notify(
+                "unseen-category",
+                f'"{name}" has "{names[int(new[0])]}"{others}, which the model has not learned '
+                "and reads as unknown.",
+            )
+
+
+def _check_future(model: Model, panel: Panel, horizon: int) -> None:
+    if horizon > model.plan.horizon + 1:  # a clock change can add a step
+        notify(
+            "long-horizon",
+            f"The model was trained and checked on {model.plan.horizon:,} steps, so the "
+            f"{horizon:,} asked for are a stretch. Train with this --horizon to have them checked.",
+        )
+    everyone, steps = np.arange(len(panel)), np.arange(horizon)
+    for driver in panel.drivers:
+        if driver.role != "future":
+            continue
+        values = gather(driver.values, panel.driver_offsets, everyone, panel.lengths, steps)
+        if len(missing := np.argwhere(np.isnan(values))):
+            series, step = missing[0]
+            time = panel.calendar.iso(panel.calendar.times(panel.ends[[series]] + 1 + step))[0]
+            raise InputError(
+                f'"{driver.name}" has no value for {panel.name(series)} at {time}. Give the '
+                "horizon's values in rows with an empty target, or with --future-data."
+            )
