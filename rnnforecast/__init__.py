@@ -10,33 +10,44 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from rnnforecast.api.evaluation import Evaluation as Evaluation
+    from rnnforecast.api.evaluation import backtest as backtest
+    from rnnforecast.api.evaluation import score as score
     from rnnforecast.api.inspection import Inspection as Inspection
     from rnnforecast.api.inspection import inspect as inspect
     from rnnforecast.api.prediction import forecast as forecast
     from rnnforecast.api.prediction import predict as predict
     from rnnforecast.api.training import train as train
+    from rnnforecast.api.tuning import Tuning as Tuning
+    from rnnforecast.api.tuning import tune as tune
     from rnnforecast.errors import GuardError as GuardError
     from rnnforecast.errors import InputError as InputError
     from rnnforecast.errors import RnnForecastError as RnnForecastError
     from rnnforecast.pipeline.model_file import TrainedModel as TrainedModel
     from rnnforecast.pipeline.model_file import load as load
     from rnnforecast.pipeline.model_file import save as save
+    from rnnforecast.settings.evaluation import BacktestSettings as BacktestSettings
+    from rnnforecast.settings.evaluation import TuneSettings as TuneSettings
     from rnnforecast.settings.guards import GuardSettings as GuardSettings
     from rnnforecast.settings.model import ForecastSettings as ForecastSettings
     from rnnforecast.settings.model import TrainSettings as TrainSettings
+    from rnnforecast.settings.output import IntervalSettings as IntervalSettings
     from rnnforecast.settings.output import OutputSettings as OutputSettings
     from rnnforecast.settings.output import PredictSettings as PredictSettings
     from rnnforecast.settings.reading import ReadSettings as ReadSettings
 
 _PUBLIC = {
+    "api.evaluation": ("Evaluation", "backtest", "score"),
     "api.inspection": ("Inspection", "inspect"),
     "api.prediction": ("forecast", "predict"),
     "api.training": ("train",),
+    "api.tuning": ("Tuning", "tune"),
     "errors": ("GuardError", "InputError", "RnnForecastError"),
     "pipeline.model_file": ("TrainedModel", "load", "save"),
+    "settings.evaluation": ("BacktestSettings", "TuneSettings"),
     "settings.guards": ("GuardSettings",),
     "settings.model": ("ForecastSettings", "TrainSettings"),
-    "settings.output": ("OutputSettings", "PredictSettings"),
+    "settings.output": ("IntervalSettings", "OutputSettings", "PredictSettings"),
     "settings.reading": ("ReadSettings",),
 }
 _HOMES = {name: module for module, names in _PUBLIC.items() for name in names}

@@ -44,7 +44,7 @@ def train(
         dataset = read_for_training(data, reading, SampleSettings.pick(options), progress)
     inputs = input_files(dataset, reading)
     if model is not None:
-        _check_replacement(Path(model), dataset, inputs)
+        check_replacement(Path(model), dataset, inputs)
     trained = train_on(dataset, reading, training, progress=progress, notices=notices)
     if model is not None:
         write_model(trained, model, inputs=inputs)
@@ -142,7 +142,7 @@ def write_model(trained: TrainedModel, path: StrPath, *, inputs: Iterable[StrPat
         model_file.save(trained, path, inputs=inputs)  # last, as it marks the work done
 
 
-def _check_replacement(path: Path, dataset: Dataset, inputs: list[StrPath]) -> None:
+def check_replacement(path: Path, dataset: Dataset, inputs: list[StrPath]) -> None:
     """Before the training time is spent: may this file be written, and what would be lost?"""
     if str(path) == "-":
         raise InputError("--model takes the name of a file, such as sales.rnnf.")

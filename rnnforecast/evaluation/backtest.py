@@ -130,15 +130,15 @@ def _plan(panel: Panel, settings: TrainSettings, given: Model | None) -> Plan:
 
 
 def _model(task: Task) -> Model:
-    if not task.trains:
-        return task.init or shipped_model(task.panel, task.settings)
-    from rnnforecast.pipeline.fitting import fit  # imports torch
-
+    if task.init is not None and not task.trains:
+        return task.init
     known = known_at(task.panel, int(task.cutoffs[0]))
     if np.isnan(known.values).all():
-        raise InputError(
-            "There is no value to train on before the first cutoff. Use fewer --folds."
-        )
+        raise InputError("There is no value before the first cutoff. Use fewer --folds.")
+    if not task.trains:
+        return shipped_model(known, task.settings)
+    from rnnforecast.pipeline.fitting import fit  # imports torch
+
     model = fit(known, task.settings, init=task.init, progress=task.progress)
     assert model is not None
     return model

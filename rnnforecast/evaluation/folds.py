@@ -7,10 +7,14 @@ import numpy as np
 from rnnforecast.core.windows import Windows
 from rnnforecast.errors import InputError
 from rnnforecast.panel import Ints, Panel
-from rnnforecast.settings.evaluation import DEFAULT_FOLDS, FoldSettings
+from rnnforecast.settings.evaluation import FoldSettings
 
 MAX_POINTS = 50_000_000
+DEFAULT_FOLDS = 3
 _LEAST_HISTORY = 3
+_BLOCK_SHARE = 0.15  # of a typical series, for the validation folds and again for the test folds
+_WANTED_WINDOWS = 200
+_MOST_FOLDS = 20
 
 
 def choose_cutoffs(
@@ -20,7 +24,7 @@ def choose_cutoffs(
 
     None lies before `earliest`, the last position that a given model was trained on.
     """
-    step = horizon if settings.step is None else panel.calendar.steps(settings.step)
+    step = _step(panel, horizon, settings)
     start, last = int(panel.starts.min()), int(panel.ends.max()) - horizon
     floor = start + _LEAST_HISTORY - 1
     seen = earliest is not None and earliest > floor
@@ -41,6 +45,25 @@ def choose_cutoffs(
     return last - step * np.arange(count)[::-1]
 
 
+def validation_and_test(
+    panel: Panel, horizon: int, settings: FoldSettings, *, earliest: int | None = None
+) -> tuple[Ints, Ints]:
+    """Two runs of cutoffs. The forecasts of the first end where the second starts."""
+    step = _step(panel, horizon, settings)
+    room = 1 + (_BLOCK_SHARE * np.quantile(panel.lengths, 0.75) - horizon) // step
+    wanted = np.clip(_WANTED_WINDOWS // len(panel), DEFAULT_FOLDS, _MOST_FOLDS)
+    count = settings.folds or int(np.clip(room, 1, wanted))
+    span = int(panel.ends.max() - panel.starts.min()) + 1
+    if span < (needed := 2 * (horizon + (count - 1) * step) + _LEAST_HISTORY):
+        raise InputError(
+            f"The data has {span:,} steps, and searching on some folds and testing on as many "
+            f"takes {needed:,}. Use a shorter --horizon{' or fewer --folds' * (count > 1)}."
+        )
+    folds = FoldSettings(folds=count, step=step)
+    test = choose_cutoffs(panel, horizon, folds, earliest=earliest)
+    return choose_cutoffs(known_at(panel, int(test[0])), horizon, folds, earliest=earliest), test
+
+
 def windows_at(panel: Panel, cutoffs: Ints) -> Windows:
     """Fold by fold, every series that has a value by the cutoff and goes on after it."""
     seen = np.append(np.flatnonzero(~np.isnan(panel.values)), len(panel.values))
@@ -58,6 +81,10 @@ def known_at(panel: Panel, cutoff: int) -> Panel:
     known = replace(panel, drivers=tuple(observed)).until(cutoff)
     drivers = (replace(d, role=role) for d, role in zip(known.drivers, roles, strict=True))
     return replace(known, drivers=tuple(drivers)).select(np.flatnonzero(known.lengths))
+
+
+def _step(panel: Panel, horizon: int, settings: FoldSettings) -> int:
+    return horizon if settings.step is None else panel.calendar.steps(settings.step)
 
 
 def _too_short(history: str, horizon: int, step: int, room: int, *, has_model: bool) -> str:

@@ -6,14 +6,12 @@ from typing import Literal
 from rnnforecast.settings.base import Settings, option
 from rnnforecast.settings.durations import parse_seconds
 
-DEFAULT_FOLDS = 3
-
 
 @dataclass(frozen=True, kw_only=True)
 class FoldSettings(Settings):
     folds: int | None = option(
         None,
-        f"How many cutoffs to forecast from; {DEFAULT_FOLDS} if the history allows.",
+        "How many cutoffs to forecast from. By default, as suits the history.",
         minimum=1,
         maximum=100_000,
         section="Folds",

@@ -1,0 +1,168 @@
+"""How forecasts would have done, and how a stored one did."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from rnnforecast.api.prediction import remembered_reading
+from rnnforecast.api.sources import Data, input_files, source_name
+from rnnforecast.atomic import StrPath
+from rnnforecast.cluster.connection import task_map
+from rnnforecast.data import Dataset, read, source_files
+from rnnforecast.data.forecasts import read_forecast
+from rnnforecast.errors import InputError
+from rnnforecast.evaluation.backtest import run_backtest
+from rnnforecast.evaluation.comparison import Comparison
+from rnnforecast.evaluation.grading import grade
+from rnnforecast.notices import Notice, Progress, collected, no_progress
+from rnnforecast.output.comparison_table import comparison_table
+from rnnforecast.pipeline import model_file
+from rnnforecast.pipeline.model_file import TrainedModel
+from rnnforecast.pipeline.planning import make_plan
+from rnnforecast.pipeline.scoring import SCHEMA_VERSION
+from rnnforecast.pipeline.shapes.guards import require_numeric_data, require_numeric_model
+from rnnforecast.settings.base import flag, merge_options
+from rnnforecast.settings.cluster import ClusterSettings
+from rnnforecast.settings.evaluation import BacktestSettings
+from rnnforecast.settings.model import ForecastSettings, TrainSettings
+from rnnforecast.settings.output import IntervalSettings, PredictSettings
+from rnnforecast.settings.reading import ReadSettings
+
+_WORST = 10
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Evaluation:
+    """`summary` is what `--json` prints, and `table` what `--output` writes."""
+
+    comparison: Comparison
+    intervals: IntervalSettings
+    inputs: tuple[StrPath, ...]
+    notices: tuple[Notice, ...]
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        comparison = self.comparison
+        return {
+            "schema_version": SCHEMA_VERSION,
+            **comparison.scores,
+            "horizon": comparison.horizon,
+            "intervals": comparison.intervals(),
+            "by_fold": comparison.by_fold(),
+            "by_step": comparison.by_step(),
+            "worst_series": comparison.worst_series(_WORST),
+            "by_series": comparison.by_series(),
+            "notices": [asdict(notice) for notice in self.notices],
+        }
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        return comparison_table(self.comparison, self.intervals)
+
+    def __repr__(self) -> str:
+        return f"<Evaluation: {self.comparison.scores['verdict']}>"
+
+
+def backtest(
+    data: Data,
+    *settings: ReadSettings | TrainSettings | BacktestSettings | IntervalSettings | ClusterSettings,
+    model: TrainedModel | StrPath | None = None,
+    progress: Progress = no_progress,
+    **options: Any,
+) -> Evaluation:
+    """Forecast from earlier cutoffs, and compare with what happened.
+
+    With `model`, that model makes every forecast, from cutoffs after its training data.
+    Options are those of `rnnforecast backtest`, as keywords or as settings objects.
+    """
+    groups = [ReadSettings, TrainSettings, BacktestSettings, IntervalSettings, ClusterSettings]
+    options = merge_options(groups, settings, options)
+    if model is not None:
+        _refuse_idle(options, PredictSettings.names(), "--model, which is used as it is")
+        options["refit"] = "never"
+    elif options.get("refit") == "never":
+        _refuse_idle(options, ForecastSettings.names(), "--refit never, which trains nothing")
+    training, folds = TrainSettings.pick(options), BacktestSettings.pick(options)
+    intervals, given = IntervalSettings.pick(options), model or training.init
+    trained = load_numeric(given, "backtest")
+    scheduler = ClusterSettings.pick(options).scheduler
+    with collected() as notices, task_map(scheduler) as mapper:
+        dataset, reading = _read(data, options, trained if model else None, "backtest")
+        comparison = run_backtest(
+            dataset.panel,
+            training,
+            folds,
+            output=intervals,
+            init=trained.model if trained else None,
+            earliest=dataset.panel.calendar.position(trained.last_time) if trained else None,
+            mapper=mapper,
+            progress=progress,
+        )
+    inputs = (*input_files(dataset, reading), *_file_of(given))
+    return Evaluation(
+        comparison=comparison, intervals=intervals, inputs=inputs, notices=tuple(notices)
+    )
+
+
+def score(
+    forecast: Data,
+    actuals: Data,
+    *settings: ReadSettings,
+    model: TrainedModel | StrPath | None = None,
+    **options: Any,
+) -> Evaluation:
+    """Grade a forecast table, or its file, against what happened.
+
+    The options say how to read `actuals`. With `model`, they are read as that model's data was.
+    """
+    options = merge_options([ReadSettings], settings, options)
+    trained = load_numeric(model, "score")
+    with collected() as notices:
+        asked = remembered_reading(trained, options) if trained else ReadSettings.pick(options)
+        stored = read_forecast(forecast, asked)
+        options = options if trained else stored.reading(asked).given()
+        dataset, reading = _read(actuals, options, trained, "score")
+        with collected(forward=False):
+            plan = trained.model.plan if trained else make_plan(dataset.panel, ForecastSettings())
+        source = source_name(dataset.sources)
+        comparison = grade(stored, dataset.panel, source=source, naive_lag=plan.naive_lag)
+    inputs = (*source_files(forecast), *input_files(dataset, reading), *_file_of(model))
+    return Evaluation(
+        comparison=comparison, intervals=stored.intervals, inputs=inputs, notices=tuple(notices)
+    )
+
+
+def load_numeric(model: TrainedModel | StrPath | None, command: str) -> TrainedModel | None:
+    if model is None:
+        return None
+    trained = model if isinstance(model, TrainedModel) else model_file.load(model)
+    require_numeric_model(trained.model, command)
+    return trained
+
+
+def _read(
+    data: Data, options: Mapping[str, Any], trained: TrainedModel | None, command: str
+) -> tuple[Dataset, ReadSettings]:
+    if trained:
+        # A model that was trained --until a date is tried on what came after it.
+        reading = remembered_reading(trained, {"until": None, **options})
+    else:
+        reading = ReadSettings.pick(options)
+    dataset = read(data, reading, trained.schema if trained else None)
+    require_numeric_data(dataset, command)
+    return dataset, reading
+
+
+def _refuse_idle(options: Mapping[str, Any], useful: tuple[str, ...], reason: str) -> None:
+    for name in TrainSettings.pick(options).given():
+        if name not in useful:
+            raise InputError(f"{flag(name)} has no effect with {reason}.")
+    if options.get("refit", "never") != "never":
+        raise InputError(f"--refit has no effect with {reason}. To train it further, use --init.")
+
+
+def _file_of(model: TrainedModel | StrPath | None) -> list[StrPath]:
+    return [] if model is None or isinstance(model, TrainedModel) else [model]

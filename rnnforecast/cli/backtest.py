@@ -1,0 +1,53 @@
+from typing import Annotated
+
+import typer
+
+from rnnforecast.cli._command import Data, Json, Options, Output, command
+from rnnforecast.cli._evaluation import deliver_evaluation, job_options
+from rnnforecast.cli._session import progress_bar
+from rnnforecast.settings.cluster import ClusterSettings
+from rnnforecast.settings.evaluation import BacktestSettings
+from rnnforecast.settings.guards import AccuracySettings
+from rnnforecast.settings.model import TrainSettings
+from rnnforecast.settings.output import IntervalSettings, WriteSettings
+from rnnforecast.settings.reading import ReadSettings
+
+_MODEL_HELP = "Try this model as it is, on what came after its training data."
+
+
+@command(
+    BacktestSettings,
+    TrainSettings,
+    IntervalSettings,
+    WriteSettings,
+    AccuracySettings,
+    ClusterSettings,
+    ReadSettings,
+    examples=[
+        "rnnforecast backtest sales.csv",
+        "rnnforecast backtest sales.csv --horizon 1w --folds 13 --refit once --output folds.csv",
+        "rnnforecast backtest sales.csv --model last_year.rnnf --folds 12 --step 4w",
+    ],
+)
+def backtest(
+    data: Data,
+    options: Options,
+    model: Annotated[
+        str | None, typer.Option("--model", "-m", metavar="FILE", help=_MODEL_HELP)
+    ] = None,
+    output: Output = None,
+    as_json: Json = False,
+) -> None:
+    """Show how forecasts from earlier dates would have done.
+
+    Each fold knows only what was known at its cutoff. Errors are given overall, by fold, by steps
+    ahead and by series, beside the baselines. --output writes every forecast with its actual value.
+    """
+    from rnnforecast.api import evaluation
+    from rnnforecast.output.destinations import check_destination
+
+    if output is not None:
+        check_destination(output, data)
+    with progress_bar() as progress:
+        result = evaluation.backtest(data, model=model, progress=progress, **job_options(options))
+    deliver_evaluation(result, options, output=output, as_json=as_json, subject="in the backtest")

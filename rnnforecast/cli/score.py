@@ -1,0 +1,44 @@
+from typing import Annotated
+
+import typer
+
+from rnnforecast.cli._command import Json, Options, Output, command
+from rnnforecast.cli._evaluation import deliver_evaluation, job_options
+from rnnforecast.settings.guards import AccuracySettings
+from rnnforecast.settings.output import WriteSettings
+from rnnforecast.settings.reading import ReadSettings
+
+_FORECAST_HELP = "A forecast as it was written, or a folder or quoted glob of them."
+_ACTUALS_HELP = "What happened. With the history too, the baselines are scored as well."
+_MODEL_HELP = "Read ACTUALS as this model's data was read."
+
+
+@command(
+    WriteSettings,
+    AccuracySettings,
+    ReadSettings,
+    examples=[
+        "rnnforecast score forecast.csv sales.csv",
+        "rnnforecast score 'out/*.csv' sales.csv --model model.rnnf --output scored.csv",
+        "rnnforecast score forecast.csv sales.csv --max-wape 0.2 --quiet",
+    ],
+)
+def score(
+    forecast: Annotated[str, typer.Argument(metavar="FORECAST", help=_FORECAST_HELP)],
+    actuals: Annotated[list[str], typer.Argument(metavar="ACTUALS", help=_ACTUALS_HELP)],
+    options: Options,
+    model: Annotated[
+        str | None, typer.Option("--model", "-m", metavar="FILE", help=_MODEL_HELP)
+    ] = None,
+    output: Output = None,
+    as_json: Json = False,
+) -> None:
+    """Grade an earlier forecast against what happened.
+
+    Rows are matched by id and time, and those with no actual value yet are left out. The reading
+    options apply to ACTUALS.
+    """
+    from rnnforecast.api import evaluation
+
+    result = evaluation.score(forecast, actuals, model=model, **job_options(options))
+    deliver_evaluation(result, options, output=output, as_json=as_json, subject="of the forecast")

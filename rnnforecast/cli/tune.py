@@ -1,0 +1,45 @@
+import sys
+
+from rnnforecast.cli._command import DEFAULT_MODEL, Data, Json, ModelPath, Options, command
+from rnnforecast.cli._session import is_quiet, print_json, progress_bar, silence
+from rnnforecast.notices import notify
+from rnnforecast.settings.cluster import ClusterSettings
+from rnnforecast.settings.evaluation import TuneSettings
+from rnnforecast.settings.model import TrainSettings
+from rnnforecast.settings.reading import ReadSettings
+
+
+@command(
+    TrainSettings,
+    TuneSettings,
+    ClusterSettings,
+    ReadSettings,
+    examples=[
+        "rnnforecast tune sales.csv",
+        "rnnforecast tune sales.csv --horizon 4w --cell gru --max-time 1h --model sales.rnnf",
+    ],
+)
+def tune(
+    data: Data, options: Options, model: ModelPath = DEFAULT_MODEL, as_json: Json = False
+) -> None:
+    """Search for better settings, and write the best model.
+
+    Searches --cell, --lookback, --learning-rate, --steps and --dropout, except those that are
+    given. The final score comes from the newest data, which the search does not see. Run it again
+    to carry on where it stopped.
+    """
+    from rnnforecast.api import training, tuning
+
+    summarised = not as_json and not is_quiet()
+    if summarised and sys.stdout.isatty():
+        silence(training.NO_BETTER)  # the summary ends with the same words
+    with progress_bar() as progress:
+        result = tuning.tune(data, model=model, progress=progress, **options)
+    if as_json:
+        print_json(result.summary)
+    elif summarised:
+        from rnnforecast.output.tuning_view import show_tuning
+
+        show_tuning(result.summary)
+    metrics, trials = training.metrics_path(model), tuning.trials_path(model)
+    notify("written", f"Wrote {model}, {metrics} and {trials}.")

@@ -1,0 +1,68 @@
+"""A backtest or a score on a terminal: where the errors lie, then their sum and the verdict."""
+
+import numpy as np
+from rich.table import Table
+
+from rnnforecast.evaluation.comparison import Comparison, Entry
+from rnnforecast.output.summaries import show_scores
+from rnnforecast.output.terminal import new_table, plain, stdout_console
+from rnnforecast.output.text import number
+from rnnforecast.settings.output import DEFAULT_LEVELS
+
+_LINES = 7
+_WORST = 5
+_BAR = 12
+
+
+def show_comparison(comparison: Comparison) -> None:
+    console, series = stdout_console(), comparison.scores["series"]
+    worst = f"The {_WORST} worst of {series:,} series" if series > _WORST else "By series"
+    parts = [
+        ("By fold", "cutoff", comparison.by_fold()),
+        ("By steps ahead", "step", comparison.by_step()),
+        (worst, "series", comparison.worst_series(_WORST)),
+    ]
+    for title, key, entries in parts:
+        if len(entries) < 2:
+            continue
+        shown = np.linspace(0, len(entries) - 1, min(len(entries), _LINES)).round().astype(int)
+        some = f" ({len(shown)} of {len(entries):,}; --json has all)"
+        console.print()
+        console.print(plain(title, "bold") + plain(some * (len(shown) < len(entries)), "dim"))
+        console.print(_breakdown(key, [entries[index] for index in shown], comparison.naive_lag))
+    show_scores(comparison.scores)
+    for interval in comparison.intervals():
+        if interval["level"] not in DEFAULT_LEVELS:
+            console.print(f"The {interval['level']:g}% interval held {interval['coverage']:.0%}.")
+
+
+def _breakdown(key: str, entries: list[Entry], naive_lag: int) -> Table:
+    """Beside each error, that of the rule which scales MASE. A bar is yellow where the rule won."""
+    own = [entry["metrics"]["model"] for entry in entries]
+    rule = [entry["metrics"]["seasonal_naive"] for entry in entries]
+    measure = "mase" if any(figures["mase"] is not None for figures in own) else "mae"
+    rival = f"{'Seasonal naive' if naive_lag > 1 else 'Naive'}"
+    columns = {
+        "MAE": [number(figures["mae"]) for figures in own],
+        "Bias": [number(figures["bias"]) for figures in own],
+        "In 80%": [_share(figures["coverage_80"]) for figures in own],
+        "MASE": [number(figures["mase"]) for figures in own],
+        rival: [number(figures[measure]) for figures in rule],
+    }
+    columns = {title: cells for title, cells in columns.items() if set(cells) != {"-"}}
+    table = new_table()
+    table.add_column(key.capitalize(), overflow="fold")
+    for title in columns:
+        table.add_column(title, justify="right", overflow="fold")
+    table.add_column(no_wrap=True)
+    largest = max(figures[measure] or 0 for figures in own) or 1
+    for index, entry in enumerate(entries):
+        error, simple = own[index][measure] or 0, rule[index][measure]
+        style = "yellow" if simple is not None and error > simple else "cyan"
+        bar = plain("▇" * round(_BAR * error / largest), style)
+        table.add_row(plain(entry[key]), *(cells[index] for cells in columns.values()), bar)
+    return table
+
+
+def _share(value: float | None) -> str:
+    return "-" if value is None else f"{value:.0%}"
