@@ -63,8 +63,44 @@ def hourly_load(rng: np.random.Generator) -> pd.DataFrame:
     return pd.DataFrame({"time": hours, "load_mw": load.round(1)})
 
 
+def machine_runs(rng: np.random.Generator) -> pd.DataFrame:
+    """Test runs of pumps. A worn bearing rattles in bursts, and a blocked one heats up."""
+    parts = []
+    for run in range(1, 101):
+        fault, severity = rng.choice(["sound", "sound", "bearing", "blocked"]), rng.uniform(0.3, 1)
+        phase = np.repeat(["start", "load", "stop"], rng.integers([4, 15, 4], [10, 35, 10]))
+        count, loaded = len(phase), phase == "load"
+        heat = np.cumsum(loaded * (0.5 + 0.6 * severity * (fault == "blocked")) - 0.1)
+        rattle = 2 * severity * (fault == "bearing") * loaded * (rng.random(count) < 0.3)
+        life = 900 * (1 - 0.8 * severity * (fault != "sound")) + rng.normal(0, 30)
+        columns = {
+            "run": f"R{run:03}",
+            "minute": np.arange(1, count + 1),
+            "temperature": (rng.normal(35, 2) + heat + rng.normal(0, 0.5, count)).round(1),
+            "vibration": (1.5 + 0.8 * loaded + rattle + rng.normal(0, 0.3, count)).round(2),
+        }
+        labels = {"phase": phase, "fault": fault, "hours_left": round(life)}
+        parts.append(pd.DataFrame(columns | (labels if run <= 95 else {})))
+    return pd.concat(parts).astype({"hours_left": "Int64"})
+
+
+def machine_states(rng: np.random.Generator) -> pd.DataFrame:
+    """Three machines work weekday shifts, are cleaned after each, and now and then break down."""
+    hours = pd.date_range("2025-10-06", "2025-11-27 05:00", freq="h")
+    hour, workday = hours.hour.to_numpy(), hours.day_of_week < 5
+    parts = []
+    for machine, (start, stop) in {"lathe": (6, 14), "mill": (8, 18), "press": (6, 22)}.items():
+        running = workday & (hour >= start) & (hour < stop)
+        down = np.convolve(running & (rng.random(len(hours)) < 0.02), np.ones(3))[: len(hours)] > 0
+        cleaning = workday & (hour == stop)
+        state = np.select([down, running, cleaning], ["down", "running", "cleaning"], "idle")
+        parts.append(pd.DataFrame({"machine": machine, "time": hours, "state": state}))
+    return pd.concat(parts)
+
+
 def main(folder: Path) -> None:
-    for index, sample in enumerate([monthly_revenue, store_sales, hourly_load]):
+    samples = [monthly_revenue, store_sales, hourly_load, machine_runs, machine_states]
+    for index, sample in enumerate(samples):
         frame = sample(np.random.default_rng([SEED, index]))
         frame.to_csv(folder / f"{sample.__name__}.csv", index=False, lineterminator="\n")
 
