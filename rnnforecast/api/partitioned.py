@@ -29,12 +29,12 @@ from rnnforecast.settings.guards import GuardSettings
 from rnnforecast.settings.model import ForecastSettings
 from rnnforecast.settings.output import OutputSettings, WriteSettings
 from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.settings.totals import TotalSettings
 
 _GROUPS = (
     *(PartitionSettings, ReadSettings, ForecastSettings),
     *(OutputSettings, WriteSettings, GuardSettings),
 )
-_ACROSS_SERIES = ("totals", "total_by")
 _ALERTS_SHOWN = 3
 
 
@@ -164,7 +164,7 @@ class _Task:
 
 
 def _check_options(options: Iterable[str]) -> None:
-    known = {name for group in _GROUPS for name in group.names()}.difference(_ACROSS_SERIES)
+    known = {name for group in _GROUPS for name in group.names()}.difference(TotalSettings.names())
     for name in options:
         if name not in known:
             raise InputError(

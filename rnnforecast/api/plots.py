@@ -35,6 +35,7 @@ def plot_forecast(result: Prediction, options: Options, *, inputs: Iterable[StrP
     if asked.plot is not None:
         from rnnforecast.output.charts.series import draw_forecast, series_grid
 
+        result = result.with_totals
         shown = series_to_draw(result.panel, asked.plot_series)
         chart = series_grid(result.panel, shown, partial(draw_forecast, result), "Forecast")
         write_chart(chart, asked.plot, inputs)

@@ -23,8 +23,10 @@ from rnnforecast.pipeline.alerts import check_thresholds
 from rnnforecast.pipeline.freshness import check_freshness
 from rnnforecast.pipeline.model import Model
 from rnnforecast.pipeline.model_file import TrainedModel
+from rnnforecast.pipeline.sampling import sample_paths
 from rnnforecast.pipeline.shapes.guards import require_numeric_data, require_numeric_model
 from rnnforecast.pipeline.shipped import shipped_model
+from rnnforecast.pipeline.totals.forecasting import forecast_totals
 from rnnforecast.settings.base import merge_options
 from rnnforecast.settings.guards import GuardSettings
 from rnnforecast.settings.model import ForecastSettings
@@ -139,12 +141,19 @@ def predict_on(
         panel,
         horizon=int(steps.max()),
         levels=output.probabilities,
-        point=output.point,
+        point=output.point_kind,
         minimum=output.min,
         maximum=output.max,
         threads=threads,
     )
-    return Prediction(panel=panel, forecast=on_grid, steps=steps, times=times, settings=output)
+    result = Prediction(panel=panel, forecast=on_grid, steps=steps, times=times, settings=output)
+    if output.has_totals:
+        totals = forecast_totals(model, panel, on_grid, steps, output, threads=threads)
+        return replace(result, totals=totals)
+    if output.samples:
+        paths = sample_paths(model, panel, output, horizon=int(steps.max()), threads=threads)
+        return replace(result, paths=paths)
+    return result
 
 
 def check_alerts(result: Prediction, options: Mapping[str, Any]) -> None:

@@ -18,7 +18,7 @@ from rnnforecast.settings.output import IntervalSettings, OutputSettings
 from rnnforecast.settings.reading import ReadSettings
 
 _USABLE = (*ReadSettings.names(), *IntervalSettings.names(), "details", "top", "no_escape")
-_USABLE += ("horizon", "threads", "max_age")
+_USABLE += ("horizon", "threads", "max_age", "seed")
 
 
 def refuse_numeric_options(model: Model, given: Iterable[str]) -> None:

@@ -1,6 +1,5 @@
 """Forecast from earlier cutoffs, with nothing after a cutoff reaching its fold."""
 
-import dataclasses
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,7 +12,7 @@ from rnnforecast.evaluation.comparison import Comparison
 from rnnforecast.evaluation.folds import choose_cutoffs, known_at, windows_at
 from rnnforecast.notices import Notice, Progress, collected, no_progress, warn
 from rnnforecast.panel import Ints, Panel
-from rnnforecast.pipeline.forecast import Forecast
+from rnnforecast.pipeline.forecast import Forecast, stacked
 from rnnforecast.pipeline.model import Model, Plan
 from rnnforecast.pipeline.planning import make_plan
 from rnnforecast.pipeline.prediction import USUAL_LEVELS, predict_at
@@ -108,8 +107,11 @@ def compare_folds(panel: Panel, results: list[Folds], naive_lag: int) -> Compari
     for notice in dict.fromkeys(notice for result in results for notice in result.warnings):
         warn(notice.code, notice.message)
     if results:
-        windows = _stacked([result.windows for result in results])
-        forecast = _stacked([result.forecast for result in results])
+        windows = Windows(
+            np.concatenate([result.windows.series for result in results]),
+            np.concatenate([result.windows.cuts for result in results]),
+        )
+        forecast = stacked([result.forecast for result in results])
         comparison = Comparison(
             panel=panel, windows=windows, forecast=forecast, naive_lag=naive_lag
         )
@@ -147,11 +149,3 @@ def _model(task: Task) -> Model:
 def _part_of(progress: Progress, index: int, count: int) -> Progress:
     label = f"Fold {index + 1} of {count}" if count > 1 else "Training"
     return lambda stage, done: progress(label, (index + done) / count)
-
-
-def _stacked(parts: list[Any]) -> Any:
-    """Dataclasses whose arrays have a row for each window, one below the other."""
-    names = [field.name for field in dataclasses.fields(parts[0])]
-    arrays = [name for name in names if isinstance(getattr(parts[0], name), np.ndarray)]
-    joined = {name: np.concatenate([getattr(part, name) for part in parts]) for name in arrays}
-    return replace(parts[0], **joined)

@@ -19,6 +19,10 @@ _LEAST_HISTORY = 24
 
 def show_forecast(result: Prediction) -> None:
     console = stdout_console()
+    if result.over_horizon is not None:
+        _show_sums(console, result.over_horizon, result.steps.shape[1])
+        return
+    result = result.with_totals
     count, horizon = result.steps.shape
     shown = min(count, _SERIES_SHOWN)
     rows = _ROWS_SHOWN if count == 1 else _ROWS_SHOWN // shown - 1
@@ -34,6 +38,30 @@ def show_forecast(result: Prediction) -> None:
         part = f"{shown} of {count:,} series" if shown < count else "part of the forecast"
         whole = counted(count * horizon, "row")
         console.print(f"\nThis shows {part}. For all {whole}, add --output FILE.", style="dim")
+    if result.paths is not None:
+        console.print("\nFor the sample paths, add --output FILE.", style="dim")
+
+
+def _show_sums(console: Console, sums: Prediction, horizon: int) -> None:
+    count, table = len(sums.panel), new_table()
+    table.add_column("Series", overflow="fold")
+    table.add_column("Up to", no_wrap=True)
+    _add_number_columns(table, sums)
+    for row, time in enumerate(sums.panel.calendar.iso(sums.times[:_ROWS_SHOWN])):
+        cells = [grid[row, 0] for grid in sums.numbers.values()]
+        spread = float(np.ptp(cells))
+        texts = (number(cell, spread=spread) for cell in cells)
+        table.add_row(plain(sums.panel.name(row)), str(time), *texts)
+    console.print(f"\nThe sum over the next {counted(horizon, 'step')}", style="bold")
+    console.print(table)
+    if count > _ROWS_SHOWN:
+        console.print(f"\nFor all {count:,} rows, add --output FILE.", style="dim")
+
+
+def _add_number_columns(table: Table, result: Prediction) -> None:
+    for name in result.numbers:
+        style = "bold cyan" if name == "forecast" else ""
+        table.add_column(name, justify="right", style=style, overflow="fold")
 
 
 def _table(result: Prediction, index: int, most: int) -> Table:
@@ -46,9 +74,7 @@ def _table(result: Prediction, index: int, most: int) -> Table:
     spread = float(np.ptp(list(numbers.values())))
     table = new_table()
     table.add_column(plain(result.panel.time_name), no_wrap=True)
-    for name in numbers:
-        style = "bold cyan" if name == "forecast" else ""
-        table.add_column(name, justify="right", style=style, overflow="fold")
+    _add_number_columns(table, result)
     for row, time in enumerate(result.panel.calendar.iso(times)):
         if row and steps[row] > steps[row - 1] + 1:
             table.add_row("⋮", style="dim")

@@ -1,7 +1,7 @@
 """Panels and forecasts as the tables that users get."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +10,9 @@ import pandas as pd
 
 from rnnforecast.panel import Floats, Ints, Panel
 from rnnforecast.pipeline.forecast import Forecast
+from rnnforecast.pipeline.totals.forecasting import Totals
 from rnnforecast.settings.output import OutputSettings
+from rnnforecast.settings.totals import FIRST_TIME
 
 _DIGITS = 6
 
@@ -24,6 +26,8 @@ class Prediction:
     steps: Ints  # [series, time]: how many grid steps ahead each real time is
     times: pd.Index  # flat, series by series
     settings: OutputSettings
+    totals: Totals | None = None  # only in `table`, `with_totals` and `over_horizon`
+    paths: Floats | None = None  # [series, step, path], on the grid
 
     @cached_property
     def numbers(self) -> dict[str, Floats]:
@@ -33,13 +37,42 @@ class Prediction:
         if (self.steps != np.arange(1, self.steps.shape[1] + 1)).any():
             grids = {name: self.at_real_times(grid) for name, grid in grids.items()}
         decimals = _decimals(grids)
-        low = -np.inf if self.settings.min is None else self.settings.min
-        high = np.inf if self.settings.max is None else self.settings.max
-        return {name: _rounded(grid, decimals).clip(low, high) for name, grid in grids.items()}
+        return {name: self._bounded(_rounded(grid, decimals)) for name, grid in grids.items()}
+
+    @cached_property
+    def with_totals(self) -> "Prediction":
+        """Step by step, with a series for each total over a group ahead of the others."""
+        if self.totals is None:
+            return self
+        members, horizon = self.totals.members, self.steps.shape[1]
+        return Prediction(
+            panel=self.totals.panel,
+            forecast=self.totals.stepwise,
+            steps=self.steps[members],
+            times=self.times.take((members[:, None] * horizon + np.arange(horizon)).ravel()),
+            settings=replace(self.settings, min=None, max=None),  # they bound the terms, not a sum
+        )
+
+    @cached_property
+    def over_horizon(self) -> "Prediction | None":
+        """The sum of each series of `with_totals`, as one step dated at its last time."""
+        if self.totals is None or self.totals.over_horizon is None:
+            return None
+        each, horizon = self.with_totals, self.steps.shape[1]
+        return replace(
+            each,
+            forecast=self.totals.over_horizon,
+            steps=np.ones_like(each.steps[:, :1]),
+            times=each.times[horizon - 1 :: horizon],
+        )
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        return self.table_with({})
+        each, horizon = self.with_totals, self.steps.shape[1]
+        if self.over_horizon is None:
+            return each.table_with(self._samples())
+        last_step = {"step": np.full(len(each.panel), horizon)} if self.settings.details else {}
+        return self.over_horizon.table_with(last_step | {FIRST_TIME: each.times[::horizon]})
 
     def table_with(self, extra: Mapping[str, Any]) -> pd.DataFrame:
         """The forecast table, with further columns of one value per row at its end."""
@@ -55,6 +88,20 @@ class Prediction:
 
     def at_real_times(self, grid: Floats) -> Floats:
         return np.take_along_axis(grid, self.steps - 1, axis=1)
+
+    def _samples(self) -> dict[str, Floats]:
+        if self.paths is None:
+            return {}
+        paths = self.paths[np.arange(len(self.paths))[:, None], self.steps - 1]
+        flat = _rounded(paths.reshape(len(paths), -1), _decimals(self.numbers))
+        columns = self._bounded(flat).reshape(self.steps.size, -1).T
+        return {f"sample_{index}": column for index, column in enumerate(columns, 1)}
+
+    def _bounded(self, grid: Floats) -> Floats:
+        """Rounding may have crossed a bound."""
+        low = -np.inf if self.settings.min is None else self.settings.min
+        high = np.inf if self.settings.max is None else self.settings.max
+        return grid.clip(low, high)
 
 
 def history_table(panel: Panel) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """A forecast as arrays, on the grid that follows each series' last point."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,3 +21,10 @@ class Forecast:
 
     def quantile(self, level: float) -> Floats:
         return self.quantiles[..., int(np.abs(np.array(self.levels) - level).argmin())]
+
+
+def stacked(parts: Sequence[Forecast]) -> Forecast:
+    """Forecasts of the same steps and levels, one below the other."""
+    names = [name for name, value in vars(parts[0]).items() if isinstance(value, np.ndarray)]
+    joined = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+    return replace(parts[0], **joined)

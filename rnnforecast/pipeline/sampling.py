@@ -11,6 +11,7 @@ from rnnforecast.panel import Floats, Panel
 from rnnforecast.pipeline.dependence import FINE_LEVELS, ORIGINS, SCORES, process_chances
 from rnnforecast.pipeline.model import Model
 from rnnforecast.pipeline.prediction import predict_at
+from rnnforecast.settings.output import OutputSettings
 
 MAX_VALUES = 50_000_000
 _VALUES_AT_ONCE = 4_000_000
@@ -19,15 +20,13 @@ _VALUES_AT_ONCE = 4_000_000
 def sample_paths(
     model: Model,
     panel: Panel,
+    settings: OutputSettings,
     *,
-    count: int,
     horizon: int,
-    seed: int = 0,
-    minimum: float | None = None,
-    maximum: float | None = None,
     threads: int | None = None,
 ) -> Floats:
     """[series, step, path] by a Gaussian copula. The series are drawn independently."""
+    count, seed = settings.samples, settings.seed
     if (values := len(panel) * horizon * count) > MAX_VALUES:
         raise InputError(
             f"--samples {count} for {len(panel):,} series of {horizon:,} steps is {values:,} "
@@ -44,8 +43,8 @@ def sample_paths(
             Windows.at_ends(part),
             horizon=horizon,
             levels=FINE_LEVELS,
-            minimum=minimum,
-            maximum=maximum,
+            minimum=settings.min,
+            maximum=settings.max,
             threads=threads,
         )
         chances = process_chances(model, part, horizon=horizon, threads=threads)

@@ -6,6 +6,7 @@ from typing import Literal
 from rnnforecast.errors import InputError
 from rnnforecast.settings.base import Settings, option
 from rnnforecast.settings.model import MAX_HORIZON
+from rnnforecast.settings.totals import TotalSettings
 
 DEFAULT_LEVELS = (80.0, 95.0)
 
@@ -40,7 +41,8 @@ class IntervalSettings(Settings):
         metavar="P",
     )  # fmt: skip
     point: Literal["auto", "median", "mean"] = option(
-        "auto", "The point forecast; auto is the mean for intermittent counts, else the median."
+        "auto",
+        "The point forecast; auto is the mean for sparse counts and totals, else the median.",
     )
     min: float | None = option(None, "The lowest value a forecast may take.")
     max: float | None = option(None, "The highest value a forecast may take.")
@@ -64,11 +66,29 @@ class IntervalSettings(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class OutputSettings(IntervalSettings):
-    details: bool = option(False, "Add the target, cutoff, step and note columns.")
+class OutputSettings(TotalSettings, IntervalSettings):
+    details: bool = option(
+        False, "Add the target, cutoff, step and note columns.", section="Output"
+    )
     top: int = option(
         1, "How many classes or states to give, by probability.", minimum=1, metavar="K"
     )
+    samples: int = option(
+        0, "Add this many sample paths, for simulation.", minimum=0, maximum=10_000
+    )
+    seed: int = option(0, "Makes random draws repeatable.", minimum=0, maximum=2**32 - 1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.samples and self.has_totals:
+            raise InputError(
+                "--samples cannot be combined with totals. Ask for each in a run of its own."
+            )
+
+    @property
+    def point_kind(self) -> str:
+        """Means add up to the mean of the total, and medians to nothing in particular."""
+        return "mean" if self.point == "auto" and self.has_totals else self.point
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,3 +15,7 @@ class TotalSettings(Settings):
         (), "Add it, and a total for each value of this id or --static column.", metavar="COLUMN"
     )
     horizon_total: bool = option(False, "Give one row for each series: its sum over the horizon.")
+
+    @property
+    def has_totals(self) -> bool:
+        return self.totals or bool(self.total_by) or self.horizon_total

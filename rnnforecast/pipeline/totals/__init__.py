@@ -1,0 +1,1 @@
+"""Forecasts of sums: over groups of series, over the horizon, or both."""
