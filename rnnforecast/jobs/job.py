@@ -13,6 +13,7 @@ from rnnforecast.settings.guards import AccuracySettings, GuardSettings
 from rnnforecast.settings.jobs import JobSettings, RetrainSettings
 from rnnforecast.settings.model import TrainSettings
 from rnnforecast.settings.output import OutputSettings, WriteSettings
+from rnnforecast.settings.plots import PlotSettings
 from rnnforecast.settings.reading import ReadSettings
 
 UNEVENTFUL = "no retraining is due"
@@ -30,6 +31,7 @@ class Job:
     training: TrainSettings
     output: OutputSettings
     writing: WriteSettings
+    plotting: PlotSettings
     guards: GuardSettings
     accuracy: AccuracySettings
     retraining: RetrainSettings

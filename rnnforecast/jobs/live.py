@@ -16,7 +16,6 @@ import safetensors.numpy
 
 from rnnforecast.data import Calendar
 from rnnforecast.jobs.archive import Archive
-from rnnforecast.jobs.job import Job
 from rnnforecast.notices import warn
 from rnnforecast.output.tables import Prediction
 from rnnforecast.panel import Floats, Ints, Panel
@@ -67,14 +66,7 @@ def ticks(times: pd.Index) -> Ints:
     return np.rint(times.to_numpy(float) * 1e6).astype(np.int64)
 
 
-def is_numeric(job: Job, panel: Panel) -> bool:
-    """Labels and categories have no intervals or MASE, so they are not archived or compared."""
-    return panel.states is None and job.reading.label is None
-
-
-def archivable(job: Job, prediction: Prediction, naive_lag: int) -> bytes | None:
-    if not is_numeric(job, prediction.panel):
-        return None
+def archivable(prediction: Prediction, naive_lag: int) -> bytes | None:
     if prediction.steps.size > MAX_POINTS:
         warn(
             "too-large-to-archive",

@@ -42,6 +42,8 @@ def _written(settings: BatchSettings, jobs: Sequence[Job]) -> Iterator[tuple[str
         yield f"[jobs.{job.name}]", "model", job.model
         yield f"[jobs.{job.name}]", "previous model", job.previous_model
         yield f"[jobs.{job.name}]", "output", job.settings.output
+        if job.plotting.plot:
+            yield f"[jobs.{job.name}]", "plot", job.plotting.plot
 
 
 def _check_output(job: Job) -> None:

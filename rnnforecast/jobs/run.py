@@ -8,7 +8,9 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 
 from rnnforecast import atomic
+from rnnforecast.api.plots import check_plot, plot_forecast
 from rnnforecast.api.prediction import predict_on
+from rnnforecast.api.shapes import answer_on, refuse_numeric_options
 from rnnforecast.api.sources import input_files, last_time
 from rnnforecast.api.training import train_on
 from rnnforecast.data import Dataset
@@ -20,11 +22,13 @@ from rnnforecast.jobs.job import Job, Outcome, Request, timestamp
 from rnnforecast.jobs.models import Stored
 from rnnforecast.jobs.policy import Decision
 from rnnforecast.notices import Notice, collected
+from rnnforecast.output.answers import Answers
 from rnnforecast.output.destinations import expand_name
 from rnnforecast.output.tables import Prediction
 from rnnforecast.output.writers import write_table
 from rnnforecast.pipeline.alerts import check_accuracy, check_thresholds
 from rnnforecast.pipeline.freshness import check_freshness
+from rnnforecast.pipeline.shapes.guards import is_numeric
 from rnnforecast.settings.output import DEFAULT_LEVELS
 
 
@@ -70,6 +74,7 @@ class _Run:
 
     def perform(self) -> None:
         atomic.check_writable(self.destination)
+        check_plot(self.job.plotting.given())
         old = models.current(self.job, may_be_damaged=self.request.retrain)
         decision = policy.decide_before_reading(self.job, old.trained if old else None)
         if self.request.retrain:
@@ -105,12 +110,14 @@ class _Run:
         since = self.state.judged_since
         self.outcome.live = accuracy.live_accuracy(self.archive, name, since=since, times=times)
         usual = accuracy.usual_mase(self.archive, name, before_times=times)
+        # New sequences to label need not be later than the old ones.
+        has_grown = dataset.schema.label is not None and dataset.rows > trained.rows
         return policy.decide(
             self.job,
             trained,
             recent=self.recent_metrics(),
             usual=model.held_out.get("mase") if usual is None else usual,
-            has_new_data=panel.ends.max() > model.cutoff(panel),
+            has_new_data=has_grown or panel.ends.max() > model.cutoff(panel),
             cooldown_from=self.state.cooldown_from,
             now=self.now,
         )
@@ -157,7 +164,8 @@ class _Run:
         outcome.output = str(self.destination)
         if new:
             outcome.action, outcome.why = "replaced" if old else "trained", why
-        check_thresholds(prediction.panel, prediction.forecast, job.guards)
+        if isinstance(prediction, Prediction):
+            check_thresholds(prediction.panel, prediction.forecast, job.guards)
 
     def train(
         self, dataset: Dataset, old: Stored | None, decision: Decision
@@ -166,7 +174,7 @@ class _Run:
         job, panel = self.job, dataset.panel
         atomic.check_writable(job.model, inputs=dataset.files)
         contest = None
-        if old and decision.train != "fresh" and live.is_numeric(job, panel):
+        if old and decision.train != "fresh" and is_numeric(dataset):
             holder, cutoff = old.trained.model, old.cutoff(panel)
             contest = Contest(holder, cutoff, panel, job.output, job.training.threads)
         trained = train_on(
@@ -181,26 +189,33 @@ class _Run:
             check_accuracy(new.held_out, job.accuracy, subject="of the new model on held-out data")
         return new, why
 
-    def predict(self, model: Stored, dataset: Dataset) -> Prediction:
+    def predict(self, model: Stored, dataset: Dataset) -> Prediction | Answers:
         """The job's table, from a forecast that also has the intervals that the archive keeps."""
-        asked = self.job.output
+        job, asked = self.job, self.job.output
+        if model.trained.model.task:
+            refuse_numeric_options(model.trained.model, job.guards.given() | job.plotting.given())
+            return answer_on(model.trained.model, dataset.panel, asked)
         wider = dataclasses.replace(asked, level=tuple({*asked.level, *DEFAULT_LEVELS}))
-        threads = self.job.training.threads
+        threads = job.training.threads
         prediction = predict_on(model.trained.model, dataset.panel, wider, threads=threads)
         return dataclasses.replace(prediction, settings=asked)
 
-    def write(self, prediction: Prediction, dataset: Dataset) -> None:
+    def write(self, prediction: Prediction | Answers, dataset: Dataset) -> None:
+        inputs = input_files(dataset, self.job.reading)
+        if isinstance(prediction, Prediction):
+            plot_forecast(prediction, self.job.plotting.given(), inputs=inputs)
         write_table(
             prediction.table,
             self.destination,
             calendar=dataset.panel.calendar,
             escape=not self.job.writing.no_escape,
-            inputs=input_files(dataset, self.job.reading),
+            inputs=inputs,
         )
 
-    def remember(self, model: Stored, prediction: Prediction) -> None:
-        job, archive = self.job, self.archive
-        points = live.archivable(job, prediction, model.trained.model.plan.naive_lag)
+    def remember(self, model: Stored, prediction: Prediction | Answers) -> None:
+        job, archive, points = self.job, self.archive, None
+        if isinstance(prediction, Prediction):  # Labels and states have no MASE to follow.
+            points = live.archivable(prediction, model.trained.model.plan.naive_lag)
         key = {"origin": str(self.outcome.origin), "model": model.fingerprint}
         with archive.transaction():
             archive.save_state(self.state)
