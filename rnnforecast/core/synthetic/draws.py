@@ -58,6 +58,13 @@ class Draws:
         innovations[:, :1] = self.normal()
         return self.convolve(innovations, self.fading(memory))
 
+    def glide(self, memory: Tensor, smoothing: Tensor) -> Tensor:
+        """Like `wander`, but with no corners at time scales below `smoothing`."""
+        kernel = (self.time + 1) * self.fading(smoothing)
+        rough = self.wander(memory)
+        start = rough[:, :1]
+        return start + self.convolve(rough - start, kernel / kernel.sum(1, keepdim=True))
+
     def spells(self, rate: Number, duration: Tensor) -> Tensor:
         """True during stretches of `duration` steps that begin at random."""
         latest = torch.where(self.events(rate) > 0, self.time, -math.inf).cummax(1).values

@@ -65,6 +65,8 @@ def lessons(seed: int, round_number: int, batch_size: int, device: torch.device)
 def _rhythm(random: np.random.Generator, name: str) -> Rhythm:
     name = random.choice(_NAMES) if name == "any" else name
     coarse = {"yearly": (), "quarterly": (4.0,), "monthly": (12.0,), "weekly": (365.25 / 7,)}
+    if name == "weekly" and random.random() < 0.5:
+        return Rhythm("coarse", (365.25 / 28, 365.25 / 7))
     if name in coarse:
         return Rhythm("coarse", coarse[name])
     kept = 1 if random.random() < 0.25 else 2  # a short history has no use for the long period

@@ -26,6 +26,8 @@ def measure(draw: Draws, path: Tensor, used: Tensor, *, step_size: Tensor, count
     capped = torch.minimum(values, 1 + draw.uniform(0, 1.5) * (values - 1).std(1, keepdim=True))
     values = torch.where(kind < 0.1, signed, torch.where(kind < 0.13, floored, values))
     values = torch.where(kind > 0.98, capped, values) * draw.log_uniform(3, 1e5)
+    tick = values.std(1, keepdim=True) * draw.log_uniform(0.003, 0.1) + 1e-9
+    values = torch.where(draw.chance(0.15), (values / tick).round() * tick, values)
     values = torch.where(draw.chance(0.3), values.round(), values)
     values = torch.where(draw.chance(counts), _counts(draw, relative), values)
 

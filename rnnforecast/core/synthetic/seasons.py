@@ -8,10 +8,11 @@ from torch import Tensor
 from rnnforecast.core.synthetic.draws import Draws, standardise
 
 
-def season(draw: Draws, period: float, steadiness: Tensor) -> Tensor:
-    """One repeating shape whose size and form drift; not at all where `steadiness` is one."""
+def season(draw: Draws, period: float, steadiness: Tensor, pace: float = 1.0) -> Tensor:
+    """One repeating shape whose size and form drift; gently where `steadiness` is one."""
     start = draw.uniform(0, period).floor()
-    return _evolve(draw, _along(draw, _shape(draw, period), period, start), period, steadiness)
+    pattern = _along(draw, _shape(draw, period), period, start)
+    return _evolve(draw, pattern, period, steadiness, pace)
 
 
 def nested_season(draw: Draws, day: int, days: int, steadiness: Tensor) -> Tensor:
@@ -26,13 +27,20 @@ def nested_season(draw: Draws, day: int, days: int, steadiness: Tensor) -> Tenso
     rest_shape = lowest + (rest_shape - lowest) * draw.uniform(0.1, 1.2)
     working, resting = (_along(draw, table, day, start) for table in (shape, rest_shape))
 
-    weekly = draw.chance(0.7)
+    weekly = draw.chance(0.72 - 0.4 * steadiness)
     off = _days_off(draw, days).gather(1, day_number % days)
-    off = torch.maximum(off, draw.chance(draw.size(0.4, 0.005, 0.04), count).gather(1, day_number))
+    holidays = draw.chance(draw.size(0.4, 0.005, 0.04) * (1 - steadiness), count)
+    off = torch.maximum(off, holidays.gather(1, day_number))
     pattern = torch.lerp(working, resting, off * weekly)
     by_weekday = draw.normal(days).gather(1, day_number % days) * weekly * draw.size(0.7, 0.02, 0.2)
     by_day = draw.normal(count).gather(1, day_number) * draw.size(0.6, 0.02, 0.25)
-    pattern = pattern + (pattern - lowest) * (by_weekday + by_day * (1 - steadiness))
+    # Weather stretches the day's peak for days on end, and leaves the night much as it is.
+    weather = draw.glide(day * draw.log_uniform(0.7, 8), day * draw.log_uniform(0.03, 0.25))
+    weather = (weather * draw.size(0.5, 0.05, 0.45)).expm1()
+    stretch = by_weekday * (1 - steadiness * draw.chance(0.7)) + (by_day + weather) * (
+        1 - steadiness
+    )
+    pattern = pattern + (pattern - lowest * draw.uniform(1, 1.8)) * stretch
     own = _along(draw, _shape(draw, day * days), day * days, start)
     return _evolve(draw, pattern, day, steadiness) + own * weekly * draw.size(0.5, 0.03, 0.5)
 
@@ -123,11 +131,12 @@ def _along(draw: Draws, table: Tensor, period: float, start: Tensor) -> Tensor:
 def _evolve(
     draw: Draws, pattern: Tensor, period: float, steadiness: Tensor, pace: float = 1.0
 ) -> Tensor:
+    freedom = torch.where(steadiness > 0, draw.size(0.7, 0.05, 0.8), 1)
+
     def drift(probability: float, low: float, high: float) -> Tensor:
         memory = period * draw.log_uniform(4, 60) / pace
-        rough = draw.wander(memory)
-        smooth = draw.convolve(rough, draw.fading(period + 0 * memory)) / (period + 0.5)
-        return smooth * draw.size(probability, low, high) * pace * (1 - 0.9 * steadiness)
+        smooth = draw.glide(memory, period * (0.4 + steadiness * draw.log_uniform(1, 12)))
+        return smooth * draw.size(probability, low, high) * pace * freedom
 
     pattern = pattern * drift(0.75, 0.05, 0.5).exp()
     for _ in range(2):

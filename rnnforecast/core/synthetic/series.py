@@ -7,8 +7,11 @@ import torch
 from torch import Tensor
 
 from rnnforecast.core.synthetic import seasons, trends
-from rnnforecast.core.synthetic.draws import Draws
+from rnnforecast.core.synthetic.draws import Draws, standardise
 from rnnforecast.core.synthetic.measuring import gaps, measure
+
+# Trading days in months, and pay days and quarter ends in weeks: period, chance and largest size.
+_MINOR_CYCLES = {12: ((2.874, 0.15, 2),), 52: ((4.348, 0.3, 4), (13.045, 0.12, 2))}
 
 
 @dataclass(frozen=True)
@@ -21,12 +24,14 @@ class Rhythm:
 
 def generate(draw: Draws, rhythm: Rhythm, lengths: Tensor) -> Tensor:
     """[series, step] in double precision. Only the last `lengths` [series, 1] steps have values."""
-    exact = draw.chance({"coarse": 0.015, "daily": 0.04, "fine": 0.08, "free": 0.12}[rhythm.kind])
+    exact = draw.chance({"coarse": 0.015, "daily": 0.04, "fine": 0.15, "free": 0.14}[rhythm.kind])
     compose = _coarse if rhythm.kind == "coarse" else _frequent
     path, season, step_size = compose(draw, rhythm, exact.float())
     path = path + trends.disturbances(draw)
     cycle = rhythm.periods[0] if rhythm.periods else 1
     clean = trends.exact_path(draw) / cycle**0.5 + season * draw.log_uniform(1, 30)
+    gentle = trends.gentle_path(draw, cycle) + standardise(season) * draw.log_uniform(3, 150)
+    clean = torch.where(draw.chance(0.65 if rhythm.kind == "fine" else 0.3), gentle, clean)
     used = draw.time >= draw.length - lengths
     values = measure(
         draw,
@@ -39,8 +44,8 @@ def generate(draw: Draws, rhythm: Rhythm, lengths: Tensor) -> Tensor:
 
 
 def _coarse(draw: Draws, rhythm: Rhythm, exact: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """Yearly to weekly data, whose one period is the year."""
-    year = rhythm.periods[0] if rhythm.periods else 1.0
+    """Yearly to weekly data, whose longest period is the year."""
+    year = rhythm.periods[-1] if rhythm.periods else 1.0
     kind = draw.uniform()
     other = torch.where(kind < 0.07, trends.market_path(draw), trends.operational_path(draw, 4))
     path = torch.where(
@@ -49,13 +54,12 @@ def _coarse(draw: Draws, rhythm: Rhythm, exact: Tensor) -> tuple[Tensor, Tensor,
     step_size = draw.log_uniform(0.015 / year**0.4, 0.3)
     if not rhythm.periods:
         return path, torch.zeros_like(path), step_size
-    size = draw.size(0.65, 0.3, 10)
+    size = draw.size(0.65 if year < 50 else 0.55, 0.3, 10)
     season = size * seasons.season(draw, year, exact)
     season = season + (size > 0) * draw.size(0.5, 0.1, 0.7) * seasons.echo(draw, year) * (1 - exact)
-    # Trading days in months, and pay days in weeks, make cycles of their own.
-    minor = {12: 2.874, 52: 4.348}.get(round(year))
-    if minor:
-        season = season + draw.size(0.15, 0.2, 2) * seasons.season(draw, minor, exact) * (1 - exact)
+    for period, chance, largest in _MINOR_CYCLES.get(round(year), ()):
+        minor = draw.size(chance, 0.2, largest) * seasons.season(draw, period, exact, pace=0.4)
+        season = season + minor * (1 - exact)
     return path, season, step_size
 
 
@@ -69,7 +73,7 @@ def _frequent(draw: Draws, rhythm: Rhythm, exact: Tensor) -> tuple[Tensor, Tenso
     )
     path = torch.where(kind < walks, other, trends.operational_path(draw, short))
     present = torch.where(kind < walks, 0.2, 0.9 if rhythm.kind == "fine" else 0.8)
-    size = draw.size(present, 0.4, 25 if rhythm.kind == "fine" else 14)
+    size = draw.size(present, *((0.6, 40) if rhythm.kind == "fine" else (0.4, 14)))
 
     if rhythm.kind == "daily":
         year = 365.25 * short / 7
@@ -87,6 +91,6 @@ def _frequent(draw: Draws, rhythm: Rhythm, exact: Tensor) -> tuple[Tensor, Tenso
     if periods:
         echo = seasons.echo(draw, short) * draw.size(0.35, 0.1, 0.7) * (size > 0)
         # Busy times are noisy times.
-        swell = (draw.size(0.3, 0.1, 0.6) * (season / (size + 1)).clamp(-2, 2)).exp()
+        swell = (draw.size(0.4, 0.1, 0.7) * (season / (size + 1)).clamp(-2, 2)).exp()
         path = (path + echo) * torch.where(kind < walks, 1, swell)
     return path, season, draw.log_uniform(0.005, 0.35)

@@ -40,14 +40,14 @@ def economic_path(draw: Draws, steps_per_year: float) -> Tensor:
 
 def operational_path(draw: Draws, cycle: float) -> Tensor:
     """Load, traffic and sensors: noise at several time scales around a level that moves slowly."""
-    quick = draw.size(0.85, 0.1, 1.5)
+    quick = draw.size(0.8, 0.07, 1.5)
     passing = draw.size(0.75, 0.3, 4)
     memory = draw.log_uniform(0.7, 2 * cycle)
     smooth = draw.chance(0.3)
     rough = draw.wander(memory, draw.shocks())
-    rounded = draw.wander(draw.log_uniform(0.5, cycle / 4 + 1), rough / (2 * memory).sqrt())
+    rounded = draw.glide(memory, draw.log_uniform(0.4, cycle / 8 + 1))
     slow = draw.size(0.7, 0.2, 4) * draw.wander(cycle * draw.log_uniform(1, 30))
-    noise = (quick + 0.03) * draw.shocks() + passing * torch.where(smooth, 2 * rounded, rough)
+    noise = (quick + 0.03) * draw.shocks() + passing * torch.where(smooth, 1.5 * rounded, rough)
     walk = draw.size(0.3, 0.03, 1) * draw.shocks()
     slope = draw.size(0.35, 0.01, 0.6) * (draw.wander(cycle * draw.log_uniform(2, 100)) + 0.3)
     path = noise * _volatility(draw, 0.4) + slow + (walk + slope / cycle).cumsum(1)
@@ -70,6 +70,13 @@ def exact_path(draw: Draws) -> Tensor:
     line = draw.time * draw.normal() * draw.chance(0.7)
     noise = draw.size(0.8, 0.003, 0.5) * draw.white()
     return (line + bend + draw.size(0.3, 10, 1000) * wave) * draw.log_uniform(0.03, 3) + noise
+
+
+def gentle_path(draw: Draws, cycle: float) -> Tensor:
+    """Climate, tides and slow machinery: a level that moves a little in each cycle, smoothly."""
+    pace = draw.glide(cycle * draw.log_uniform(3, 60), cycle * draw.log_uniform(0.2, 4))
+    drift = (pace + draw.normal()).cumsum(1) / cycle
+    return drift + draw.size(0.8, 0.02, 0.7) * draw.wander(draw.log_uniform(0.1, cycle / 4 + 0.2))
 
 
 def disturbances(draw: Draws) -> Tensor:
