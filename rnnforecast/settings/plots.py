@@ -10,7 +10,7 @@ MOST_DRAWN = 24
 
 
 @dataclass(frozen=True, kw_only=True)
-class PlotFileSettings(Settings):
+class _PlotFile(Settings):
     plot: str | None = option(
         None, "Also draw a chart, as .png or .svg.", metavar="FILE", section="Output"
     )
@@ -34,11 +34,16 @@ class _SeriesChoice(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class PlotSettings(_SeriesChoice, PlotFileSettings):
+class PlotSettings(_SeriesChoice, _PlotFile):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.plot_series and self.plot is None:
             raise InputError("--plot-series chooses what --plot draws. Add --plot FILE.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class DiagnoseSettings(_PlotFile):
+    threads: int | None = option(None, "CPU threads to use.", minimum=1)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -108,7 +108,7 @@ def draw_fan(
             np.fmax.reduceat(high, firsts),
             color=_tint(0.33 - 0.19 * rank / max(len(bands) - 1, 1)),
             lw=0,
-            zorder=0.4 - rank / 1000,
+            zorder=1 - rank / 1000,
             label=f"{hidden}{level:g}% interval",
         )
 

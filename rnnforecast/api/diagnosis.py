@@ -1,0 +1,37 @@
+"""Ask a trained model why it says what it says."""
+
+from typing import Any
+
+from rnnforecast.api.plots import check_plot, write_chart
+from rnnforecast.api.prediction import read_for
+from rnnforecast.api.sources import Data
+from rnnforecast.atomic import StrPath
+from rnnforecast.evaluation.diagnosis import Diagnosis, diagnose_model
+from rnnforecast.pipeline import model_file
+from rnnforecast.pipeline.model_file import TrainedModel
+from rnnforecast.settings.base import merge_options
+from rnnforecast.settings.plots import DiagnoseSettings
+from rnnforecast.settings.reading import ReadSettings
+
+
+def diagnose(
+    model: TrainedModel | StrPath,
+    data: Data | None = None,
+    *settings: ReadSettings | DiagnoseSettings,
+    **options: Any,
+) -> Diagnosis:
+    """Measure what a model's forecast of `data` depends on; by default, of its training files.
+
+    Options are those of `rnnforecast diagnose`, as keywords or as settings objects.
+    """
+    options = merge_options([ReadSettings, DiagnoseSettings], settings, options)
+    asked = DiagnoseSettings.pick(options)
+    check_plot(options)
+    trained = model if isinstance(model, TrainedModel) else model_file.load(model)
+    dataset = read_for(trained, data, options)
+    diagnosis = diagnose_model(trained.model, dataset.panel, threads=asked.threads)
+    if asked.plot is not None:
+        from rnnforecast.output.charts.diagnosis import diagnosis_chart
+
+        write_chart(diagnosis_chart(diagnosis), asked.plot, dataset.files)
+    return diagnosis

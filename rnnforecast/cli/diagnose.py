@@ -1,0 +1,33 @@
+from rnnforecast.cli._command import DEFAULT_MODEL, Json, ModelPath, OptionalData, Options, command
+from rnnforecast.cli._session import is_quiet, print_json
+from rnnforecast.settings.plots import DiagnoseSettings
+from rnnforecast.settings.reading import ReadSettings
+
+
+@command(
+    DiagnoseSettings,
+    ReadSettings,
+    examples=[
+        "rnnforecast diagnose",
+        "rnnforecast diagnose new.csv --model load.rnnf --plot why.png",
+    ],
+)
+def diagnose(
+    options: Options,
+    data: OptionalData = None,
+    model: ModelPath = DEFAULT_MODEL,
+    as_json: Json = False,
+) -> None:
+    """Show what a model's forecast depends on.
+
+    Gives each driver's importance, how far back the forecast really looks, whether the gradient
+    vanishes or explodes on its way back through time, and how often training clipped it.
+    """
+    from rnnforecast.api import diagnosis
+    from rnnforecast.output.diagnosis_view import show_diagnosis
+
+    found = diagnosis.diagnose(model, data or None, **options)
+    if as_json:
+        print_json(found.summary)
+    elif not (is_quiet() and "plot" in options):
+        show_diagnosis(found)

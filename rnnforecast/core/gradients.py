@@ -1,0 +1,90 @@
+"""How strongly a network's answer depends on each earlier step, by backpropagation."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from rnnforecast.core.architecture import MEDIAN, PATCH, Architecture, Weights
+from rnnforecast.core.features import make_features, whole_patches
+from rnnforecast.core.network import Network, load_weights
+from rnnforecast.core.sequences.network import SequenceNetwork
+from rnnforecast.core.sequences.task import Task
+from rnnforecast.core.windows import Cutter, Windows
+from rnnforecast.panel import Floats
+
+_PROBES = 4
+
+
+@dataclass(frozen=True)
+class Sensitivity:
+    """Sizes of the median forecast's gradient, from the cut backward."""
+
+    recurrent: Floats  # [window, patch]: at the recurrence's input, so through its states alone
+    total: Floats  # [window, step]: at the raw values, so through scaling and profiles as well
+
+
+def forecast_sensitivity(
+    architecture: Architecture,
+    weights: Weights,
+    cutter: Cutter,
+    windows: Windows,
+    periods: tuple[float, ...],
+    lookback: int,
+) -> Sensitivity:
+    network = Network(architecture).eval()
+    load_weights(network, weights)
+    history = torch.tensor(cutter.context(windows, periods, lookback), requires_grad=True)
+    drivers = cutter.features(windows, periods, lookback).drivers
+
+    def forecast() -> Tensor:
+        horizon = whole_patches(cutter.horizon)
+        features = make_features(history, periods, lookback=lookback, horizon=horizon)
+        if drivers is not None:
+            features = replace(features, drivers=torch.from_numpy(drivers))
+        median = network(features).quantiles[:, : cutter.horizon, MEDIAN]
+        # In units of each window's own scale, so that single precision holds at any magnitude.
+        return features.scaling.undo(median) / features.scaling.slope().detach()
+
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "torch.asarray")  # it keeps the gradient, as is wanted
+        embedded, answer = _traced(network.embed, forecast)
+    recurrent, total = _sizes(answer, [embedded, history])
+    return Sensitivity(recurrent[:, : lookback // PATCH][:, ::-1], total[:, ::-1])
+
+
+def answer_sensitivity(
+    architecture: Architecture, task: Task, weights: Weights, inputs: np.ndarray, *, hints: int
+) -> Floats:
+    """[window, step of the recurrence], latest first, for the last answer to `inputs`."""
+    network = SequenceNetwork(architecture, task, inputs=inputs.shape[-1], hints=hints, dropout=0)
+    load_weights(network.eval(), weights)
+    embedded, answer = _traced(network.embed, lambda: network(torch.from_numpy(inputs))[:, -1])
+    return _sizes(answer, [embedded])[0][:, ::-1]
+
+
+def _traced(embed: nn.Module, run: Callable[[], Tensor]) -> tuple[Tensor, Tensor]:
+    """What `embed` first handed to the recurrence during `run`, and the result of `run`."""
+    outputs: list[Tensor] = []
+    with embed.register_forward_hook(lambda module, inputs, output: outputs.append(output)):
+        answer = run()
+    return outputs[0], answer
+
+
+def _sizes(answer: Tensor, inputs: list[Tensor]) -> list[Floats]:
+    """For each input [window, step, ...], the norm [window, step] of the answer's Jacobian.
+
+    One backward pass with random signs on the answer's parts gives its square on average
+    (Hutchinson), where the exact figure would take a pass for each part.
+    """
+    random = np.random.default_rng(0)
+    squares = [np.zeros(tensor.shape[:2]) for tensor in inputs]
+    for _ in range(_PROBES):
+        signs = torch.tensor(random.choice([-1.0, 1.0], answer.shape), dtype=answer.dtype)
+        gradients = torch.autograd.grad(answer, inputs, signs, retain_graph=True)
+        for square, gradient in zip(squares, gradients, strict=True):
+            square += gradient.double().square().reshape(*square.shape, -1).sum(-1).numpy()
+    return [np.sqrt(square / _PROBES) for square in squares]

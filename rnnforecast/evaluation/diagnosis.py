@@ -1,0 +1,169 @@
+"""What a model's answers depend on, and how well its training signal travels back in time."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from rnnforecast.core.architecture import PATCH
+from rnnforecast.core.numpy_network import attention_weights
+from rnnforecast.core.windows import Cutter, Windows, alike
+from rnnforecast.evaluation import memory
+from rnnforecast.evaluation.importance import Importance, channel_importance
+from rnnforecast.evaluation.memory import Gradient, Trace
+from rnnforecast.panel import Floats, Panel
+from rnnforecast.pipeline.model import Model, TrainingRecord
+from rnnforecast.pipeline.planning import cutter_for
+from rnnforecast.pipeline.scoring import SCHEMA_VERSION
+from rnnforecast.pipeline.shapes.planning import examples_for
+
+_MOST_WINDOWS = 48
+_POINTS = 60_000  # in all the windows: bounds the memory that a long lookback takes
+_EFFECT = "The average size of each effect, as a share of the series' level."
+_SWAPPED = "when a column is given values from elsewhere in it"
+_MOVED_PROBABILITY = f"The share of the probability that moves to other classes {_SWAPPED}."
+_MOVED_NUMBER = f"How far the answer moves, as a share of the label's spread, {_SWAPPED}."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Clipping:
+    steps: int
+    share: float | None
+    verdict: str
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Diagnosis:
+    """A part is None where it does not apply. `summary` is what `diagnose --json` prints."""
+
+    cell: str
+    unit: str  # what a step is called: "day", "hour" or just "step"
+    windows: int  # how many were measured
+    drivers: tuple[Importance, ...] = ()
+    importance_measure: str  # in words
+    influence: Trace | None = None
+    gradient: Gradient | None = None
+    attention: Trace | None = None
+    clipping: Clipping
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        return {"schema_version": SCHEMA_VERSION, **asdict(self)}
+
+    def __repr__(self) -> str:
+        parts = (self.influence, self.gradient, self.attention, self.clipping)
+        return f"<Diagnosis: {' '.join(part.verdict for part in parts if part)}>"
+
+
+def diagnose_model(model: Model, panel: Panel, *, threads: int | None = None) -> Diagnosis:
+    from rnnforecast.core.devices import cpu_threads  # imports torch, as `gradients` does
+
+    with cpu_threads(threads):
+        return _of_forecasts(model, panel) if model.task is None else _of_answers(model, panel)
+
+
+def _of_forecasts(model: Model, panel: Panel) -> Diagnosis:
+    from rnnforecast.core.gradients import forecast_sensitivity
+
+    architecture, unit = model.architecture, memory.step_name(panel.calendar)
+    cutter = cutter_for(model.plan, replace(panel, drivers=()))
+    recurrent: list[Floats] = []
+    total: list[Floats] = []
+    attended: list[Floats] = []
+    for group in _groups(cutter, _varying(cutter)):
+        found = [forecast_sensitivity(architecture, w, cutter, *group) for w in model.members]
+        recurrent.extend(np.mean([member.recurrent for member in found], axis=0))
+        total.extend(np.mean([member.total for member in found], axis=0))
+        if architecture.attention:
+            features = cutter.features(*group)
+            weights = [attention_weights(architecture, w, features) for w in model.members]
+            attended.extend(np.mean(weights, axis=(0, 2), dtype=float)[:, ::-1])
+    return Diagnosis(
+        cell=architecture.cell,
+        unit=unit,
+        windows=len(recurrent),
+        importance_measure=_EFFECT,
+        influence=memory.influence(total, unit=unit),
+        gradient=memory.gradient_flow(recurrent, PATCH, cell=architecture.cell, unit=unit),
+        attention=memory.attention_focus(attended, PATCH, unit=unit) if attended else None,
+        clipping=_clipping(model.record),
+    )
+
+
+def _of_answers(model: Model, panel: Panel) -> Diagnosis:
+    """For a model that gives labels or forecasts states."""
+    from rnnforecast.core.gradients import answer_sensitivity
+
+    task, architecture = model.task, model.architecture
+    assert task is not None
+    pools = task.shape == "label"  # its sequences are read whole, so each makes one window
+    windows = _sample(panel, model.plan.lookback, task.readings or model.plan.lookback)
+    series, rows = np.unique(windows.series, return_inverse=True)
+    panel = panel.select(series)
+    windows = Windows.at_ends(panel) if pools else Windows(rows, windows.cuts)
+    if task.shape == "aligned":  # the step at the cut is answered, so it must exist
+        windows = Windows(windows.series, windows.cuts - 1)
+    examples = examples_for(task, model.plan, panel)
+    inputs = examples.inputs(windows)[:, : None if pools else examples.lookback + 1]
+    sizes = np.mean(
+        [
+            answer_sensitivity(architecture, task, weights, inputs, hints=examples.hints)
+            for weights in model.members
+        ],
+        axis=0,
+    )
+    unit = "reading" if pools else memory.step_name(panel.calendar)
+    return Diagnosis(
+        cell=architecture.cell,
+        unit=unit,
+        windows=len(windows),
+        drivers=channel_importance(model, panel, windows),
+        importance_measure=_MOVED_NUMBER if task.classes is None else _MOVED_PROBABILITY,
+        gradient=memory.gradient_flow(
+            list(sizes[:, : examples.lookback or None]),
+            task.patch,
+            cell=architecture.cell,
+            unit=unit,
+            pools=pools,
+        ),
+        clipping=_clipping(model.record),
+    )
+
+
+def _sample(panel: Panel, lookback: int, steps: int) -> Windows:
+    """The ends of the longer series and, where those are few, earlier cuts of them too."""
+    lengths, random = panel.lengths, np.random.default_rng(0)
+    count = int(np.clip(_POINTS // steps, 3, _MOST_WINDOWS))
+    long = np.flatnonzero(lengths >= min(lookback, np.median(lengths)))
+    series = np.resize(random.permutation(long), count)
+    earlier = random.integers(lengths[series] // 4 + 1) * (np.arange(count) >= len(long))
+    return Windows(*np.unique([series, lengths[series] - earlier], axis=1))
+
+
+def _varying(cutter: Cutter) -> Windows:
+    """A history that never changes is forecast by a rule, not by the network."""
+    windows = _sample(cutter.panel, cutter.lookback, cutter.lookback + cutter.horizon)
+    recent = cutter.history(windows, cutter.lookback)
+    return windows[np.fmax.reduce(recent, axis=1) > np.fmin.reduce(recent, axis=1)]
+
+
+def _groups(cutter: Cutter, windows: Windows) -> Iterator[tuple[Windows, tuple[float, ...], int]]:
+    """Windows that the network takes together, with their periods and lookback."""
+    if len(windows):
+        keys = np.c_[cutter.periods(windows), cutter.lookbacks(windows)]
+        for rows, (*periods, lookback) in alike(keys):
+            yield windows[rows], tuple(period for period in periods if period), int(lookback)
+
+
+def _clipping(record: TrainingRecord) -> Clipping:
+    share = record.clipped_share
+    if share is None:
+        return Clipping(steps=0, share=None, verdict="No training step was taken, so none clipped.")
+    verdict = f"Training clipped the gradient in {share:.0%} of its {record.steps:,} steps."
+    if share > 0.5:
+        verdict += (
+            " That does no harm while the validation loss falls; if it does not, "
+            "lower --learning-rate."
+        )
+    return Clipping(steps=record.steps, share=share, verdict=verdict)

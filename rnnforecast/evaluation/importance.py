@@ -1,0 +1,51 @@
+"""Which input columns the answers of a label or categorical model depend on."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rnnforecast.core.sequences.numpy_network import pooled, scores_in_blocks
+from rnnforecast.core.windows import Windows
+from rnnforecast.panel import Driver, Floats, Panel
+from rnnforecast.pipeline.model import Model
+from rnnforecast.pipeline.shapes.planning import examples_for
+
+_SWAPS = 3  # one alone might fall on a whole number of cycles, and change nothing
+
+
+@dataclass(frozen=True, kw_only=True)
+class Importance:
+    name: str
+    role: str
+    importance: float  # a share, of what the diagnosis says
+    summary: str | None = None  # what the driver does, where that can be put in words
+
+
+def channel_importance(model: Model, panel: Panel, windows: Windows) -> tuple[Importance, ...]:
+    """How far the answers move when a column takes values from elsewhere in it. Largest first."""
+    task, random = model.task, np.random.default_rng(0)
+    assert task is not None
+
+    def answers(drivers: tuple[Driver, ...]) -> Floats:
+        examples = examples_for(task, model.plan, replace(panel, drivers=drivers))
+        blocks = scores_in_blocks(model.architecture, task, model.members, examples, windows)
+        return pooled(task, np.concatenate(list(blocks), axis=1))
+
+    usual, unit = answers(panel.drivers), task.scale if task.classes is None else 2.0
+    found = []
+    for driver in panel.drivers:
+        moves = []
+        for _ in range(_SWAPS):
+            swapped = _shifted(driver, random.uniform(0.1, 0.9))
+            changed = answers(tuple(swapped if d is driver else d for d in panel.drivers))
+            moves.append(np.abs(changed - usual).sum(axis=-1).mean() / unit)
+        size = float(f"{np.mean(moves):.4g}")
+        found.append(Importance(name=driver.name, role=driver.role, importance=size))
+    return tuple(sorted(found, key=lambda channel: -channel.importance))
+
+
+def _shifted(driver: Driver, share: float) -> Driver:
+    """Rotated, not shuffled, so that a smooth signal still looks like itself. Gaps stay put."""
+    values, known = driver.values.copy(), ~np.isnan(driver.values)
+    values[known] = np.roll(values[known], max(1, int(share * known.sum())))
+    return replace(driver, values=values)
