@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from rnnforecast.api.diagnosis import diagnose as diagnose
     from rnnforecast.api.evaluation import Evaluation as Evaluation
     from rnnforecast.api.evaluation import backtest as backtest
     from rnnforecast.api.evaluation import score as score
@@ -17,12 +18,14 @@ if TYPE_CHECKING:
     from rnnforecast.api.inspection import inspect as inspect
     from rnnforecast.api.prediction import forecast as forecast
     from rnnforecast.api.prediction import predict as predict
+    from rnnforecast.api.reporting import report as report
     from rnnforecast.api.training import train as train
     from rnnforecast.api.tuning import Tuning as Tuning
     from rnnforecast.api.tuning import tune as tune
     from rnnforecast.errors import GuardError as GuardError
     from rnnforecast.errors import InputError as InputError
     from rnnforecast.errors import RnnForecastError as RnnForecastError
+    from rnnforecast.evaluation.diagnosis import Diagnosis as Diagnosis
     from rnnforecast.pipeline.model_file import TrainedModel as TrainedModel
     from rnnforecast.pipeline.model_file import load as load
     from rnnforecast.pipeline.model_file import save as save
@@ -34,20 +37,27 @@ if TYPE_CHECKING:
     from rnnforecast.settings.output import IntervalSettings as IntervalSettings
     from rnnforecast.settings.output import OutputSettings as OutputSettings
     from rnnforecast.settings.output import PredictSettings as PredictSettings
+    from rnnforecast.settings.plots import DiagnoseSettings as DiagnoseSettings
+    from rnnforecast.settings.plots import PlotSettings as PlotSettings
+    from rnnforecast.settings.plots import ReportSettings as ReportSettings
     from rnnforecast.settings.reading import ReadSettings as ReadSettings
 
 _PUBLIC = {
+    "api.diagnosis": ("diagnose",),
     "api.evaluation": ("Evaluation", "backtest", "score"),
     "api.inspection": ("Inspection", "inspect"),
     "api.prediction": ("forecast", "predict"),
+    "api.reporting": ("report",),
     "api.training": ("train",),
     "api.tuning": ("Tuning", "tune"),
     "errors": ("GuardError", "InputError", "RnnForecastError"),
+    "evaluation.diagnosis": ("Diagnosis",),
     "pipeline.model_file": ("TrainedModel", "load", "save"),
     "settings.evaluation": ("BacktestSettings", "TuneSettings"),
     "settings.guards": ("GuardSettings",),
     "settings.model": ("ForecastSettings", "TrainSettings"),
     "settings.output": ("IntervalSettings", "OutputSettings", "PredictSettings"),
+    "settings.plots": ("DiagnoseSettings", "PlotSettings", "ReportSettings"),
     "settings.reading": ("ReadSettings",),
 }
 _HOMES = {name: module for module, names in _PUBLIC.items() for name in names}

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from rnnforecast.api.plots import check_plot, plot_comparison
 from rnnforecast.api.prediction import remembered_reading
 from rnnforecast.api.sources import Data, input_files, source_name
 from rnnforecast.atomic import StrPath
@@ -29,6 +30,7 @@ from rnnforecast.settings.cluster import ClusterSettings
 from rnnforecast.settings.evaluation import BacktestSettings
 from rnnforecast.settings.model import ForecastSettings, TrainSettings
 from rnnforecast.settings.output import IntervalSettings, PredictSettings
+from rnnforecast.settings.plots import PlotSettings
 from rnnforecast.settings.reading import ReadSettings
 
 _WORST = 10
@@ -68,7 +70,12 @@ class Evaluation:
 
 def backtest(
     data: Data,
-    *settings: ReadSettings | TrainSettings | BacktestSettings | IntervalSettings | ClusterSettings,
+    *settings: ReadSettings
+    | TrainSettings
+    | BacktestSettings
+    | IntervalSettings
+    | ClusterSettings
+    | PlotSettings,
     model: TrainedModel | StrPath | None = None,
     progress: Progress = no_progress,
     **options: Any,
@@ -79,7 +86,8 @@ def backtest(
     Options are those of `rnnforecast backtest`, as keywords or as settings objects.
     """
     groups = [ReadSettings, TrainSettings, BacktestSettings, IntervalSettings, ClusterSettings]
-    options = merge_options(groups, settings, options)
+    options = merge_options([*groups, PlotSettings], settings, options)
+    check_plot(options)
     if model is not None:
         _refuse_idle(options, PredictSettings.names(), "--model, which is used as it is")
         options["refit"] = "never"
@@ -102,6 +110,7 @@ def backtest(
             progress=progress,
         )
     inputs = (*input_files(dataset, reading), *_file_of(given))
+    plot_comparison(comparison, intervals.level, options, inputs=inputs)
     return Evaluation(
         comparison=comparison, intervals=intervals, inputs=inputs, notices=tuple(notices)
     )
@@ -110,7 +119,7 @@ def backtest(
 def score(
     forecast: Data,
     actuals: Data,
-    *settings: ReadSettings,
+    *settings: ReadSettings | PlotSettings,
     model: TrainedModel | StrPath | None = None,
     **options: Any,
 ) -> Evaluation:
@@ -118,7 +127,8 @@ def score(
 
     The options say how to read `actuals`. With `model`, they are read as that model's data was.
     """
-    options = merge_options([ReadSettings], settings, options)
+    options = merge_options([ReadSettings, PlotSettings], settings, options)
+    check_plot(drawing := PlotSettings.pick(options).given())
     trained = load_numeric(model, "score")
     with collected() as notices:
         asked = remembered_reading(trained, options) if trained else ReadSettings.pick(options)
@@ -130,6 +140,7 @@ def score(
         source = source_name(dataset.sources)
         comparison = grade(stored, dataset.panel, source=source, naive_lag=plan.naive_lag)
     inputs = (*source_files(forecast), *input_files(dataset, reading), *_file_of(model))
+    plot_comparison(comparison, stored.intervals.level, drawing, inputs=inputs)
     return Evaluation(
         comparison=comparison, intervals=stored.intervals, inputs=inputs, notices=tuple(notices)
     )

@@ -44,7 +44,7 @@ def inspect(data: Data, *settings: ReadSettings | PlotSettings, **options: Any) 
     check_plot(options)
     with collected() as notices:
         dataset = read(data, reading)
-    summary = _describe_data(dataset) | {"notices": [asdict(notice) for notice in notices]}
+    summary = describe_data(dataset) | {"notices": [asdict(notice) for notice in notices]}
     plot_history(dataset.panel, options, inputs=input_files(dataset, reading))
     return Inspection(summary, dataset)
 
@@ -69,7 +69,7 @@ def describe_model(trained: TrainedModel) -> dict[str, Any]:
     }
 
 
-def _describe_data(dataset: Dataset) -> dict[str, Any]:
+def describe_data(dataset: Dataset) -> dict[str, Any]:
     panel = dataset.panel
     with collected(forward=False):  # the summary states these choices itself
         plan = make_plan(panel, ForecastSettings())

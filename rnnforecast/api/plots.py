@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +18,7 @@ from rnnforecast.panel import Panel
 from rnnforecast.settings.plots import PlotSettings
 
 if TYPE_CHECKING:
+    from rnnforecast.evaluation.comparison import Comparison
     from rnnforecast.output.charts.canvas import Chart
 
 Options = Mapping[str, Any]
@@ -49,6 +50,19 @@ def plot_history(panel: Panel, options: Options, *, inputs: Iterable[StrPath] = 
         shown = series_to_draw(panel, asked.plot_series)
         chart = series_grid(panel, shown, partial(draw_history, panel), "History")
         write_chart(chart, asked.plot, inputs)
+
+
+def plot_comparison(
+    comparison: Comparison, levels: Sequence[float], options: Options, *, inputs: Iterable[StrPath]
+) -> None:
+    asked = PlotSettings.pick(options)
+    if asked.plot is not None:
+        from rnnforecast.output.charts.accuracy import draw_folds
+        from rnnforecast.output.charts.series import series_grid
+
+        panel, draw = comparison.panel, partial(draw_folds, comparison, levels)
+        shown = series_to_draw(panel, asked.plot_series, among=comparison.windows.series)
+        write_chart(series_grid(panel, shown, draw, "Past forecasts"), asked.plot, inputs)
 
 
 def write_chart(chart: Chart, path: str, inputs: Iterable[StrPath]) -> None:

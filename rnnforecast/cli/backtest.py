@@ -10,6 +10,7 @@ from rnnforecast.settings.evaluation import BacktestSettings
 from rnnforecast.settings.guards import AccuracySettings
 from rnnforecast.settings.model import TrainSettings
 from rnnforecast.settings.output import IntervalSettings, WriteSettings
+from rnnforecast.settings.plots import PlotSettings
 from rnnforecast.settings.reading import ReadSettings
 
 _MODEL_HELP = "Try this model as it is, on what came after its training data."
@@ -20,6 +21,7 @@ _MODEL_HELP = "Try this model as it is, on what came after its training data."
     TrainSettings,
     IntervalSettings,
     WriteSettings,
+    PlotSettings,
     AccuracySettings,
     ClusterSettings,
     ReadSettings,

@@ -6,6 +6,7 @@ from rnnforecast.cli._command import Json, Options, Output, command
 from rnnforecast.cli._evaluation import deliver_evaluation, job_options
 from rnnforecast.settings.guards import AccuracySettings
 from rnnforecast.settings.output import WriteSettings
+from rnnforecast.settings.plots import PlotSettings
 from rnnforecast.settings.reading import ReadSettings
 
 _FORECAST_HELP = "A forecast as it was written, or a folder or quoted glob of them."
@@ -15,6 +16,7 @@ _MODEL_HELP = "Read ACTUALS as this model's data was read."
 
 @command(
     WriteSettings,
+    PlotSettings,
     AccuracySettings,
     ReadSettings,
     examples=[

@@ -18,7 +18,15 @@ _CLASSES_SHOWN = 10
 
 def show_answers(answers: Answers) -> None:
     console, whole = stdout_console(), answers.table
-    part = whole.head(_ROWS_SHOWN)
+    console.print()
+    console.print(plain(answers.task.name, "bold"))
+    console.print(answers_table(answers, whole.head(_ROWS_SHOWN)))
+    if _ROWS_SHOWN < len(whole):
+        rows = counted(len(whole), "row")
+        console.print(f"\nThis shows the first. For all {rows}, add --output FILE.", style="dim")
+
+
+def answers_table(answers: Answers, part: pd.DataFrame) -> Table:
     table, cells = new_table(), []
     for name, column in part.items():
         is_figure = pd.api.types.is_float_dtype(column)
@@ -35,12 +43,7 @@ def show_answers(answers: Answers) -> None:
             cells.append(list(column))
     for row in zip(*cells, strict=True):
         table.add_row(*map(plain, row))
-    console.print()
-    console.print(plain(answers.task.name, "bold"))
-    console.print(table)
-    if len(part) < len(whole):
-        rows = counted(len(whole), "row")
-        console.print(f"\nThis shows the first. For all {rows}, add --output FILE.", style="dim")
+    return table
 
 
 def show_answer_scores(scores: Mapping[str, Any]) -> None:
@@ -50,16 +53,16 @@ def show_answer_scores(scores: Mapping[str, Any]) -> None:
     if scores["points"]:
         held_out = counted(scores["points"], "sequence" if scores["shape"] == "label" else "step")
         console.print(f"On {held_out} held out ({scores['held_out']})", style="bold")
-        console.print(_figures(scores["metrics"]))
+        console.print(figures_table(scores["metrics"]))
         console.print()
         if scores["confusion"]:
-            console.print(_confusion(**scores["confusion"]))
+            console.print(confusion_table(**scores["confusion"]))
             console.print()
     console.print(plain(scores["verdict"], "green" if scores["beats_baselines"] else "yellow"))
     console.print()
 
 
-def _figures(metrics: Mapping[str, Mapping[str, float]]) -> Table:
+def figures_table(metrics: Mapping[str, Mapping[str, float]]) -> Table:
     table = new_table()
     table.add_column()
     for measure in metrics["model"]:
@@ -70,7 +73,7 @@ def _figures(metrics: Mapping[str, Mapping[str, float]]) -> Table:
     return table
 
 
-def _confusion(classes: list[str], counts: list[list[int]]) -> Table:
+def confusion_table(classes: list[str], counts: list[list[int]]) -> Table:
     shown = np.sort(np.argsort(-np.sum(counts, axis=1), kind="stable")[:_CLASSES_SHOWN])
     table = new_table()
     table.add_column("Actual \\ predicted", overflow="fold")

@@ -29,14 +29,16 @@ def show_comparison(comparison: Comparison) -> None:
         some = f" ({len(shown)} of {len(entries):,}; --json has all)"
         console.print()
         console.print(plain(title, "bold") + plain(some * (len(shown) < len(entries)), "dim"))
-        console.print(_breakdown(key, [entries[index] for index in shown], comparison.naive_lag))
+        console.print(
+            breakdown_table(key, [entries[index] for index in shown], comparison.naive_lag)
+        )
     show_scores(comparison.scores)
     for interval in comparison.intervals():
         if interval["level"] not in DEFAULT_LEVELS:
             console.print(f"The {interval['level']:g}% interval held {interval['coverage']:.0%}.")
 
 
-def _breakdown(key: str, entries: list[Entry], naive_lag: int) -> Table:
+def breakdown_table(key: str, entries: list[Entry], naive_lag: int) -> Table:
     """Beside each error, that of the rule which scales MASE. A bar is yellow where the rule won."""
     own = [entry["metrics"]["model"] for entry in entries]
     rule = [entry["metrics"]["seasonal_naive"] for entry in entries]

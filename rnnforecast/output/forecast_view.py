@@ -31,7 +31,7 @@ def show_forecast(result: Prediction) -> None:
         console.print(plain(result.panel.name(index), "bold"))
         if note := result.forecast.notes[index]:
             console.print(plain(note, "yellow"))
-        console.print(_table(result, index, rows))
+        console.print(forecast_table(result, index, rows))
         console.print()
         _draw(console, result, index, height=14 if count == 1 else 9)
     if shown < count or rows < horizon:
@@ -64,7 +64,7 @@ def _add_number_columns(table: Table, result: Prediction) -> None:
         table.add_column(name, justify="right", style=style, overflow="fold")
 
 
-def _table(result: Prediction, index: int, most: int) -> Table:
+def forecast_table(result: Prediction, index: int, most: int) -> Table:
     horizon = result.steps.shape[1]
     steps: Ints = np.arange(horizon)
     if horizon > most:

@@ -5,20 +5,23 @@ from collections.abc import Sequence
 import numpy as np
 
 from rnnforecast.errors import InputError, suggestion
-from rnnforecast.panel import Panel
+from rnnforecast.panel import Ints, Panel
 
 _DRAWN = 6
 _RECENT = 64  # steps over which a series' size is taken
 
 
-def series_to_draw(panel: Panel, names: Sequence[str] = ()) -> list[int]:
+def series_to_draw(
+    panel: Panel, names: Sequence[str] = (), *, among: Ints | None = None
+) -> list[int]:
     """Those named; or else all of a few, and the largest of many, each target in turn."""
     if names:
         return _named(panel, names)
-    if len(panel) <= _DRAWN:
-        return list(range(len(panel)))
-    recent = panel.take(np.arange(len(panel)), panel.lengths, np.arange(-_RECENT, 0))
-    order = np.argsort(-np.nansum(np.abs(recent), axis=1), kind="stable")
+    series = np.arange(len(panel)) if among is None else np.unique(among)
+    if len(series) <= _DRAWN:
+        return series.tolist()
+    recent = panel.take(series, panel.lengths[series], np.arange(-_RECENT, 0))
+    order = series[np.argsort(-np.nansum(np.abs(recent), axis=1), kind="stable")]
     by_target = [
         order[panel.targets[order] == target] for target in dict.fromkeys(panel.targets.tolist())
     ]

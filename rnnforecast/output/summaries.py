@@ -42,18 +42,22 @@ def show_scores(scores: Summary) -> None:
     if scores["points"]:
         held_out = f"{counted(scores['points'], 'held-out point')} of {scores['series']:,} series"
         console.print(f"Errors on {held_out} (lower is better)", style="bold")
-        rows = {_FORECASTERS[name]: figures for name, figures in scores["metrics"].items()}
-        if scores["naive_lag"] == 1:
-            del rows["Seasonal naive"]
-        console.print(metrics_table(rows))
+        console.print(scores_table(scores))
         console.print()
         if scores["by_target"]:
-            console.print(_target_table(scores["by_target"]))
+            console.print(target_table(scores["by_target"]))
             console.print()
         if coverage := _coverage(scores["metrics"]["model"]):
             console.print(coverage)
     console.print(plain(scores["verdict"], "green" if scores["beats_baselines"] else "yellow"))
     console.print()
+
+
+def scores_table(scores: Summary) -> Table:
+    rows = {_FORECASTERS[name]: figures for name, figures in scores["metrics"].items()}
+    if scores["naive_lag"] == 1:
+        del rows["Seasonal naive"]
+    return metrics_table(rows)
 
 
 def metrics_table(rows: Mapping[str, Summary], heading: str = "") -> Table:
@@ -69,10 +73,19 @@ def metrics_table(rows: Mapping[str, Summary], heading: str = "") -> Table:
 
 def show_data(summary: Summary, panel: Panel) -> None:
     console = stdout_console()
+    console.print(_facts(data_facts(summary)))
+    if panel.states is None:
+        which = f" (the first of {len(panel):,} series)" if len(panel) > 1 else ""
+        console.print()
+        console.print(plain(panel.name(0), "bold") + plain(which, "dim"))
+        console.print(history_chart(console, panel, 0))
+
+
+def data_facts(summary: Summary) -> dict[str, str]:
     shortest, longest = summary["shortest"], summary["longest"]
     length = f"{shortest:,} to {longest:,}" if shortest < longest else f"{longest:,}"
     early = f"; {summary['ending_early']:,} end early" if summary["ending_early"] else ""
-    facts = {
+    return {
         "Source": _listed(summary["sources"]) or "standard input",
         "Rows": f"{summary['rows']:,}",
         **_columns(summary["columns"]),
@@ -83,15 +96,14 @@ def show_data(summary: Summary, panel: Panel) -> None:
         "Seasons": _seasons(summary["seasons"]),
         "Default horizon": counted(summary["horizon"], "step"),
     }
-    console.print(_facts(facts))
-    if panel.states is None:
-        which = f" (the first of {len(panel):,} series)" if len(panel) > 1 else ""
-        console.print()
-        console.print(plain(panel.name(0), "bold") + plain(which, "dim"))
-        console.print(history_chart(console, panel, 0))
 
 
 def show_model(summary: Summary) -> None:
+    stdout_console().print(_facts(model_facts(summary)))
+    show_scores(summary)
+
+
+def model_facts(summary: Summary) -> dict[str, str]:
     network, plan, training = summary["architecture"], summary["plan"], summary["training"]
     members = f"{summary['members']} networks: " if summary["members"] > 1 else ""
     facts = {
@@ -116,8 +128,7 @@ def show_model(summary: Summary) -> None:
         for span in ("horizon", "lookback", "seasons"):
             if not plan[span]:
                 del facts[span.capitalize()]
-    stdout_console().print(_facts(facts))
-    show_scores(summary)
+    return facts
 
 
 def _figure(measure: str, value: float | None) -> str:
@@ -126,7 +137,7 @@ def _figure(measure: str, value: float | None) -> str:
     return number(value)
 
 
-def _target_table(by_target: Summary) -> Table:
+def target_table(by_target: Summary) -> Table:
     first = dict(list(by_target.items())[:_LISTED])
     table = metrics_table({name: figures["model"] for name, figures in first.items()}, "Target")
     if len(by_target) > _LISTED:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib import dates
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgb
+from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
 
 from rnnforecast.output.charts.canvas import (
@@ -25,7 +25,8 @@ Bands = Mapping[float, tuple[Floats, Floats]]  # coverage in percent -> the low 
 
 _MOST_POINTS = 800  # about one for each pixel across
 _HORIZONS_OF_HISTORY = 4
-_LEAST_HISTORY = 36
+LEAST_HISTORY = 36
+_MOST_STATES = 12  # named on an axis
 
 
 def series_grid(panel: Panel, shown: Sequence[int], draw: DrawSeries, heading: str) -> Chart:
@@ -43,7 +44,9 @@ def series_grid(panel: Panel, shown: Sequence[int], draw: DrawSeries, heading: s
         subject = panel.name(0) if len(panel) == 1 else panel.targets[0]
         title = heading if panel.has_several_targets else f"{heading} of {label(subject)}"
         figure.suptitle(title + part, x=0.01, ha="left", size=13, weight="bold")
-        handles, names = figure.axes[0].get_legend_handles_labels()
+        handles, names = max(
+            (axes.get_legend_handles_labels() for axes in figure.axes), key=lambda p: len(p[1])
+        )
         if len(names) > 1:
             figure.legend(handles, names, loc="outside lower center", ncols=min(len(names), 6))
 
@@ -60,7 +63,7 @@ def draw_forecast(result: Prediction, axes: Axes, index: int) -> None:
         )
         for level in result.settings.level
     }
-    draw_history(panel, axes, index, shown=max(_HORIZONS_OF_HISTORY * len(point), _LEAST_HISTORY))
+    draw_history(panel, axes, index, shown=max(_HORIZONS_OF_HISTORY * len(point), LEAST_HISTORY))
     draw_fan(panel, axes, index, int(panel.ends[index]), point, bands)
     x = _places(panel, panel.ends[index] + 1 + np.arange(len(point)))
     for probability in result.settings.quantile:
@@ -79,6 +82,10 @@ def draw_history(panel: Panel, axes: Axes, index: int, *, shown: int | None = No
     axes.plot(x[alone], y[alone], ".", color=INK)
     if panel.states is None:
         number_ticks(axes.yaxis)
+    else:
+        codes = np.unique(values[~np.isnan(values)]).astype(int)
+        codes = codes[:: 1 + len(codes) // _MOST_STATES]
+        axes.set_yticks(codes, [label(panel.states[code], 24) for code in codes])
     if x.dtype.kind == "M":
         locator = dates.AutoDateLocator(minticks=3, maxticks=7)
         axes.xaxis.set_major_locator(locator)
@@ -92,7 +99,7 @@ def draw_fan(
 ) -> None:
     """A forecast of the steps after a grid position, fanning out from the value there."""
     x = _places(panel, cutoff + np.arange(len(point) + 1))
-    last = panel.series(index)[cutoff - panel.starts[index]]
+    last = panel.take(np.array([index]), cutoff - panel.starts[[index]], np.arange(1))[0, 0]
     is_first = "Forecast" not in axes.get_legend_handles_labels()[1]
     hidden = "" if is_first else "_"  # Matplotlib leaves such labels out of a legend
     axes.axvline(x[0], color=GREY, lw=0.8, ls=":")
@@ -106,16 +113,17 @@ def draw_fan(
             x[firsts],
             np.fmin.reduceat(low, firsts),
             np.fmax.reduceat(high, firsts),
-            color=_tint(0.33 - 0.19 * rank / max(len(bands) - 1, 1)),
+            color=band_colour(rank, len(bands)),
             lw=0,
             zorder=1 - rank / 1000,
             label=f"{hidden}{level:g}% interval",
         )
 
 
-def _tint(strength: float) -> tuple[float, ...]:
-    """Solid, not translucent, so that the legend shows the very colour of each band."""
-    return tuple(1 - strength * (1 - np.array(to_rgb(BLUE))))
+def band_colour(rank: int, count: int) -> str:
+    """Narrowest first. Solid, not translucent, so that a legend shows each band's very colour."""
+    strength = 0.33 - 0.19 * rank / max(count - 1, 1)
+    return to_hex(tuple(1 - strength * (1 - np.array(to_rgb(BLUE)))))
 
 
 def _places(panel: Panel, positions: Ints) -> np.ndarray:

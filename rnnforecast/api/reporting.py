@@ -1,0 +1,123 @@
+"""One page that says what a model forecasts, how good it is, and why."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from rnnforecast import atomic
+from rnnforecast.api.inspection import describe_data, describe_model
+from rnnforecast.api.prediction import predict_on, read_for, remembered_reading
+from rnnforecast.api.shapes import answer_on
+from rnnforecast.api.sources import Data, input_files
+from rnnforecast.atomic import StrPath
+from rnnforecast.errors import InputError
+from rnnforecast.evaluation.diagnosis import diagnose_model
+from rnnforecast.evaluation.replay import Replay, replay
+from rnnforecast.notices import Progress, collected, no_progress, notify, warn
+from rnnforecast.output.answers import Answers
+from rnnforecast.output.destinations import expand_name
+from rnnforecast.output.selection import series_to_draw
+from rnnforecast.output.tables import Prediction
+from rnnforecast.panel import Panel
+from rnnforecast.pipeline import model_file
+from rnnforecast.pipeline.model_file import TrainedModel
+from rnnforecast.settings.base import merge_options
+from rnnforecast.settings.output import IntervalSettings, OutputSettings
+from rnnforecast.settings.plots import ReportSettings
+from rnnforecast.settings.reading import ReadSettings
+
+
+def report(
+    model: TrainedModel | StrPath,
+    data: Data | None = None,
+    *settings: ReadSettings | ReportSettings | IntervalSettings,
+    output: StrPath | None = None,
+    progress: Progress = no_progress,
+    **options: Any,
+) -> str:
+    """The HTML of a model's report on `data`, by default its training files; `output` gets it too.
+
+    Options are those of `rnnforecast report`, as keywords or as settings objects.
+    """
+    from rnnforecast.output.report.page import Findings, render  # needs the extra
+
+    options = merge_options([ReadSettings, ReportSettings, IntervalSettings], settings, options)
+    asked, intervals = ReportSettings.pick(options), IntervalSettings.pick(options)
+    trained = model if isinstance(model, TrainedModel) else model_file.load(model)
+    with collected() as notices:
+        dataset = read_for(trained, data, options)
+        inputs = input_files(dataset, remembered_reading(trained, options))
+        inputs += [] if isinstance(model, TrainedModel) else [model]
+        path = None if output is None else _page_name(output, inputs)
+        panel = dataset.panel
+        shown = series_to_draw(panel, asked.plot_series)
+        result = _result(trained, panel, intervals, asked.threads)
+    past = _replay(trained, panel, asked, intervals, lambda stage, x: progress(stage, 0.8 * x))
+    progress("Diagnosing", 0.8)
+    diagnosis = diagnose_model(trained.model, panel, threads=asked.threads)
+    progress("Drawing", 0.9)
+    page = render(
+        Findings(
+            title=asked.title,
+            trained=trained,
+            about_model=describe_model(trained),
+            about_data=describe_data(dataset),
+            paths=[*map(str, inputs), *dataset.sources, *trained.sources],
+            panel=panel,
+            shown=shown,
+            result=result,
+            replay=past,
+            diagnosis=diagnosis,
+            notices=notices,
+        )
+    )
+    if path is not None:
+        atomic.write_bytes(path, page.encode(), inputs=inputs)
+        notify("written", f"Wrote {path}.")
+    return page
+
+
+def _page_name(output: StrPath, inputs: list[StrPath]) -> str:
+    name = expand_name(output)
+    atomic.check_writable(name, inputs=inputs)
+    if Path(name).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"--output {output}: a report is a web page. Name a file ending in .html.")
+    return name
+
+
+def _result(
+    trained: TrainedModel, panel: Panel, intervals: IntervalSettings, threads: int | None
+) -> Prediction | Answers | str:
+    """Or else why there is none: the rest of the page is worth having without future drivers."""
+    output = OutputSettings(**asdict(intervals))
+    try:
+        if trained.model.task:
+            return answer_on(trained.model, panel, output)
+        return predict_on(trained.model, panel, output, threads=threads)
+    except InputError as error:
+        warn("no-forecast", f"The report has no forecast. {error}")
+        return str(error)
+
+
+def _replay(
+    trained: TrainedModel,
+    panel: Panel,
+    asked: ReportSettings,
+    intervals: IntervalSettings,
+    progress: Progress,
+) -> Replay | None:
+    if asked.folds == 0:
+        return None
+    if trained.model.task:
+        if asked.folds:
+            notify("ignored-option", "--folds has no effect on a model of labels or states.")
+        return None
+    try:
+        return replay(
+            trained, panel, intervals, folds=asked.folds, threads=asked.threads, progress=progress
+        )
+    except InputError as error:
+        if asked.folds:
+            raise
+        notify("no-backtest", f"The report has no backtest. {error}")
+        return None

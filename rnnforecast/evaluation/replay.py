@@ -1,0 +1,68 @@
+"""The backtest that speaks for a model which is already trained."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from rnnforecast.errors import InputError
+from rnnforecast.evaluation.backtest import run_backtest
+from rnnforecast.evaluation.comparison import Comparison
+from rnnforecast.evaluation.folds import choose_cutoffs
+from rnnforecast.notices import Progress, collected, no_progress
+from rnnforecast.panel import Panel
+from rnnforecast.pipeline.model_file import TrainedModel
+from rnnforecast.settings.evaluation import BacktestSettings
+from rnnforecast.settings.output import IntervalSettings
+
+_LEVELS = (20.0, 40.0, 60.0, 80.0, 95.0)  # enough for a calibration curve
+
+
+@dataclass(frozen=True)
+class Replay:
+    comparison: Comparison
+    # The model itself, one trained as it was, or that without the --init model it started from.
+    forecaster: Literal["itself", "twin", "twin without init"]
+
+
+def replay(
+    trained: TrainedModel,
+    panel: Panel,
+    intervals: IntervalSettings,
+    *,
+    folds: int | None = None,
+    threads: int | None = None,
+    progress: Progress = no_progress,
+) -> Replay:
+    """The model is tried only on data newer than its own. Without enough, a twin stands in."""
+    model, network = trained.model, trained.model.architecture
+    output = replace(intervals, level=tuple({*_LEVELS, *intervals.level}), quantile=())
+    settings = replace(model.settings, init=None, device="auto", threads=threads)
+    as_it_is = BacktestSettings(folds=folds, refit="never")
+    earliest: int | None = None
+    with suppress(InputError):
+        seen = panel.calendar.position(trained.last_time)
+        choose_cutoffs(panel, model.plan.horizon, as_it_is, earliest=seen)
+        earliest = seen
+    with collected(forward=False):  # what training chooses was said when the model was trained
+        if earliest is not None:
+            return Replay(
+                run_backtest(
+                    panel, settings, as_it_is, output=output, init=model, earliest=earliest
+                ),
+                "itself",
+            )
+        continued = model.record.started_from == "model"
+        if continued:  # that model may have seen the folds, so only its shape is kept
+            parts = (
+                "cell",
+                "hidden",
+                "layers",
+                "activation",
+                "decoder",
+                "attention",
+                "convolution",
+            )
+            settings = replace(settings, **{name: getattr(network, name) for name in parts})
+        once = BacktestSettings(folds=folds, refit="once")
+        comparison = run_backtest(panel, settings, once, output=output, progress=progress)
+    return Replay(comparison, "twin without init" if continued else "twin")
