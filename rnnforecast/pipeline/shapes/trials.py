@@ -37,6 +37,7 @@ class Trial:
     actual: Floats  # [point]
     scores: Floats  # [stage, member, point, output]
     losses: Floats  # [stage, factor, window], summed over the window's points
+    upset: Floats  # [stage, factor]: the loss of a usual window, had its classes come at random
 
     def answers(self, task: Task, choice: Choice) -> Floats:
         return pooled(task, choice.factor * self.scores[choice.stage])
@@ -68,21 +69,24 @@ class Examiner:
         blocks = scores_in_blocks(self.architecture, task, weights, self.examples, windows)
         scores = np.concatenate(list(blocks), axis=1)[:, rows, ahead]
         scores = scores.reshape(len(STAGES), len(members), *scores.shape[1:])
-        losses = [
-            [np.bincount(rows, self._losses(factor * part, actual)) for factor in _FACTORS]
-            for part in scores
-        ]
+        losses = np.zeros((len(STAGES), len(_FACTORS), len(windows)))
+        upset = np.zeros(losses.shape[:2])
+        for stage, factor in np.ndindex(upset.shape):
+            answers = pooled(task, _FACTORS[factor] * scores[stage])
+            losses[stage, factor] = np.bincount(rows, self._losses(answers, actual))
+            if task.classes is not None:
+                upset[stage, factor] = -np.log(answers.clip(min=1e-12)).mean()
         return Trial(
             windows=windows,
             rows=rows,
             ahead=ahead,
             actual=actual,
             scores=scores,
-            losses=np.array(losses),
+            losses=losses,
+            upset=upset * len(actual) / len(windows),
         )
 
-    def _losses(self, scores: Floats, actual: Floats) -> Floats:
-        answers = pooled(self.task, scores)
+    def _losses(self, answers: Floats, actual: Floats) -> Floats:
         if self.task.classes is not None:
             return surprise(answers, actual)
         return np.abs((answers[:, 0] - actual) / self.task.scale) ** (2 if self.squared else 1)
@@ -93,7 +97,9 @@ def choose(trials: Sequence[Trial]) -> Choice:
     if not trials:
         return Choice()
     losses = np.concatenate([trial.losses for trial in trials], axis=-1)
-    factors = losses.sum(axis=-1).argmin(axis=1)
+    # Counting one upset keeps a short run of right answers from passing for certainty.
+    upset = np.mean([trial.upset for trial in trials], axis=0)
+    factors = (losses.sum(axis=-1) + upset).argmin(axis=1)
     best = losses[np.arange(len(losses)), factors]
     gains = best[-1] - best
     assured = gains.mean(axis=1) - gains.std(axis=1) / np.sqrt(max(gains.shape[1] - 1, 1))
