@@ -10,7 +10,7 @@ from rnnforecast.core.windows import Windows
 from rnnforecast.errors import InputError
 from rnnforecast.evaluation.comparison import Comparison
 from rnnforecast.evaluation.folds import choose_cutoffs, known_at, windows_at
-from rnnforecast.notices import Notice, Progress, collected, no_progress, warn
+from rnnforecast.notices import Notice, Progress, collected, no_progress, notify, warn
 from rnnforecast.panel import Ints, Panel
 from rnnforecast.pipeline.forecast import Forecast, stacked
 from rnnforecast.pipeline.model import Model, Plan
@@ -25,6 +25,7 @@ Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 """Like the built-in `map`: results come in order. Functions, tasks and results can be pickled."""
 
 _USUAL_OUTPUT = IntervalSettings()
+_REFITS = {"always": "training at each", "once": "training at the first", "never": "no training"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,6 +65,7 @@ def run_backtest(
     """`earliest` is the last position that `init` was trained on: no cutoff lies before it."""
     plan = _plan(panel, settings, init if folds.refit == "never" else None)
     cutoffs = choose_cutoffs(panel, plan.horizon, folds, earliest=earliest)
+    _state_folds(panel, cutoffs, folds)
     task = Task(
         panel=panel,
         cutoffs=cutoffs,
@@ -121,6 +123,20 @@ def compare_folds(panel: Panel, results: list[Folds], naive_lag: int) -> Compari
         "No series has values both before and after a cutoff, so there is nothing to score. "
         "Use more --folds, or end the data earlier with --until."
     )
+
+
+def _state_folds(panel: Panel, cutoffs: Ints, folds: BacktestSettings) -> None:
+    first, last = panel.calendar.iso(panel.calendar.times(cutoffs[[0, -1]]))
+    several = f"{len(cutoffs):,} cutoffs from {first} to {last} (--folds, --step)"
+    which = several if len(cutoffs) > 1 else f"one cutoff, {last} (--folds)"
+    notify("folds", f"Forecasting from {which}, with {_REFITS[folds.refit]} (--refit).")
+    tried = windows_at(panel, cutoffs).series
+    if len(tried) and len(idle := np.setdiff1d(np.arange(len(panel)), tried)):
+        others = f" and {len(idle) - 1:,} more" * (len(idle) > 1)
+        notify(
+            "not-backtested",
+            f"Left out, with no history across any cutoff: {panel.name(idle[0])}{others}.",
+        )
 
 
 def _plan(panel: Panel, settings: TrainSettings, given: Model | None) -> Plan:

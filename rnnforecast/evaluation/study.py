@@ -21,7 +21,8 @@ from rnnforecast.settings.model import Cell, TrainSettings
 
 Space = dict[str, Any]  # an Optuna distribution for each option that is searched
 
-_CLEAR_GAIN = 0.01  # the best of many trials gains this much by luck alone
+# What the best of many trials gains by luck alone: on one validation window, and on any number.
+_LUCK, _LEAST_LUCK = 0.2, 0.01
 _RANDOM_TRIALS = 5
 _LONGEST_LOOKBACK = 1024
 
@@ -37,25 +38,26 @@ class Trial:
 @dataclass
 class Study:
     key: str
+    windows: int  # that a trial is judged on
     path: Path | None = None
     trials: list[Trial] = field(default_factory=list)
 
     @classmethod
-    def open(cls, key: str, path: Path | None) -> "Study":
+    def open(cls, key: str, windows: int, path: Path | None) -> "Study":
         """With the trials that `path` holds, if they were made on the same data and options."""
         if path is None or not path.exists():
-            return cls(key, path)
+            return cls(key, windows, path)
         try:
             record = json.loads(path.read_bytes())
             same, trials = record["key"] == key, [Trial(**trial) for trial in record["trials"]]
         except (ValueError, KeyError, TypeError):
             warn("search-restarted", f"{path} is damaged, so the search starts anew.")
-            return cls(key, path)
+            return cls(key, windows, path)
         if not same:
             notify("search-restarted", f"{path} is of other data or options: starting anew.")
-            return cls(key, path)
+            return cls(key, windows, path)
         notify("search-resumed", f"Carrying on from the {len(trials):,} trials in {path}.")
-        return cls(key, path, trials)
+        return cls(key, windows, path, trials)
 
     @property
     def best(self) -> Trial:
@@ -64,7 +66,8 @@ class Study:
         leader = min(self.trials, key=lambda trial: math.inf if trial.loss is None else trial.loss)
         if usual.loss is None or leader.loss is None:
             return leader
-        return leader if leader.loss < (1 - _CLEAR_GAIN) * usual.loss else usual
+        luck = max(_LEAST_LUCK, _LUCK / math.sqrt(self.windows))
+        return leader if leader.loss < (1 - luck) * usual.loss else usual
 
     def add(self, trial: Trial) -> None:
         self.trials.append(trial)

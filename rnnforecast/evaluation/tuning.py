@@ -13,7 +13,7 @@ import numpy as np
 from rnnforecast.errors import InputError
 from rnnforecast.evaluation.backtest import Mapper, Task, compare_folds, run_task
 from rnnforecast.evaluation.comparison import Comparison
-from rnnforecast.evaluation.folds import validation_and_test
+from rnnforecast.evaluation.folds import validation_and_test, windows_at
 from rnnforecast.evaluation.study import Space, Study, Trial, search_space, study_key
 from rnnforecast.notices import Progress, collected, no_progress, warn
 from rnnforecast.panel import Ints, Panel
@@ -74,7 +74,8 @@ def run_search(
     validation, test = validation_and_test(panel, plan.horizon, limits, earliest=earliest)
     seen = panel.until(int(test[0]))
     space = _space(seen, settings, fixed)
-    study = Study.open(study_key(seen, validation, settings, space), path)
+    key = study_key(seen, validation, settings, space)
+    study = Study.open(key, len(windows_at(seen, validation)), path)
     task = Task(
         panel=seen,
         cutoffs=validation,

@@ -9,7 +9,7 @@ from rnnforecast.output.terminal import new_table, plain, stdout_console
 from rnnforecast.output.text import number
 from rnnforecast.settings.output import DEFAULT_LEVELS
 
-_LINES = 7
+_MOST_LINES, _SAMPLED_LINES = 14, 8
 _WORST = 5
 _BAR = 12
 
@@ -25,7 +25,8 @@ def show_comparison(comparison: Comparison) -> None:
     for title, key, entries in parts:
         if len(entries) < 2:
             continue
-        shown = np.linspace(0, len(entries) - 1, min(len(entries), _LINES)).round().astype(int)
+        lines = len(entries) if len(entries) <= _MOST_LINES else _SAMPLED_LINES
+        shown = np.linspace(0, len(entries) - 1, lines).round().astype(int)
         some = f" ({len(shown)} of {len(entries):,}; --json has all)"
         console.print()
         console.print(plain(title, "bold") + plain(some * (len(shown) < len(entries)), "dim"))
@@ -43,7 +44,7 @@ def breakdown_table(key: str, entries: list[Entry], naive_lag: int) -> Table:
     own = [entry["metrics"]["model"] for entry in entries]
     rule = [entry["metrics"]["seasonal_naive"] for entry in entries]
     measure = "mase" if any(figures["mase"] is not None for figures in own) else "mae"
-    rival = f"{'Seasonal naive' if naive_lag > 1 else 'Naive'}"
+    rival = "Seasonal naive" if naive_lag > 1 else "Naive"
     columns = {
         "MAE": [number(figures["mae"]) for figures in own],
         "Bias": [number(figures["bias"]) for figures in own],
