@@ -21,7 +21,7 @@ def show_answers(answers: Answers) -> None:
     console.print()
     console.print(plain(answers.task.name, "bold"))
     console.print(answers_table(answers, whole.head(_ROWS_SHOWN)))
-    if _ROWS_SHOWN < len(whole):
+    if len(whole) > _ROWS_SHOWN:
         rows = counted(len(whole), "row")
         console.print(f"\nThis shows the first. For all {rows}, add --output FILE.", style="dim")
 
