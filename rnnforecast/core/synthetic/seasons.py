@@ -33,7 +33,7 @@ def nested_season(draw: Draws, day: int, days: int, steadiness: Tensor) -> Tenso
     off = torch.maximum(off, holidays.gather(1, day_number))
     pattern = torch.lerp(working, resting, off * weekly)
     by_weekday = draw.normal(days).gather(1, day_number % days) * weekly * draw.size(0.7, 0.02, 0.2)
-    by_day = draw.normal(count).gather(1, day_number) * draw.size(0.6, 0.02, 0.25)
+    by_day = draw.normal(count).gather(1, day_number) * draw.size(0.5, 0.015, 0.2)
     # Weather stretches the day's peak for days on end, and leaves the night much as it is.
     weather = draw.glide(day * draw.log_uniform(0.7, 8), day * draw.log_uniform(0.03, 0.25))
     weather = (weather * draw.size(0.5, 0.05, 0.45)).expm1()
@@ -65,9 +65,9 @@ def working_year(draw: Draws, week: int, year: float, steadiness: Tensor) -> Ten
         days = torch.where(draw.chance(0.4), anchored, since < duration)
         depth = torch.where(duration > 1, draw.uniform(0.15, 0.7), draw.uniform(0.5, 1.15))
         closed = torch.maximum(closed, days * depth * draw.chance(0.8))
-    closed = torch.maximum(closed, draw.events(draw.size(0.5, 0.002, 0.01)) * draw.uniform(0.3, 1))
+    closed = torch.maximum(closed, draw.events(draw.size(0.4, 0.001, 0.01)) * draw.uniform(0.3, 1))
     beside = torch.maximum(closed.roll(1, 1), closed.roll(-1, 1)) * draw.uniform(0, 0.35)
-    closed = torch.maximum(closed, beside) * draw.chance(0.65) * (1 - steadiness)
+    closed = torch.maximum(closed, beside) * draw.chance(0.7) * (1 - steadiness)
     low = table.amin(1, keepdim=True) - draw.size(0.6, 0.1, 2)
     holiday = torch.where(draw.chance(0.8), low, draw.uniform(1, 5))
     pattern = torch.lerp(pattern, holiday.expand_as(pattern), closed)
@@ -138,7 +138,7 @@ def _evolve(
         smooth = draw.glide(memory, period * (0.4 + steadiness * draw.log_uniform(1, 12)))
         return smooth * draw.size(probability, low, high) * pace * freedom
 
-    pattern = pattern * drift(0.75, 0.05, 0.5).exp()
+    pattern = pattern * drift(0.75, 0.05, 0.45).exp()
     for _ in range(2):
         other = _along(draw, _shape(draw, period), period, draw.uniform(0, period).floor())
         pattern = pattern + other * drift(0.6, 0.05, 0.6)

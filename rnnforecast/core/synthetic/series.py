@@ -10,6 +10,8 @@ from rnnforecast.core.synthetic import seasons, trends
 from rnnforecast.core.synthetic.draws import Draws, standardise
 from rnnforecast.core.synthetic.measuring import gaps, measure
 
+# By steps in a year: the share of series that are one firm's noisy sales, not a smooth aggregate.
+_SALES = {1: 0.12, 4: 0.38, 12: 0.56, 52: 0.4}
 # Trading days in months, and pay days and quarter ends in weeks: period, chance and largest size.
 _MINOR_CYCLES = {12: ((2.874, 0.15, 2),), 52: ((4.348, 0.3, 4), (13.045, 0.12, 2))}
 
@@ -46,17 +48,28 @@ def generate(draw: Draws, rhythm: Rhythm, lengths: Tensor) -> Tensor:
 def _coarse(draw: Draws, rhythm: Rhythm, exact: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """Yearly to weekly data, whose longest period is the year."""
     year = rhythm.periods[-1] if rhythm.periods else 1.0
-    kind = draw.uniform()
-    other = torch.where(kind < 0.07, trends.market_path(draw), trends.operational_path(draw, 4))
-    path = torch.where(
-        kind < (0.12 if year < 50 else 0.25), other, trends.economic_path(draw, year)
+    is_sales = draw.chance(_SALES[round(year)])
+    noise = torch.where(
+        is_sales, draw.log_uniform(0.6, 6) * year**0.5, draw.size(0.4, 0.15, 1) * year**0.3
     )
-    step_size = draw.log_uniform(0.015 / year**0.4, 0.3)
+    unit = (1 + noise**2).sqrt()
+    path = (trends.economic_path(draw, year) + noise * trends.sampling_noise(draw, year)) / unit
+    yearly_shock = torch.where(is_sales, draw.log_uniform(0.025, 0.15), draw.log_uniform(0.01, 0.2))
+    step_size = (yearly_shock / year**0.5 * unit).minimum(draw.uniform(0.2, 0.5))
+
+    kind = draw.uniform()
+    other = torch.where(kind < 0.05, trends.operational_path(draw, 4), trends.market_path(draw))
+    is_other = kind < (0.1 if year < 50 else 0.25)
+    path = torch.where(is_other, other, path)
+    step_size = torch.where(is_other, draw.log_uniform(0.005, 0.2), step_size)
     if not rhythm.periods:
         return path, torch.zeros_like(path), step_size
-    size = draw.size(0.65 if year < 50 else 0.55, 0.3, 10)
+    size = torch.where(is_sales, draw.size(0.75, 0.35, 6), draw.size(0.42, 0.4, 14))
     season = size * seasons.season(draw, year, exact)
-    season = season + (size > 0) * draw.size(0.5, 0.1, 0.7) * seasons.echo(draw, year) * (1 - exact)
+    echo = (size > 0) * draw.size(0.5, 0.1, 0.6) * seasons.echo(draw, year)
+    # A peak is higher in one year than in the next.
+    peaks = draw.size(0.3, 0.04, 0.25) * season * draw.white()
+    season = season + (echo + peaks) * (1 - exact)
     for period, chance, largest in _MINOR_CYCLES.get(round(year), ()):
         minor = draw.size(chance, 0.2, largest) * seasons.season(draw, period, exact, pace=0.4)
         season = season + minor * (1 - exact)
@@ -68,12 +81,10 @@ def _frequent(draw: Draws, rhythm: Rhythm, exact: Tensor) -> tuple[Tensor, Tenso
     short = periods[0] if periods else 12.0
     kind = draw.uniform()
     walks = {"daily": 0.25, "fine": 0.1, "free": 0.3}[rhythm.kind]
-    other = torch.where(
-        kind < walks * 0.6, trends.market_path(draw), trends.economic_path(draw, 50)
-    )
+    other = torch.where(kind < walks * 0.6, trends.market_path(draw), _noisy_growth(draw))
     path = torch.where(kind < walks, other, trends.operational_path(draw, short))
-    present = torch.where(kind < walks, 0.2, 0.9 if rhythm.kind == "fine" else 0.8)
-    size = draw.size(present, *((0.6, 40) if rhythm.kind == "fine" else (0.4, 14)))
+    present = torch.where(kind < walks, 0.2, 0.9 if rhythm.kind == "fine" else 0.85)
+    size = draw.size(present, *((0.6, 40) if rhythm.kind == "fine" else (0.4, 16)))
 
     if rhythm.kind == "daily":
         year = 365.25 * short / 7
@@ -93,4 +104,13 @@ def _frequent(draw: Draws, rhythm: Rhythm, exact: Tensor) -> tuple[Tensor, Tenso
         # Busy times are noisy times.
         swell = (draw.size(0.4, 0.1, 0.7) * (season / (size + 1)).clamp(-2, 2)).exp()
         path = (path + echo) * torch.where(kind < walks, 1, swell)
-    return path, season, draw.log_uniform(0.005, 0.35)
+    step_size = torch.where(
+        kind < walks, draw.log_uniform(0.002, 0.1), draw.log_uniform(0.015, 0.4)
+    )
+    return path, season, step_size
+
+
+def _noisy_growth(draw: Draws) -> Tensor:
+    noise = draw.size(0.6, 0.3, 20)
+    path = trends.economic_path(draw, 100) + noise * trends.sampling_noise(draw, 100)
+    return path / (1 + noise**2).sqrt()

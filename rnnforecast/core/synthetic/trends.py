@@ -9,15 +9,17 @@ from rnnforecast.core.synthetic.draws import Draws
 
 
 def economic_path(draw: Draws, steps_per_year: float) -> Tensor:
-    """Sales, prices and output: growth that comes and goes, cycles, and lasting shocks."""
+    """Output, prices and demand: growth that comes and goes, cycles, and lasting shocks."""
     year = steps_per_year
     shocks = draw.shocks() * _volatility(draw, 0.4)
     # Totals over a period, and smoothed figures, carry part of a shock into the next step.
-    shocks = shocks + draw.size(0.35, 0.1, 0.8) * shocks.roll(1, 1)
+    shocks = shocks + draw.size(0.5, 0.15, 0.8) * shocks.roll(1, 1)
     lasting = torch.where(draw.chance(0.75), 1e4, year * draw.log_uniform(0.5, 10))
+    momentum = draw.fading(draw.size(0.3, 0.3, 0.6 + year**0.5) + 0.01)
+    shocks = draw.convolve(shocks, momentum / momentum.sum(1, keepdim=True) ** 0.7)
     walk = draw.convolve(shocks, draw.fading(lasting))
 
-    growth = draw.chance(0.8) * (0.9 + draw.normal()) * draw.log_uniform(0.3, 1.8)
+    growth = draw.chance(0.85) * (1 + 0.85 * draw.normal()) * draw.log_uniform(0.4, 2.2)
     growth = growth * draw.fading(
         torch.where(draw.chance(0.3), year * draw.log_uniform(8, 80), 1e6)
     )
@@ -30,18 +32,21 @@ def economic_path(draw: Draws, steps_per_year: float) -> Tensor:
     path = walk * draw.uniform(0.3, 1.2) + slope.cumsum(1)
     path = path + draw.size(0.3, 0.3, 1.5) * year**0.5 * business
     path = path + _shifts(draw, 0.15, 1 / (year * draw.log_uniform(3, 30))) * year**0.25
-    path = path + draw.size(0.1, 3, 30) * year**0.5 * _life_cycle(draw)
+    return path + draw.size(0.1, 3, 30) * year**0.5 * _life_cycle(draw)
 
-    noisy = min(0.8, 0.45 + 0.12 * math.log(year))
-    noise = draw.size(noisy, 0.3, 3 * year**0.55)
-    passing = draw.wander(draw.log_uniform(0.15, 0.6 + 0.8 * year**0.5), draw.shocks())
-    return (path + noise * passing * _volatility(draw, 0.3)) / (1 + noise**2).sqrt()
+
+def sampling_noise(draw: Draws, steps_per_year: float) -> Tensor:
+    """What sets one period's sales apart from the next: mostly luck, and some of it lingers."""
+    passing = draw.wander(draw.log_uniform(0.5, 1 + 1.5 * steps_per_year**0.5), draw.shocks())
+    share = draw.chance(0.6) * draw.uniform(0.1, 0.9)
+    return ((1 - share**2).sqrt() * draw.shocks() + share * passing) * _volatility(draw, 0.3)
 
 
 def operational_path(draw: Draws, cycle: float) -> Tensor:
     """Load, traffic and sensors: noise at several time scales around a level that moves slowly."""
-    quick = draw.size(0.8, 0.07, 1.5)
-    passing = draw.size(0.75, 0.3, 4)
+    settled = draw.chance(0.4)
+    quick = torch.where(settled, 1, draw.size(0.8, 0.07, 1.5))
+    passing = draw.size(0.75, 0.3, 4) ** torch.where(settled, 0.6, 1) / (1 + settled)
     memory = draw.log_uniform(0.7, 2 * cycle)
     smooth = draw.chance(0.3)
     rough = draw.wander(memory, draw.shocks())
@@ -50,7 +55,8 @@ def operational_path(draw: Draws, cycle: float) -> Tensor:
     noise = (quick + 0.03) * draw.shocks() + passing * torch.where(smooth, 1.5 * rounded, rough)
     walk = draw.size(0.3, 0.03, 1) * draw.shocks()
     slope = draw.size(0.35, 0.01, 0.6) * (draw.wander(cycle * draw.log_uniform(2, 100)) + 0.3)
-    path = noise * _volatility(draw, 0.4) + slow + (walk + slope / cycle).cumsum(1)
+    restless = torch.where(settled, draw.uniform(0.1, 0.6), 1)
+    path = noise * _volatility(draw, 0.4) + restless * (slow + (walk + slope / cycle).cumsum(1))
     path = path + _shifts(draw, 0.2, 1 / (cycle * draw.log_uniform(5, 100)))
     ringing = _cycle(draw, draw.log_uniform(3, 200), draw.log_uniform(0.5, 20))
     path = path + draw.size(0.12, 0.3, 4) * ringing + draw.size(0.05, 2, 20) * _life_cycle(draw)
