@@ -33,12 +33,17 @@ def cpu_threads(threads: int | None) -> Iterator[None]:
 
 
 def reduced_precision(device: torch.device) -> torch.autocast:
-    """bfloat16 on a CPU that has it. Emulated, it is slower than single precision.
+    """bfloat16 on a CPU that is faster at it.
 
     cuDNN's cells may fall to float16 under autocast, where small gradients vanish.
     """
-    native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast("cpu", torch.bfloat16, enabled=native)
+    return torch.autocast("cpu", torch.bfloat16, enabled=device.type == "cpu" and _bfloat16_pays())
+
+
+def _bfloat16_pays() -> bool:
+    """Intel's vector instructions for it are slower than single precision; its AMX is not."""
+    cpu = torch.cpu.get_capabilities()
+    return bool(cpu.get("amx_bf16" if "Intel" in cpu.get("cpu_name", "") else "avx512_bf16"))
 
 
 @contextmanager
