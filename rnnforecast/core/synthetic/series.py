@@ -84,7 +84,7 @@ def _frequent(draw: Draws, rhythm: Rhythm, exact: Tensor) -> tuple[Tensor, Tenso
     other = torch.where(kind < walks * 0.6, trends.market_path(draw), _noisy_growth(draw))
     path = torch.where(kind < walks, other, trends.operational_path(draw, short))
     present = torch.where(kind < walks, 0.2, 0.9 if rhythm.kind == "fine" else 0.85)
-    size = draw.size(present, *((0.6, 40) if rhythm.kind == "fine" else (0.4, 16)))
+    size = draw.size(present, *((0.8, 45) if rhythm.kind == "fine" else (0.4, 16)))
 
     if rhythm.kind == "daily":
         year = 365.25 * short / 7

@@ -19,7 +19,7 @@ def economic_path(draw: Draws, steps_per_year: float) -> Tensor:
     shocks = draw.convolve(shocks, momentum / momentum.sum(1, keepdim=True) ** 0.7)
     walk = draw.convolve(shocks, draw.fading(lasting))
 
-    growth = draw.chance(0.85) * (1 + 0.85 * draw.normal()) * draw.log_uniform(0.4, 2.2)
+    growth = draw.chance(0.85) * (1 + 0.7 * draw.normal()) * draw.log_uniform(0.4, 2.2)
     growth = growth * draw.fading(
         torch.where(draw.chance(0.3), year * draw.log_uniform(8, 80), 1e6)
     )
