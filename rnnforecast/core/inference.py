@@ -19,12 +19,11 @@ _POINTS_AT_ONCE = 40_000  # small enough for the CPU's cache
 
 @dataclass(frozen=True)
 class Outlook:
-    """The network's forecast for some windows, and what their histories say about its range."""
+    """The network's forecast for some windows."""
 
     quantiles: Floats  # [window, step, LEVELS]
     mean: Floats  # [window, step]
     is_constant: np.ndarray  # [window]: the median and the mean are then that constant
-    is_intermittent: np.ndarray  # [window]: counts that are often zero
 
 
 def forecast_windows(
@@ -78,14 +77,9 @@ def _outlook(
         features.scaling.undo(np.mean(parts, axis=0)[:, : cutter.horizon])
         for parts in zip(*forecasts, strict=True)
     )
-    recent = cutter.history(windows, lookback)
-    seen = (~np.isnan(recent)).sum(axis=1)
-    is_counts = ~((recent < 0) | (np.floor(recent) < recent)).any(axis=1)
-    is_intermittent = is_counts & ((recent == 0).sum(axis=1) > 0.3 * seen)
-
     is_constant = features.scaling.is_flat[:, 0]
     if is_constant.any():
         level = cutter.latest_value(windows[is_constant])[:, None]
         spread = quantiles[is_constant] - quantiles[is_constant][..., [MEDIAN]]
         quantiles[is_constant], mean[is_constant] = level[..., None] + spread, level
-    return Outlook(quantiles, mean, is_constant, is_intermittent)
+    return Outlook(quantiles, mean, is_constant)

@@ -27,6 +27,10 @@ class Windows:
     def __getitem__(self, rows: slice | np.ndarray) -> "Windows":
         return Windows(self.series[rows], self.cuts[rows])
 
+    def independent(self, horizon: int) -> int:
+        """Their number, with those that overlap counted as one."""
+        return len(np.unique(np.c_[self.series, self.cuts // horizon], axis=0))
+
     @classmethod
     def at_ends(cls, panel: Panel) -> "Windows":
         return cls(np.arange(len(panel)), panel.lengths)
@@ -34,7 +38,7 @@ class Windows:
 
 @dataclass(frozen=True, kw_only=True)
 class Cutter:
-    """The panel's drivers, if any, must be numbers of about unit size: the network reads them."""
+    """The network reads the panel's drivers, if any: categories, or numbers of about unit size."""
 
     panel: Panel
     lookback: int
@@ -47,6 +51,12 @@ class Cutter:
 
     def actual(self, windows: Windows) -> Floats:
         return self.panel.take(windows.series, windows.cuts, np.arange(self.horizon))
+
+    def is_intermittent(self, windows: Windows) -> np.ndarray:
+        """Whether the lookback holds counts that are often zero."""
+        recent = self.history(windows, int(self.lookbacks(windows).max()))
+        is_counts = ~((recent < 0) | (np.floor(recent) < recent)).any(axis=1)
+        return is_counts & ((recent == 0).sum(axis=1) > 0.3 * (~np.isnan(recent)).sum(axis=1))
 
     def periods(self, windows: Windows) -> Floats:
         """[window, 2], with zero for none and for a period that the history has yet to complete."""
@@ -99,20 +109,24 @@ class Cutter:
         return np.append(-1, np.flatnonzero(~np.isnan(self.panel.values)))
 
     def _drivers(self, windows: Windows, lookback: int, horizon: int) -> np.ndarray | None:
-        """[window, patch, driver * PATCH], with zero for what is unknown at the cut."""
+        """[window, patch, input * PATCH], with zero for what is unknown at the cut."""
         panel, steps = self.panel, np.arange(-lookback, horizon)
         if not panel.drivers:
             return None
-        inputs = np.zeros((len(windows), len(panel.drivers), len(steps)), np.float32)
-        for index, driver in enumerate(panel.drivers):
+        inputs = []
+        for driver in panel.drivers:
             if driver.role == "static":
-                inputs[:, index] = driver.values[windows.series, None]
-                continue
-            known = steps[: lookback + (self.horizon if driver.role == "future" else 0)]
-            inputs[:, index, : len(known)] = gather(
-                driver.values, panel.driver_offsets, windows.series, windows.cuts, known
-            )
-        return patch(np.nan_to_num(inputs))
+                values = np.repeat(driver.values[windows.series, None], len(steps), axis=1)
+            else:
+                values = gather(
+                    driver.values, panel.driver_offsets, windows.series, windows.cuts, steps
+                )
+                values[:, lookback + (self.horizon if driver.role == "future" else 0) :] = np.nan
+            if driver.categories is None:
+                inputs.append(np.nan_to_num(values[:, None]))
+            else:
+                inputs.append(values[:, None] == np.arange(len(driver.categories))[:, None])
+        return patch(np.concatenate(inputs, axis=1, dtype=np.float32))
 
 
 def alike(keys: Floats) -> Iterator[tuple[Ints, list[float]]]:

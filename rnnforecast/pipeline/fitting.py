@@ -12,12 +12,16 @@ from rnnforecast.notices import Progress, no_progress, notify
 from rnnforecast.panel import Floats, Panel
 from rnnforecast.pipeline.adaptation import Adaptation
 from rnnforecast.pipeline.calibration import fit_calibration
-from rnnforecast.pipeline.holdout import Block, hold_out
+from rnnforecast.pipeline.drivers.adjustment import adjust
+from rnnforecast.pipeline.drivers.effects import Drivers
+from rnnforecast.pipeline.drivers.learning import DriverStudy, has_drivers
+from rnnforecast.pipeline.holdout import Block, Holdout, hold_out
 from rnnforecast.pipeline.model import Checkup, Model, TrainingRecord
 from rnnforecast.pipeline.planning import cutter_for, make_plan
 from rnnforecast.pipeline.prediction import predict_at
 from rnnforecast.pipeline.scoring import Scores, score_holdout, unscored
-from rnnforecast.pipeline.starting_point import starting_point
+from rnnforecast.pipeline.shipped import shipped_network
+from rnnforecast.pipeline.starting_point import starting_point, with_inputs
 from rnnforecast.settings.model import TrainSettings
 
 
@@ -31,9 +35,15 @@ def fit(
 ) -> Model | None:
     """None if `accept` refuses the candidate, which it is shown with the data it has seen."""
     began, device = time.monotonic(), choose_device(settings.device)
-    panel = replace(panel, drivers=())
     start, plan = starting_point(settings, init), make_plan(panel, settings)
     holdout = hold_out(panel, plan.horizon, np.random.default_rng(settings.seed))
+    study, drivers = None, None
+    if has_drivers(panel, settings):
+        progress("Weighing the drivers", 0.0)
+        study = DriverStudy(shipped_network(plan, settings), panel)
+        drivers = _first_drivers(study, holdout, init)
+    as_before = bool(drivers and init and init.drivers and drivers.inputs == init.drivers.inputs)
+    start = with_inputs(start, drivers.width if drivers else 0, as_before=as_before)
     model = Model(
         settings=settings,
         plan=plan,
@@ -41,30 +51,49 @@ def fit(
         members=start.members,
         record=TrainingRecord(started_from=start.origin),
         scores=unscored("the history is too short to hold any of it out"),
+        drivers=drivers,
     )
     with cpu_threads(settings.threads):
         adaptation = Adaptation(start, plan, settings, device)
         if holdout is not None:
             validation, test = holdout.validation, holdout.test
-            adaptation.explore(
-                holdout.training, validation, lambda x: progress("Training", 0.5 * x)
-            )
+            training, checks = adjust(drivers, holdout.training).panel, _adjusted(model, validation)
+            adaptation.explore(training, checks, lambda done: progress("Training", 0.5 * done))
             progress("Checking", 0.5)
-            adaptation.judge(validation)
+            adaptation.judge(checks)
             model = _calibrated(replace(model, members=adaptation.members()), [validation])
             model = replace(model, scores=_score(model, test))
             if accept is not None and not accept(model, validation.panel):
                 return None
             # The scores are taken, so the test block may now help to shape the final model.
-            adaptation.judge(test)
+            adaptation.judge(_adjusted(model, test))
             model = _calibrated(replace(model, members=adaptation.members()), [validation, test])
-        adaptation.refit(panel, lambda done: progress("Refitting", 0.6 + 0.4 * done))
+        if study is not None and drivers is not None:
+            drivers = study.refit(drivers.inputs)
+        everything = adjust(drivers, panel).panel
+        adaptation.refit(everything, lambda done: progress("Refitting", 0.6 + 0.4 * done))
     progress("Done", 1.0)
     if adaptation.share == 0:
         kept = "shipped network" if start.origin == "shipped" else "--init model's network"
         notify("not-tuned", f"Tuning showed no sure gain on held-out data, so the {kept} is kept.")
     record = _record(adaptation, seconds=time.monotonic() - began, device=device.type)
-    return replace(model, members=adaptation.members(), record=record)
+    return replace(model, members=adaptation.members(), record=record, drivers=drivers)
+
+
+def _first_drivers(study: DriverStudy, holdout: Holdout | None, init: Model | None) -> Drivers:
+    """As far as the training part shows them. A network keeps the inputs that it has learned."""
+    if holdout is None:
+        return study.drivers
+    drivers = study.explore(holdout)
+    inputs = study.inputs(drivers, holdout.training)
+    earlier = init.drivers.inputs if init and init.drivers else ()
+    is_same = [channel.name for channel in inputs] == [channel.name for channel in earlier]
+    return replace(drivers, inputs=earlier if is_same else inputs)
+
+
+def _adjusted(model: Model, block: Block) -> Block:
+    adjustment = adjust(model.drivers, block.panel, block.windows, horizon=model.plan.horizon)
+    return replace(block, panel=adjustment.panel)
 
 
 def _calibrated(model: Model, blocks: list[Block]) -> Model:

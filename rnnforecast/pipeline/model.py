@@ -6,6 +6,7 @@ from typing import Any
 from rnnforecast.core.architecture import Architecture, Weights
 from rnnforecast.core.sequences.task import Task
 from rnnforecast.panel import Floats
+from rnnforecast.pipeline.drivers.effects import Drivers
 from rnnforecast.settings.model import TrainSettings
 
 
@@ -53,4 +54,5 @@ class Model:
     calibration: Floats | None = None  # [horizon, level] factors on distances from the median
     record: TrainingRecord
     scores: dict[str, Any] = field(default_factory=dict)  # from `scoring.score_holdout`
+    drivers: Drivers | None = None
     task: Task | None = None  # for a label or a state; None where numbers are forecast

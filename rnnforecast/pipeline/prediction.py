@@ -1,7 +1,7 @@
 """From a model and a panel to calibrated, bounded forecasts."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import partial
 from statistics import NormalDist
 
 import numpy as np
@@ -14,6 +14,7 @@ from rnnforecast.errors import InputError
 from rnnforecast.notices import notify
 from rnnforecast.panel import Floats, Ints, Panel
 from rnnforecast.pipeline.calibration import calibrate
+from rnnforecast.pipeline.drivers.adjustment import Adjustment, adjust, stretches
 from rnnforecast.pipeline.forecast import Forecast
 from rnnforecast.pipeline.model import Model
 from rnnforecast.pipeline.planning import cutter_for
@@ -73,8 +74,14 @@ def predict_at(
     maximum: float | None = None,
     threads: int | None = None,
 ) -> Forecast:
-    """One row for each window, made from the points before its cut alone; NaN if it has none."""
-    cutter = cutter_for(model.plan, replace(panel, drivers=()), horizon)
+    """One row for each window, made from what was known at its cut alone; NaN if it has no past.
+
+    A future driver that has no value counts as being at its mean.
+    """
+    if model.drivers is not None and len(windows) < len(panel):
+        series, among = np.unique(windows.series, return_inverse=True)
+        panel, windows = panel.select(series), Windows(among, windows.cuts)
+    cutter = cutter_for(model.plan, panel, horizon)
     shape, levels = (len(windows), cutter.horizon), tuple(sorted(levels))
     forecast = Forecast(
         point=np.empty(shape),
@@ -88,24 +95,33 @@ def predict_at(
     ceiling = np.inf if maximum is None else maximum
     wants_mean = point == "mean" or (point == "auto" and model.settings.loss == "mse")
 
-    def deliver(rows: Ints, outlook: Outlook) -> None:
-        grid, counts = outlook.quantiles, outlook.is_intermittent
+    def deliver(adjustment: Adjustment, steps: slice, rows: Ints, outlook: Outlook) -> None:
+        grid = adjustment.restore(outlook.quantiles, windows[rows])
+        mean = adjustment.restore(outlook.mean, windows[rows])[:, steps]
+        counts = cutter.is_intermittent(windows[rows])
         if model.calibration is not None:
             # Whole counts overshoot any coverage, and calibration would answer by narrowing.
             grid[~counts] = calibrate(grid[~counts], model.calibration)
-        quantiles = _interpolate(grid, (*levels, 0.5))
+        quantiles = _interpolate(grid[:, steps], (*levels, 0.5))
         quantiles[counts] = np.rint(quantiles[counts]) + 0.0
         quantiles = quantiles.clip(floors[rows, None, None], ceiling)
-        mean = outlook.mean.clip(floors[rows, None], ceiling)
+        mean = mean.clip(floors[rows, None], ceiling)
         takes_mean = wants_mean | (counts & (point == "auto"))
-        forecast.point[rows] = np.where(takes_mean[:, None], mean, quantiles[..., -1])
-        forecast.mean[rows], forecast.quantiles[rows] = mean, quantiles[..., :-1]
+        forecast.point[rows, steps] = np.where(takes_mean[:, None], mean, quantiles[..., -1])
+        forecast.mean[rows, steps], forecast.quantiles[rows, steps] = mean, quantiles[..., :-1]
         forecast.notes[rows[outlook.is_constant]] = CONSTANT
         forecast.is_intermittent[rows] = counts
 
-    if len(windows):
+    # Where a past driver runs out, the network takes over the part that it explained.
+    for steps in stretches(model.drivers, cutter.horizon) if len(windows) else ():
+        adjustment = adjust(model.drivers, panel, windows, horizon=cutter.horizon, lead=steps.stop)
         forecast_windows(
-            model.architecture, model.members, cutter, windows, deliver, threads=threads
+            model.architecture,
+            model.members,
+            cutter_for(model.plan, adjustment.panel, horizon),
+            windows,
+            partial(deliver, adjustment, steps),
+            threads=threads,
         )
     return forecast
 

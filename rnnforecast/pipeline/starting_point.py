@@ -29,6 +29,15 @@ def starting_point(settings: TrainSettings, init: Model | None) -> StartingPoint
     return replace(start, architecture=replace(start.architecture, **parts))
 
 
+def with_inputs(start: StartingPoint, count: int, *, as_before: bool) -> StartingPoint:
+    """Reading `count` driver inputs. Their weights start at zero unless they are `as_before`."""
+    members = tuple(
+        {name: value for name, value in weights.items() if as_before or "_drivers." not in name}
+        for weights in start.members
+    )
+    return replace(start, architecture=replace(start.architecture, drivers=count), members=members)
+
+
 def refuse_hybrids(settings: TrainSettings, model: str) -> None:
     """For a `model`, named in words, whose network has none of the optional parts."""
     for name in settings.given():

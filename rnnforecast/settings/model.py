@@ -39,6 +39,14 @@ class ForecastSettings(Settings):
     cell: Cell = option("lstm", "The recurrent cell.")
     threads: int | None = option(None, "CPU threads to use.", minimum=1)
 
+    holidays: str | None = option(
+        None,
+        "Learn the effect of public holidays: US, DE, or a region such as AU-VIC.",
+        metavar="COUNTRY",
+        section="Drivers",
+    )
+    calendar: bool = option(False, "Learn effects of the date, such as paydays and month ends.")
+
 
 @dataclass(frozen=True, kw_only=True)
 class TrainSettings(ForecastSettings):

@@ -52,6 +52,10 @@ def _compress(values: np.ndarray) -> np.ndarray:
     return 3 * np.arcsinh(values / 3)
 
 
+def standardise(values: Floats, channel: Channel) -> Floats:
+    return _compress((values - channel.centre) / channel.scale)
+
+
 def encode(panel: Panel, channels: Sequence[Channel], *roles: str) -> Singles:
     """The drivers with these roles as [row, column], with NaN where a value is unknown."""
     drivers = {driver.name: driver for driver in panel.drivers if driver.role in roles}
@@ -61,7 +65,7 @@ def encode(panel: Panel, channels: Sequence[Channel], *roles: str) -> Singles:
         if (driver := drivers.get(channel.name)) is None:
             continue
         if channel.categories is None:
-            column = _compress((driver.values[:, None] - channel.centre) / channel.scale)
+            column = standardise(driver.values[:, None], channel)
         else:
             codes = recode(driver.values, driver.categories or (), channel.categories)
             column = codes[:, None] == np.arange(len(channel.categories))
