@@ -23,6 +23,7 @@ class Recipe:
     batch_size: int
     learning_rate: float
     seed: int
+    init: str | None = None  # the name of the weights file that the run starts from
 
 
 class Pretraining:
@@ -35,6 +36,13 @@ class Pretraining:
     @property
     def steps_done(self) -> int:
         return self.optimiser.count
+
+    def borrow(self, weights: Weights) -> int:
+        """Start from those of `weights` that fit, and count them. Another cell's own do not."""
+        own = self.weights()
+        fitting = {k: v for k, v in weights.items() if k in own and v.shape == own[k].shape}
+        load_weights(self.network, fitting)
+        return len(fitting)
 
     def run(self) -> Iterator[float]:
         """Yields each round's mean loss. The `state` taken then resumes exactly."""

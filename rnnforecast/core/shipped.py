@@ -17,7 +17,11 @@ FOLDER = Path(__file__).parent / "weights"
 @cache
 def shipped_weights(cell: str) -> Weights:
     """For the default `Architecture` of a cell. Shared between callers, so not to be changed."""
-    stored = safetensors.numpy.load_file(FOLDER / f"{cell}.safetensors")
+    return read_weights(FOLDER / f"{cell}.safetensors")
+
+
+def read_weights(path: Path) -> Weights:
+    stored = safetensors.numpy.load_file(path)
     return {name: value.astype(np.float32) for name, value in stored.items()}
 
 

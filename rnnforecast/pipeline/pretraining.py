@@ -4,11 +4,13 @@ import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from safetensors import SafetensorError
+
 from rnnforecast import atomic
 from rnnforecast.core.architecture import Architecture, Weights
 from rnnforecast.core.devices import choose_device, cpu_threads
 from rnnforecast.core.pretraining import Pretraining, Recipe
-from rnnforecast.core.shipped import pack_weights
+from rnnforecast.core.shipped import pack_weights, read_weights
 from rnnforecast.errors import InputError
 from rnnforecast.notices import Progress, no_progress, notify
 from rnnforecast.pipeline import codec
@@ -34,12 +36,15 @@ def pretrain(settings: PretrainSettings, output: Path, progress: Progress = no_p
         batch_size=settings.batch_size,
         learning_rate=settings.learning_rate,
         seed=settings.seed,
+        init=settings.init and Path(settings.init).name,
     )
     checkpoint = output.with_name(f"{output.name}.checkpoint")
     with cpu_threads(settings.threads):
         run = Pretraining(recipe, choose_device(settings.device))
         if checkpoint.exists():
             _resume(run, checkpoint)
+        elif settings.init:
+            _borrow(run, Path(settings.init))
         saved = time.monotonic()
         for loss in run.run():
             progress("Pretraining", run.steps_done / recipe.steps)
@@ -49,6 +54,15 @@ def pretrain(settings: PretrainSettings, output: Path, progress: Progress = no_p
                 saved = time.monotonic()
     atomic.write_bytes(output, pack_weights(run.weights(), asdict(recipe)))
     checkpoint.unlink(missing_ok=True)
+
+
+def _borrow(run: Pretraining, path: Path) -> None:
+    try:
+        borrowed = run.borrow(read_weights(path))
+    except (OSError, SafetensorError) as error:
+        raise InputError(f"--init: cannot read {path} ({error}).") from None
+    if not borrowed:
+        raise InputError(f"--init: {path} holds no weights written by `rnnforecast pretrain`.")
 
 
 def _resume(run: Pretraining, path: Path) -> None:

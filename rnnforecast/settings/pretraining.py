@@ -9,8 +9,11 @@ from rnnforecast.settings.model import Cell, Device
 @dataclass(frozen=True, kw_only=True)
 class PretrainSettings(Settings):
     cell: Cell = option("lstm", "The recurrent cell.", section="Training")
-    steps: int = option(16_000, "Training steps, each on newly generated series.", minimum=1)
-    batch_size: int = option(96, "Windows in a step.", minimum=1, maximum=8192)
+    init: str | None = option(
+        None, "Start from the weights that pretrain made for any cell.", metavar="FILE"
+    )
+    steps: int = option(16_384, "Training steps, each on newly generated series.", minimum=1)
+    batch_size: int = option(128, "Windows in a step.", minimum=1, maximum=8192)
     learning_rate: float = option(3e-3, "The peak learning rate.", minimum=0)
     seed: int = option(0, "Fixes the series and the first weights.", minimum=0, maximum=2**32 - 1)
     device: Device = option("auto", "Where to train.")

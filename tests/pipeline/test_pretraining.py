@@ -45,6 +45,14 @@ def test_an_interrupted_run_resumes_to_the_same_weights(cli, short_rounds):
     assert np.abs(weights["output.weight"]).max() > 0  # it starts at zero
 
 
+def test_another_cell_lends_everything_but_its_recurrence(cli, short_rounds):
+    cli(*TINY, "--init", FOLDER / "lstm.safetensors", "--learning-rate", 0, "--output", "warm")
+    warm, lstm = load_file("warm"), shipped_weights("lstm")
+    assert all(np.array_equal(warm[name], lstm[name]) for name in warm if ".cell." not in name)
+    Path("notes").write_text("not weights")
+    assert "cannot read notes" in cli(*TINY, "--init", "notes", expect=2).err
+
+
 def test_the_shipped_weights_fit_in_ten_megabytes():
     sizes = [(FOLDER / f"{cell}.safetensors").stat().st_size for cell in ("lstm", "gru", "rnn")]
     assert sum(sizes) <= 10_000_000
