@@ -39,7 +39,9 @@ def report(
 
     Options are those of `rnnforecast report`, as keywords or as settings objects.
     """
-    from rnnforecast.output.report.page import Findings, render  # needs the extra
+    # These need the extra.
+    from rnnforecast.output.report.findings import Findings
+    from rnnforecast.output.report.page import render
 
     options = merge_options([ReadSettings, ReportSettings, IntervalSettings], settings, options)
     asked, intervals = ReportSettings.pick(options), IntervalSettings.pick(options)
@@ -62,7 +64,12 @@ def report(
             trained=trained,
             about_model=describe_model(trained),
             about_data=describe_data(dataset),
-            paths=[*map(str, inputs), *dataset.sources, *trained.sources],
+            paths=[
+                *map(str, inputs),
+                *dataset.sources,
+                *trained.sources,
+                trained.model.settings.init or "",
+            ],
             panel=panel,
             shown=shown,
             result=result,

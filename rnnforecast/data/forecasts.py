@@ -1,5 +1,6 @@
 """A forecast table read back, and laid on the grid of the data that it is to be scored against."""
 
+import json
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -185,7 +186,7 @@ def _load(source: Source) -> Table:
     tables = []
     for file in files:
         try:
-            frame = pd.read_json(file, dtype=False, convert_dates=False, precise_float=True)
+            frame = pd.DataFrame(json.loads(file.read_bytes()))
         except ValueError as error:
             raise InputError(f"{file}: not a forecast written as JSON ({error}).") from None
         tables.append(read_frame(frame, str(file)))

@@ -1,7 +1,7 @@
 """What a model's answers depend on, and how well its training signal travels back in time."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from rnnforecast.evaluation import memory
 from rnnforecast.evaluation.importance import Importance, channel_importance
 from rnnforecast.evaluation.memory import Gradient, Trace
 from rnnforecast.panel import Floats, Panel
+from rnnforecast.pipeline.drivers.adjustment import adjust
 from rnnforecast.pipeline.model import Model, TrainingRecord
 from rnnforecast.pipeline.planning import cutter_for
 from rnnforecast.pipeline.scoring import SCHEMA_VERSION
@@ -67,11 +68,14 @@ def _of_forecasts(model: Model, panel: Panel) -> Diagnosis:
     from rnnforecast.core.gradients import forecast_sensitivity
 
     architecture, unit = model.architecture, memory.step_name(panel.calendar)
-    cutter = cutter_for(model.plan, replace(panel, drivers=()))
+    windows = _sample(panel, model.plan.lookback, model.plan.lookback + model.plan.horizon)
+    measured, windows = _only(panel, windows)
+    adjusted = adjust(model.drivers, measured, windows, horizon=model.plan.horizon)
+    cutter = cutter_for(model.plan, adjusted.panel)
     recurrent: list[Floats] = []
     total: list[Floats] = []
     attended: list[Floats] = []
-    for group in _groups(cutter, _varying(cutter)):
+    for group in _groups(cutter, _varying(cutter, windows)):
         found = [forecast_sensitivity(architecture, w, cutter, *group) for w in model.members]
         recurrent.extend(np.mean([member.recurrent for member in found], axis=0))
         total.extend(np.mean([member.total for member in found], axis=0))
@@ -99,9 +103,8 @@ def _of_answers(model: Model, panel: Panel) -> Diagnosis:
     assert task is not None
     pools = task.shape == "label"  # its sequences are read whole, so each makes one window
     windows = _sample(panel, model.plan.lookback, task.readings or model.plan.lookback)
-    series, rows = np.unique(windows.series, return_inverse=True)
-    panel = panel.select(series)
-    windows = Windows.at_ends(panel) if pools else Windows(rows, windows.cuts)
+    panel, windows = _only(panel, windows)
+    windows = Windows.at_ends(panel) if pools else windows
     if task.shape == "aligned":  # the step at the cut is answered, so it must exist
         windows = Windows(windows.series, windows.cuts - 1)
     examples = examples_for(task, model.plan, panel)
@@ -141,9 +144,14 @@ def _sample(panel: Panel, lookback: int, steps: int) -> Windows:
     return Windows(*np.unique([series, lengths[series] - earlier], axis=1))
 
 
-def _varying(cutter: Cutter) -> Windows:
+def _only(panel: Panel, windows: Windows) -> tuple[Panel, Windows]:
+    """The series that have a window, and the same windows among them."""
+    series, rows = np.unique(windows.series, return_inverse=True)
+    return panel.select(series), Windows(rows, windows.cuts)
+
+
+def _varying(cutter: Cutter, windows: Windows) -> Windows:
     """A history that never changes is forecast by a rule, not by the network."""
-    windows = _sample(cutter.panel, cutter.lookback, cutter.lookback + cutter.horizon)
     recent = cutter.history(windows, cutter.lookback)
     return windows[np.fmax.reduce(recent, axis=1) > np.fmin.reduce(recent, axis=1)]
 

@@ -129,7 +129,7 @@ def _space(panel: Panel, settings: TrainSettings, fixed: Collection[str]) -> Spa
 
 
 def _time_for_a_trial(study: Study, left: float) -> float | None:
-    """What can be spared, with the test of the best and the defaults and a last training to come."""
+    """What can be spared, with the best and the defaults to test and a last training to come."""
     if not study.trials:
         return max(left / 3, 0.0)
     left -= study.trials[0].seconds

@@ -1,0 +1,44 @@
+from typing import Annotated
+
+import typer
+
+from rnnforecast.cli._command import DEFAULT_MODEL, ModelPath, OptionalData, Options, command
+from rnnforecast.cli._session import progress_bar
+from rnnforecast.settings.output import IntervalSettings
+from rnnforecast.settings.plots import ReportSettings
+from rnnforecast.settings.reading import ReadSettings
+
+_OUTPUT_HELP = "The page to write, or - for standard output. {date} in the name is filled in."
+
+
+@command(
+    ReportSettings,
+    IntervalSettings,
+    ReadSettings,
+    examples=[
+        "rnnforecast report",
+        "rnnforecast report --title 'Spring plan' --plot-series Airport --output 'out/{date}.html'",
+        "rnnforecast report new.csv --model load.rnnf --folds 0",
+    ],
+)
+def report(
+    options: Options,
+    data: OptionalData = None,
+    model: ModelPath = DEFAULT_MODEL,
+    output: Annotated[
+        str, typer.Option("--output", "-o", metavar="FILE", help=_OUTPUT_HELP)
+    ] = "report.html",
+) -> None:
+    """Write one HTML page on a model, to read offline or to send.
+
+    The verdict comes first, then the forecast, a backtest, the drivers, the training and notes on
+    the data. The backtest may train a second model, which takes about as long as `train` did.
+    """
+    from rnnforecast.api import reporting
+    from rnnforecast.output.destinations import STDOUT
+
+    path = None if output == STDOUT else output
+    with progress_bar() as progress:
+        page = reporting.report(model, data or None, output=path, progress=progress, **options)
+    if path is None:
+        print(page, end="")

@@ -1,0 +1,57 @@
+"""All that a report tells, before it is laid out."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rnnforecast.evaluation.diagnosis import Diagnosis
+from rnnforecast.evaluation.replay import Replay
+from rnnforecast.notices import Notice
+from rnnforecast.output.answers import Answers
+from rnnforecast.output.tables import Prediction
+from rnnforecast.panel import Panel
+from rnnforecast.pipeline.model_file import TrainedModel
+from rnnforecast.pipeline.scoring import Scores
+
+# Of how the command ran, or of what the page shows in its own way.
+_LEFT_OUT = {"source", "plan", "frequency", "time-column", "id-columns", "ignored-option"}
+_LEFT_OUT |= {"no-forecast", "no-better-than-naive"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    title: str | None
+    trained: TrainedModel
+    about_model: Mapping[str, Any]
+    about_data: Mapping[str, Any]
+    paths: Sequence[str]  # that the texts may mention
+    panel: Panel
+    shown: Sequence[int]  # the series to draw
+    result: Prediction | Answers | str  # or why there is none
+    replay: Replay | None
+    diagnosis: Diagnosis
+    notices: Sequence[Notice]
+
+    @property
+    def scores(self) -> Scores:
+        """The backtest's, or else those from training."""
+        return self.replay.comparison.scores if self.replay else self.trained.model.scores
+
+    @property
+    def notes(self) -> list[Notice]:
+        """Warnings first. One from training is kept unless today's reading has its code."""
+        current = {notice.code for notice in self.notices}
+        earlier = [
+            Notice(notice.level, notice.code, f"In training: {notice.message}")
+            for notice in self.trained.notices
+            if notice.code not in current
+        ]
+        kept = [notice for notice in (*self.notices, *earlier) if notice.code not in _LEFT_OUT]
+        return sorted(kept, key=lambda notice: notice.level != "warning")
+
+    def without_folders(self, text: str) -> str:
+        """The page gets passed around, and its readers need only the files' names."""
+        for path in sorted({p for p in self.paths if p and p in text}, key=len, reverse=True):
+            text = text.replace(path, Path(path).name or path)
+        return text

@@ -1,0 +1,193 @@
+"""Lay findings out as one HTML page: no script, and nothing to fetch."""
+
+import base64
+import re
+from collections.abc import Callable
+from datetime import date
+from functools import partial
+from typing import Any
+
+import jinja2
+import pandas as pd
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from rich.table import Table
+
+from rnnforecast import __version__
+from rnnforecast.output import answer_view, diagnosis_view, summaries
+from rnnforecast.output.answers import Answers
+from rnnforecast.output.charts import accuracy
+from rnnforecast.output.charts.canvas import label, single
+from rnnforecast.output.charts.diagnosis import trace_drawings
+from rnnforecast.output.charts.fonts import BASE
+from rnnforecast.output.charts.series import band_colour, draw_forecast, draw_history
+from rnnforecast.output.comparison_view import breakdown_table
+from rnnforecast.output.forecast_view import forecast_table
+from rnnforecast.output.report import headline
+from rnnforecast.output.report.findings import Findings
+from rnnforecast.output.tables import Prediction
+from rnnforecast.output.text import counted, number, percent, printable
+
+_HALF, _WHOLE = (5.0, 2.7), (10.3, 3.4)  # inches
+_FONTS = "system-ui, 'Segoe UI', Roboto, Helvetica, Arial"
+_MOST_ROWS = 31
+_MOST_BARS = 12
+_LONGEST_TEXT = 600
+
+
+def render(findings: Findings) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__ or ""),
+        autoescape=True,
+        finalize=_readable,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"counted": counted, "number": number, "percent": percent}
+    environment.filters |= {"label": label, "columns": _columns}
+    environment.filters["without_folders"] = findings.without_folders
+    model, result = findings.trained.model, findings.result
+    return environment.get_template("page.html").render(
+        findings=findings,
+        title=headline.title(findings),
+        tiles=headline.tiles(findings.scores),
+        task=model.task,
+        horizon=model.plan.horizon,
+        unit=findings.diagnosis.unit,
+        forecast=_forecast(findings, result) if isinstance(result, Prediction) else None,
+        answers=_answers(findings, result) if isinstance(result, Answers) else None,
+        tables=_score_tables(findings),
+        backtest=_backtest(findings),
+        traces=_traces(findings),
+        learning=_learning(findings),
+        model_facts=summaries.model_facts(findings.about_model),
+        data_facts=summaries.data_facts(findings.about_data),
+        band_colour=band_colour,
+        most_bars=_MOST_BARS,
+        version=__version__,
+        today=date.today().isoformat(),
+    )
+
+
+def _forecast(findings: Findings, result: Prediction) -> dict[str, Any]:
+    panel, size = findings.panel, _size(len(findings.shown))
+    return {
+        "levels": sorted(set(result.settings.level)),
+        "cards": [
+            {
+                "name": panel.name(index),
+                "note": result.forecast.notes[index],
+                "picture": _picture(partial(draw_forecast, result, index=index), size),
+                "table": forecast_table(result, index, _MOST_ROWS),
+            }
+            for index in findings.shown
+        ],
+    }
+
+
+def _answers(findings: Findings, answers: Answers) -> dict[str, Any]:
+    """The whole in shares, and the latest rows of the series shown."""
+    table, series, shape = answers.table, answers.ranking.series, answers.task.shape
+    shares, cards = pd.Series(dtype=float), []
+    if (classes := answers.task.classes) is not None:
+        shares = pd.Series(answers.ranking.classes[:, 0]).value_counts(normalize=True)
+        shares = shares.rename(dict(enumerate(classes)))
+    for index in findings.shown if shape != "label" else ():
+        rows = table[series == index].drop(columns=list(findings.panel.ids), errors="ignore")
+        card = {"name": findings.panel.name(index), "picture": None}
+        if shape == "categorical":
+            draw = partial(draw_history, findings.panel, index=index, shown=4 * len(rows))
+            card["picture"] = _picture(draw, _size(len(findings.shown)))
+        rows = rows.head(_MOST_ROWS) if shape == "categorical" else rows.tail(_MOST_BARS)
+        cards.append(card | {"table": answer_view.answers_table(answers, rows)})
+    first = answer_view.answers_table(answers, table.head(_MOST_BARS)) if shape == "label" else None
+    return {"rows": len(table), "shares": list(shares.items()), "cards": cards, "first": first}
+
+
+def _score_tables(findings: Findings) -> dict[str, Table]:
+    scores = findings.scores
+    if not scores["points"]:
+        return {}
+    if "shape" in scores:
+        tables = {"overall": answer_view.figures_table(scores["metrics"])}
+        if scores["confusion"]:
+            tables["confusion"] = answer_view.confusion_table(**scores["confusion"])
+        return tables
+    tables = {"overall": summaries.scores_table(scores)}
+    if scores["by_target"]:
+        tables["by_target"] = summaries.target_table(scores["by_target"])
+    return tables
+
+
+def _backtest(findings: Findings) -> dict[str, Any] | None:
+    if findings.replay is None:
+        return None
+    comparison, panel = findings.replay.comparison, findings.panel
+    tried = [index for index in findings.shown if index in comparison.windows.series]
+    tried = tried[:2] or comparison.windows.series[:1].tolist()
+    folds, worst, lag = comparison.by_fold(), comparison.worst_series(10), comparison.naive_lag
+    draw_folds = partial(accuracy.draw_folds, comparison, (80, 95))
+    return {
+        "forecaster": findings.replay.forecaster,
+        "cutoffs": [fold["cutoff"] for fold in folds],
+        "cards": [
+            {
+                "name": panel.name(index),
+                "picture": _picture(partial(draw_folds, index=index), _size(len(tried))),
+            }
+            for index in tried
+        ],
+        "by_fold": breakdown_table("cutoff", folds[-10:], lag) if len(folds) > 1 else None,
+        "worst": breakdown_table("series", worst, lag) if len(worst) > 1 else None,
+        "by_step": _picture(
+            partial(accuracy.draw_error_by_step, comparison, findings.diagnosis.unit)
+        ),
+        "calibration": _picture(partial(accuracy.draw_calibration, comparison.intervals())),
+        "calibration_verdict": headline.calibration_verdict(comparison),
+    }
+
+
+def _traces(findings: Findings) -> list[dict[str, Any]]:
+    diagnosis, drawings = findings.diagnosis, trace_drawings(findings.diagnosis)
+    return [
+        {"name": title, "note": trace.verdict, "picture": _picture(drawings[title])}
+        for part, title in diagnosis_view.TITLES.items()
+        if (trace := getattr(diagnosis, part))
+    ]
+
+
+def _learning(findings: Findings) -> str | None:
+    curve = findings.trained.model.record.curve
+    return _picture(partial(accuracy.draw_learning, curve)) if len(curve) > 1 else None
+
+
+def _size(count: int) -> tuple[float, float]:
+    return _WHOLE if count == 1 else _HALF
+
+
+def _picture(draw: Callable[[Axes], None], size: tuple[float, float] = _HALF) -> Markup:
+    """An image's address that holds the image. Unlike inline SVG, it cannot touch the page."""
+    svg = single(draw, size).render("svg").decode()
+    svg = svg[svg.index("<svg") :].replace(f"'{BASE}'", _FONTS)
+    svg = re.sub(r"<metadata>.*?</metadata>|(?<=\d\.\d\d)\d+(?= [-\d\n])", "", svg, flags=re.S)
+    return Markup(f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}")
+
+
+def _columns(table: Table) -> list[dict[str, Any]]:
+    """A terminal table's text, so that the page and the terminal show the same figures."""
+    return [
+        {
+            "title": str(column.header),
+            "is_figure": column.justify == "right",
+            "cells": [str(cell) for cell in column.cells],
+        }
+        for place, column in enumerate(table.columns)
+        if not place or str(column.header)  # a later column without a title holds bars
+    ]
+
+
+def _readable(value: object) -> object:
+    if isinstance(value, Markup) or not isinstance(value, str):
+        return value
+    return printable(value if len(value) <= _LONGEST_TEXT else f"{value[:_LONGEST_TEXT]}…")
