@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from rnnforecast.data.calendars.freq_option import EVENTS
 from rnnforecast.data.calendars.moments import last_moment
 from rnnforecast.data.calendars.timeline import (
     Timeline,
@@ -57,13 +58,14 @@ def identified(
     table = with_implied_columns(table, settings, schema)
     roles = stated_roles(table, settings, schema)
     table, roles, times = _with_times(table, settings, roles, schema)
-    if times and not roles.future:
+    if times and (not roles.future or settings.freq == EVENTS):
         wanted = ~_after_until(table, times, settings)
         table, times = table.filter(wanted), times.filter(wanted)
 
     numbers = NumberReader(table, settings, schema.decimal if schema else None)
     if not settings.id and not schema:
-        roles = replace(roles, id=find_ids(numbers, roles, _ranks(times) if times else None))
+        ranks = _ranks(times) if times and settings.freq != EVENTS else None
+        roles = replace(roles, id=find_ids(numbers, roles, ranks))
     return numbers, roles, times
 
 
@@ -73,6 +75,10 @@ def read_rows(table: Table, settings: ReadSettings, schema: Schema | None) -> tu
     series, ids = number_series([table.column(name, "--id") for name in roles.id], len(table))
     if not roles.target:
         roles = replace(roles, target=find_targets(numbers, roles, series))
+    time_columns, style = roles.time, times.style if times else "steps"
+    if settings.freq == EVENTS:
+        times, roles = _in_order(series, times), replace(roles, time=())
+        settings = replace(settings, freq=None, until=None)
     line = _timeline(table, roles, times or _in_order(series), series)
     check_for_mistyped_time(line)
     calendar = choose_calendar(line, settings, schema.calendar if schema else None)
@@ -95,7 +101,7 @@ def read_rows(table: Table, settings: ReadSettings, schema: Schema | None) -> tu
         flagged = flagged_rows(numbers, table.column(name, "--exclude-when"))
     found = Schema(
         calendar=calendar,
-        time=roles.time,
+        time=time_columns,
         ids=roles.id,
         targets=roles.target,
         label=next(iter(roles.label), None),
@@ -103,8 +109,8 @@ def read_rows(table: Table, settings: ReadSettings, schema: Schema | None) -> tu
         past=roles.past,
         static=roles.static,
         categorical=tuple(name for name, m in measures.items() if m.categories is not None),
-        unused=unused_columns(table, roles, tell=not schema),
-        time_style=line.times.style,
+        unused=unused_columns(table, replace(roles, time=time_columns), tell=not schema),
+        time_style=style,
         decimal=numbers.decimal,
     )
     ids = dict(zip(roles.id, ids.values(), strict=True))
@@ -145,9 +151,14 @@ def _ranks(times: Times) -> Codes:
     return np.unique(times.wall, return_inverse=True)[1].astype(np.int32)[times.codes]
 
 
-def _in_order(series: Codes) -> Times:
-    """Step numbers from 1 within each series."""
-    codes = pd.Series(series).groupby(series).cumcount().to_numpy(np.int64)
+def _in_order(series: Codes, times: Times | None = None) -> Times:
+    """Step numbers from 1 within each series: in the order of `times`, and then of the rows."""
+    if times is None:
+        codes = pd.Series(series).groupby(series).cumcount().to_numpy(np.int64)
+    else:
+        instants = times.wall if times.offsets is None else times.wall - times.offsets
+        ranks = pd.Series(instants[times.codes]).groupby(series).rank(method="first")
+        codes = ranks.to_numpy(np.int64) - 1
     return Times(codes, np.arange(1, codes.max() + 2) * STEP, style="steps")
 
 

@@ -24,7 +24,9 @@ class ReadSettings(Settings):
     sheet: str | None = option(None, "The workbook sheet to read.")
 
     freq: str | None = option(
-        None, "The frequency: daily, weekly, 15min, W-SUN...", section="Calendar"
+        None,
+        "The frequency: daily, weekly, 15min, W-SUN..., or events to take each row as a step.",
+        section="Calendar",
     )
     aggregate: Literal["sum", "mean", "max", "last"] | None = option(
         None, "How to combine the rows of one period."

@@ -9,6 +9,8 @@ from rnnforecast.data.columns.numeric_times import STEP
 from rnnforecast.data.wording import quoted
 from rnnforecast.errors import InputError
 
+EVENTS = "events"  # no calendar: each row of a series is its next step
+
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _LENGTHS = {
     1: "us microsecond",

@@ -18,7 +18,10 @@ from rnnforecast.notices import notify, warn
 from rnnforecast.panel import Ints
 from rnnforecast.settings.reading import ReadSettings
 
-_RESAMPLE = "Give --freq, such as daily, with --aggregate sum or mean to combine the rows."
+_RESAMPLE = (
+    "Give --freq, such as daily, with --aggregate sum or mean to combine the rows, or --freq "
+    "events to take each row as a step."
+)
 _LONE_TIMES = 3
 
 

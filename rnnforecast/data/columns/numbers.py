@@ -57,7 +57,12 @@ class NumberReader:
         """Whether a column holds words, with hardly a sign of having been numbers."""
         cells = self.filled(column)
         numeric = sum(bool(re.match(r"\W{0,3}\d", cell)) for cell in cells)
-        return not self.is_numeric(column) and numeric <= _RARE * len(cells)
+        if self.is_numeric(column) or numeric > _RARE * len(cells):
+            return False
+        # A sensor that mostly wrote "err" still shows its numbers among the different cells.
+        markers = self.settings.na_value
+        different = [cell for cell in column.distinct[1][:5000].to_pylist() if cell not in markers]
+        return 4 * sum(map(looks_like_number, different)) <= len(different)
 
     def is_flag(self, column: Column) -> bool:
         cells = self.filled(column)

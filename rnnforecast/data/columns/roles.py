@@ -168,9 +168,8 @@ def _tells(values: Floats, series: Codes, is_channel: bool) -> bool:
 def unused_columns(table: Table, roles: Roles, *, tell: bool) -> tuple[str, ...]:
     unused = tuple(c.name for c in roles.free(table) if not (table.files and c.name == FILE_COLUMN))
     if unused and tell:
-        notify(
-            "unused-columns",
-            f"Not used: {listed(unused, 10)}. Add a column that is known ahead with --future, "
-            "or one that is not with --past.",
-        )
+        hint = "Add a column that is known ahead with --future, or one that is not with --past."
+        if roles.label:
+            hint = "Add a channel with --past, or an attribute of each sequence with --static."
+        notify("unused-columns", f"Not used: {listed(unused, 10)}. {hint}")
     return unused

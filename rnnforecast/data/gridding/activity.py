@@ -42,9 +42,11 @@ def report_gaps(panel: Panel, rows: Rows, grid: Grid, end: int) -> None:
         return
     tell = warn if share > 0.5 else notify
     points = counted(gaps, "point")
+    hint = " For what comes next, whenever it comes, use --freq events."
     tell(
         "many-gaps" if share > 0.5 else "gaps",
-        f"{name}: {points} ({share:.1%}) missing, and masked.",
+        f"{name}: {points} ({share:.1%}) missing, and masked."
+        + hint * (panel.states is not None and share > 0.5),
     )
 
 
