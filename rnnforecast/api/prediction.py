@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from rnnforecast.api.new_series import predict_newcomers
 from rnnforecast.api.plots import check_plot, plot_forecast
 from rnnforecast.api.shapes import answer_on, refuse_numeric_options
 from rnnforecast.api.sources import Data, last_time, source_name
@@ -20,6 +21,7 @@ from rnnforecast.output.tables import Prediction
 from rnnforecast.panel import Panel
 from rnnforecast.pipeline import model_file, prediction
 from rnnforecast.pipeline.alerts import check_thresholds
+from rnnforecast.pipeline.drivers.checks import check_drivers
 from rnnforecast.pipeline.freshness import check_freshness
 from rnnforecast.pipeline.model import Model
 from rnnforecast.pipeline.model_file import TrainedModel
@@ -41,17 +43,19 @@ def predict(
     model: TrainedModel | StrPath,
     data: Data | None = None,
     *settings: ReadSettings | PredictSettings | OutputSettings | PlotSettings | GuardSettings,
+    new_series: Data | None = None,
     **options: Any,
 ) -> pd.DataFrame:
     """Forecast with a model or its file. Without `data`, read its training files as they are now.
 
+    With `new_series`, forecast the series that it lists instead, which have no history.
     Options are those of `rnnforecast predict`, as keywords or as settings objects.
     """
     options = merge_options([PredictSettings, *_SHARED], settings, options)
     trained = model if isinstance(model, TrainedModel) else model_file.load(model)
-    if trained.model.task:
+    if trained.model.task and new_series is None:
         return answer_with(trained, data, options)[1].table
-    return _guarded_table(predict_with(trained, data, options)[1], options)
+    return _guarded_table(predict_with(trained, data, options, new_series)[1], options)
 
 
 def forecast(
@@ -68,14 +72,20 @@ def forecast(
 
 
 def predict_with(
-    trained: TrainedModel, data: Data | None, options: Mapping[str, Any]
+    trained: TrainedModel,
+    data: Data | None,
+    options: Mapping[str, Any],
+    new_series: Data | None = None,
 ) -> tuple[Dataset, Prediction]:
     """`predict`, up to the alert thresholds, which are checked once the forecast is delivered."""
     asked, output = PredictSettings.pick(options), OutputSettings.pick(options)
     guards = GuardSettings.pick(options)
     check_plot(options)
     dataset = read_for(trained, data, options)
-    _check_age(dataset, remembered_reading(trained, options), guards)
+    reading = remembered_reading(trained, options)
+    _check_age(dataset, reading, guards)
+    if new_series is not None:
+        return dataset, predict_newcomers(trained.model, dataset, new_series, reading, options)
     return dataset, predict_on(
         trained.model, dataset.panel, output, horizon=asked.horizon, threads=asked.threads
     )
@@ -136,6 +146,7 @@ def predict_on(
         raise InputError("--top ranks classes or states. For numbers, use --level or --quantile.")
     count = prediction.horizon_steps(model, panel, horizon)
     steps, times = panel.calendar.following(panel.ends, count)
+    check_drivers(model.drivers, panel, steps)
     on_grid = prediction.predict(
         model,
         panel,

@@ -1,3 +1,7 @@
+from typing import Annotated
+
+import typer
+
 from rnnforecast.cli._cluster import forecast_on_cluster, wants_cluster
 from rnnforecast.cli._command import (
     DEFAULT_MODEL,
@@ -9,11 +13,22 @@ from rnnforecast.cli._command import (
     command,
 )
 from rnnforecast.cli._delivery import deliver_forecast
+from rnnforecast.cli._template import FutureTemplate, write_template
+from rnnforecast.errors import InputError
 from rnnforecast.settings.cluster import PartitionSettings
 from rnnforecast.settings.guards import GuardSettings
 from rnnforecast.settings.output import OutputSettings, PredictSettings, WriteSettings
 from rnnforecast.settings.plots import PlotSettings
 from rnnforecast.settings.reading import ReadSettings
+
+NewSeries = Annotated[
+    str | None,
+    typer.Option(
+        "--new-series",
+        metavar="FILE",
+        help="Forecast these series, which have no history, from their --static values and start.",
+    ),
+]
 
 
 @command(
@@ -36,6 +51,8 @@ def predict(
     model: ModelPath = DEFAULT_MODEL,
     output: Output = None,
     as_json: Json = False,
+    new_series: NewSeries = None,
+    future_template: FutureTemplate = None,
 ) -> None:
     """Forecast past the end of each series with a trained model, or give its labels.
 
@@ -47,13 +64,22 @@ def predict(
     from rnnforecast.output.destinations import check_destination
     from rnnforecast.pipeline.model_file import load
 
+    if new_series is not None and (future_template is not None or wants_cluster(options)):
+        raise InputError("--new-series cannot be combined with --future-template or --scheduler.")
+    if future_template is not None:
+        write_template(future_template, model, data or None, options)
+        return
     if wants_cluster(options):
         forecast_on_cluster(model, data, options, output, as_json)
         return
+    named = [model, *filter(None, [new_series])]
     if output is not None:
-        check_destination(output, [model, *(data or [])])
+        check_destination(output, [*named, *(data or [])])
     trained = load(model)
-    use = answer_with if trained.model.task else predict_with
-    dataset, result = use(trained, data or None, options)
-    inputs = [model, *trained.sources, *input_files(dataset, remembered_reading(trained, options))]
+    dataset, result = (
+        answer_with(trained, data or None, options)
+        if trained.model.task and new_series is None
+        else predict_with(trained, data or None, options, new_series)
+    )
+    inputs = [*named, *trained.sources, *input_files(dataset, remembered_reading(trained, options))]
     deliver_forecast(result, options, output=output, as_json=as_json, inputs=inputs)

@@ -42,7 +42,7 @@ def forecast_chart(
     height: int = 14,
 ) -> Text:
     """The last `shown` points of a series, then its forecast. `bands` run from narrow to wide."""
-    history = panel.series(index)[-(shown or 0) :]
+    history = panel.series(index)[-(shown or 0) :] if panel.lengths[index] else np.array([np.nan])
     bands = [bands[0], bands[-1]] if len(bands) > 1 else bands
     everything = np.concatenate([history, point, *(np.r_[b.low, b.high] for b in bands)])
     if np.isnan(everything).all():

@@ -10,7 +10,6 @@ from rnnforecast.core.sequences.signals import recode, standardise
 from rnnforecast.core.sequences.task import Channel
 from rnnforecast.core.windows import Windows
 from rnnforecast.panel import Driver, Floats, Ints, Panel, gather, spans
-from rnnforecast.pipeline.drivers.dates import with_dates
 from rnnforecast.pipeline.drivers.effects import Drivers, Effects
 
 _POINTS_AT_ONCE = 100_000
@@ -45,12 +44,14 @@ def adjust(
     """For forecasts from `windows`, with the past drivers that are known `lead` steps ahead."""
     if drivers is None:
         return Adjustment(replace(panel, drivers=()))
-    dated = with_dates(panel, horizon, holidays=drivers.holidays, calendar=drivers.calendar)
+    dated = drivers.dated(panel, horizon)
     plain = replace(dated, drivers=tuple(_input(dated, channel) for channel in drivers.inputs))
     effects = drivers.effects
     if effects is None:
         return Adjustment(plain)
-    effect, offsets = _total_effect(effects, dated, windows, horizon, lead)
+    effect, offsets = relative_effect(effects, dated, horizon, lead=lead)
+    if not effects.multiplicative:
+        effect *= np.repeat(_units(effects, panel, windows), np.diff(offsets))
     so_far = effect[spans(offsets[:-1], panel.lengths)[0]]
     values = panel.values - so_far
     if effects.multiplicative:
@@ -74,28 +75,30 @@ def units_of(panel: Panel, lengths: Ints) -> Floats:
     return totals / np.bincount(series, ~np.isnan(head.values), len(head)).clip(1)
 
 
-def _total_effect(
-    effects: Effects, panel: Panel, windows: Windows | None, horizon: int, lead: int
+def relative_effect(
+    effects: Effects, panel: Panel, horizon: int, *, lead: int
 ) -> tuple[Floats, Ints]:
-    sizes, places = panel.lengths + horizon, effects.places(panel)
+    """The regression's sum from each series' start to a horizon past its end, and its offsets."""
+    sizes = panel.lengths + horizon
     index, offsets = spans(np.zeros(len(panel), np.int64), sizes)
     series, total = np.repeat(np.arange(len(panel)), sizes), np.zeros(len(index))
-    for term, coefficients in effects.coefficients(places):
+    for term, coefficients in effects.coefficients(effects.places(panel)):
         if term.lead is not None and term.lead < lead:
             continue
         for first in range(0, len(index), _POINTS_AT_ONCE):
             part = slice(first, first + _POINTS_AT_ONCE)
             columns = term.at(panel, series[part], index[part])
             total[part] += (columns * coefficients[series[part]]).sum(axis=1)
-    if effects.multiplicative:
-        return total.clip(-LARGEST_LOG_EFFECT, LARGEST_LOG_EFFECT), offsets
-    units = effects.units[places]
-    if (places < 0).any():
-        known = panel.lengths.copy()
-        if windows is not None:
-            np.minimum.at(known, windows.series, windows.cuts)
-        units = np.where(places < 0, units_of(panel, known), units)
-    return total * units[series], offsets
+    limit = LARGEST_LOG_EFFECT if effects.multiplicative else np.inf
+    return total.clip(-limit, limit), offsets
+
+
+def _units(effects: Effects, panel: Panel, windows: Windows | None) -> Floats:
+    """Those of training, and for any other series that of its points before the first cut."""
+    places, known = effects.places(panel), panel.lengths.copy()
+    if windows is not None:
+        np.minimum.at(known, windows.series, windows.cuts)
+    return np.where(places < 0, units_of(panel, known), effects.units[places])
 
 
 def _input(panel: Panel, channel: Channel) -> Driver:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from rnnforecast.core.sequences.task import Channel
 from rnnforecast.panel import Floats, Ints, Panel
+from rnnforecast.pipeline.drivers.dates import source_of, with_dates
 from rnnforecast.pipeline.drivers.terms import Term, blocks_of
 
 
@@ -44,6 +45,16 @@ class Drivers:
     optional: tuple[str, ...] = ()  # future drivers in which a blank means "none"
     effects: Effects | None = None
     inputs: tuple[Channel, ...] = ()  # what the network reads for itself
+
+    def dated(self, panel: Panel, horizon: int = 0) -> Panel:
+        return with_dates(panel, horizon, holidays=self.holidays, calendar=self.calendar)
+
+    @property
+    def used(self) -> set[str]:
+        """The columns and options that can move a forecast."""
+        terms = self.effects.terms if self.effects else ()
+        names = (*(term.driver for term in terms), *(channel.name for channel in self.inputs))
+        return {source_of(name) for name in names}
 
     @property
     def width(self) -> int:

@@ -89,7 +89,7 @@ class Estimator:
     def _terms(self, driver: Driver, rows: Rows, series: Ints, index: Ints) -> Iterator[Term]:
         if driver.role == "static":
             return  # a series' own level already says what a constant could
-        terms = list(plain_terms(driver, values_at(self.panel, driver, series, index)))
+        terms = list(plain_terms(driver, values_at(self.panel, driver, series, index), rows.series))
         if driver.role == "past" and terms:
             lead = self._lead(terms, rows, series, index)
             for lag in (lead, lead + 1):

@@ -10,10 +10,10 @@ from rnnforecast.core.sequences.task import Channel
 from rnnforecast.data.wording import listed
 from rnnforecast.notices import notify
 from rnnforecast.panel import Floats, Panel
-from rnnforecast.pipeline.drivers.dates import source_of, values_at, with_dates, with_driver_rows
+from rnnforecast.pipeline.drivers.dates import source_of, values_at, with_driver_rows
 from rnnforecast.pipeline.drivers.effects import Drivers
 from rnnforecast.pipeline.drivers.estimation import Estimator
-from rnnforecast.pipeline.drivers.terms import is_mostly_blank, plain_terms
+from rnnforecast.pipeline.drivers.terms import Term, blank_means_none, describe
 from rnnforecast.pipeline.holdout import Block, Holdout
 from rnnforecast.pipeline.metrics import naive_scale
 from rnnforecast.pipeline.model import Model
@@ -81,11 +81,13 @@ class DriverStudy:
             effects = self._estimator(panel).fit(multiplicative=self.multiplicative)
         observed = np.flatnonzero(~np.isnan(panel.values))
         series = np.searchsorted(panel.offsets, observed, "right") - 1
-        candidates, optional = [], []
+        candidates: list[Term] = []
+        optional = []
         for driver in panel.drivers:
             values = values_at(panel, driver, series, observed - panel.offsets[series])
-            candidates += list(plain_terms(driver, values))[:1]
-            optional += [driver.name] * (driver.role == "future" and is_mostly_blank(values))
+            candidates += filter(None, [describe(driver, values)])
+            if driver.role == "future" and blank_means_none(driver, values, series):
+                optional.append(driver.name)
         drivers = replace(
             self.drivers,
             candidates=tuple(candidates),
@@ -98,8 +100,7 @@ class DriverStudy:
 
     def _history(self, panel: Panel) -> Panel:
         """With the drivers that dates give, and none of their values past the end of a series."""
-        dated = with_dates(panel, 0, holidays=self.drivers.holidays, calendar=self.drivers.calendar)
-        return with_driver_rows(dated, 0, panel.lengths)
+        return with_driver_rows(self.drivers.dated(panel), 0, panel.lengths)
 
     def _estimator(self, panel: Panel) -> Estimator:
         return Estimator(self._history(panel), self.judge.plan)

@@ -30,22 +30,27 @@ class Term:
     seen: tuple[float, float] = (0.0, 0.0)  # the lowest and highest value in training
     knots: tuple[float, ...] = ()
     categories: tuple[str, ...] = ()
+    shares: tuple[float, ...] = ()  # of the categories, in training
     lead: int | None = None  # of a past driver: how many steps ahead the term is known
 
     @property
     def width(self) -> int:
         return len(self.knots or self.categories) or 1
 
+    @property
+    def reach(self) -> tuple[float, float]:
+        """Half the known range past either end is as far as an effect is carried."""
+        low, high = self.seen
+        return low - (high - low) / 2, high + (high - low) / 2
+
     def columns(self, values: Floats, categories: Sequence[str] | None = None) -> Floats:
         if self.shape == "blank":
             return np.isnan(values)[:, None] - self.centre
         if self.shape == "categories":
             codes = recode(values, categories or (), self.categories)
-            return (codes[:, None] == np.arange(self.width)).astype(float)
-        # Half the known range past either end is as far as an effect is carried.
-        low, high = self.seen
-        values = values.clip(low - (high - low) / 2, high + (high - low) / 2)
-        standard = np.nan_to_num((values[:, None] - self.centre) / self.scale)
+            marks = codes[:, None] == np.arange(self.width)
+            return marks - marks.any(axis=1, keepdims=True) * np.array(self.shares)
+        standard = np.nan_to_num((values.clip(*self.reach)[:, None] - self.centre) / self.scale)
         if self.shape == "line":
             return standard
         knots = (np.array(self.knots) - self.centre) / self.scale
@@ -82,40 +87,60 @@ def _cost(term: Term) -> float:
     return _NAMED_COST if is_plain else _GUESSED_COST
 
 
-def plain_terms(driver: Driver, values: Floats) -> Iterator[Term]:
+def plain_terms(driver: Driver, values: Floats, series: Ints) -> Iterator[Term]:
     """With no delay, for the `values` that the driver takes in training. None if it is constant."""
-    known = values[~np.isnan(values)]
-    distinct = np.unique(known)
-    if driver.categories is not None and len(known):
-        counts = np.bincount(known.astype(np.int64))
-        common = np.argsort(-counts, kind="stable")[: min(len(distinct), _MOST_CATEGORIES)]
-        names = sorted(driver.categories[code] for code in common)
-        yield Term(driver=driver.name, shape="categories", categories=tuple(names))
+    term = describe(driver, values)
+    if term is None:
         return
-    if len(distinct) > 1:
-        centre, scale = centre_and_scale(known)
-        seen = (float(distinct[0]), float(distinct[-1]))
-        line = Term(driver=driver.name, shape="line", centre=centre, scale=scale, seen=seen)
-        yield line
-        if len(distinct) > 2:
-            knots = np.unique(np.quantile(distinct[1:-1], _KNOTS, method="nearest"))
-            spread = np.unique(np.quantile(known, _KNOTS, method="nearest").clip(*knots[[0, -1]]))
-            # A discount that is mostly zero would otherwise bend in one place only.
-            knots = spread if len(spread) == len(_KNOTS) else knots
-            yield replace(line, shape="curve", knots=tuple(knots.tolist()))
-    if len(known) and driver.role != "past" and is_mostly_blank(values):
+    if len(term.categories) > 1 or term.seen[0] < term.seen[1]:
+        yield term
+    known = values[~np.isnan(values)]
+    if not term.categories and len(distinct := np.unique(known)) > 2:
+        knots = np.unique(np.quantile(distinct[1:-1], _KNOTS, method="nearest"))
+        spread = np.unique(np.quantile(known, _KNOTS, method="nearest").clip(*knots[[0, -1]]))
+        # A discount that is mostly zero would otherwise bend in one place only.
+        knots = spread if len(spread) == len(_KNOTS) else knots
+        yield replace(term, shape="curve", knots=tuple(knots.tolist()))
+    if driver.role != "static" and blank_means_none(driver, values, series):
         yield Term(driver=driver.name, shape="blank", centre=1 - len(known) / len(values))
 
 
-def is_mostly_blank(values: Floats) -> bool:
-    """Then a blank says "none", as in a column of events, and is no missing value."""
-    return bool(np.isnan(values).mean() > 0.5)
+def describe(driver: Driver, values: Floats) -> Term | None:
+    """The driver's simplest term, which records the `values` that it takes. None if it has none."""
+    known = values[~np.isnan(values)]
+    if not len(known):
+        return None
+    if driver.categories is None:
+        centre, scale = centre_and_scale(known)
+        seen = (float(known.min()), float(known.max()))
+        return Term(driver=driver.name, shape="line", centre=centre, scale=scale, seen=seen)
+    counts = np.bincount(known.astype(np.int64))
+    common = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), _MOST_CATEGORIES)]
+    shares = {
+        driver.categories[code]: float(counts[code] / counts[common].sum()) for code in common
+    }
+    names = tuple(sorted(shares))
+    return Term(
+        driver=driver.name,
+        shape="categories",
+        categories=names,
+        shares=tuple(shares[name] for name in names),
+    )
+
+
+def blank_means_none(driver: Driver, values: Floats, series: Ints) -> bool:
+    """As in a column of events. The `values` come series by series, in time order."""
+    blank = np.isnan(values)
+    # Blanks before a series' first value may only say that nobody kept a record yet.
+    latest = np.maximum.accumulate(np.where(blank, -1, series))
+    since = blank[latest == series]
+    is_mark = driver.categories is not None or len(np.unique(values[~blank])) == 1
+    return bool(len(since)) and bool(since.mean() > (0.2 if is_mark else 0.5))
 
 
 def delayed_terms(term: Term, season: int) -> Iterator[Term]:
     """A dip after a promotion, or the heat that a building has stored."""
-    if term.shape != "blank":
-        yield replace(term, lags=(1,))
+    yield replace(term, lags=(1,))
     if term.shape in ("line", "curve") and season > 2:
         lags = np.unique(np.linspace(1, season, _MOST_LAGS).round().astype(int))
         yield replace(term, lags=tuple(lags.tolist()))

@@ -1,0 +1,56 @@
+"""`predict --new-series`: forecast series that have no history yet."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from rnnforecast.api.sources import Data
+from rnnforecast.data import Dataset, read_new_series
+from rnnforecast.data.wording import listed
+from rnnforecast.errors import InputError
+from rnnforecast.notices import notify
+from rnnforecast.output.tables import Prediction
+from rnnforecast.pipeline.drivers.checks import check_drivers
+from rnnforecast.pipeline.drivers.effects import series_keys
+from rnnforecast.pipeline.model import Model
+from rnnforecast.pipeline.new_series import predict_new
+from rnnforecast.pipeline.prediction import horizon_steps
+from rnnforecast.pipeline.shapes.guards import require_numeric_model
+from rnnforecast.settings.base import flag
+from rnnforecast.settings.output import OutputSettings, PredictSettings
+from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.settings.totals import TotalSettings
+
+_SUPPLY = "Give each series of --new-series a row for every step, or leave the column out."
+
+
+def predict_newcomers(
+    model: Model, dataset: Dataset, source: Data, reading: ReadSettings, options: Mapping[str, Any]
+) -> Prediction:
+    """For the series that `source` lists, going by those of `dataset`."""
+    require_numeric_model(model, "--new-series")
+    asked, output = PredictSettings.pick(options), OutputSettings.pick(options)
+    for name in (*TotalSettings.names(), "samples", "top"):
+        if name in output.given():
+            raise InputError(f"{flag(name)} cannot be combined with --new-series.")
+    if not dataset.schema.ids:
+        raise InputError("--new-series needs a model trained on several series, named by --id.")
+    panel = dataset.panel
+    new = read_new_series(source, reading, dataset.schema, panel.calendar)
+    if len(known := np.flatnonzero(np.isin(series_keys(new), series_keys(panel)))):
+        raise InputError(
+            f"--new-series: the data already has a history of "
+            f"{listed([new.name(index) for index in known])}. Plain `predict` forecasts from it."
+        )
+    absent = [d.name for d in new.drivers if d.role == "future" and np.isnan(d.values).all()]
+    if absent:
+        notify("drivers", f"--new-series gives no {listed(absent)}, so the average is assumed.")
+        new = replace(new, drivers=tuple(d for d in new.drivers if d.name not in absent))
+    steps, times = panel.calendar.following(new.ends, horizon_steps(model, panel, asked.horizon))
+    check_drivers(model.drivers, new, steps, _SUPPLY)
+    forecast = predict_new(
+        model, panel, new, output, horizon=int(steps.max()), threads=asked.threads
+    )
+    return Prediction(panel=new, forecast=forecast, steps=steps, times=times, settings=output)

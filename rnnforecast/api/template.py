@@ -1,0 +1,47 @@
+"""`--future-template`: the rows that `--future-data` needs, with the values known so far."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rnnforecast.api.prediction import read_for
+from rnnforecast.api.sources import Data
+from rnnforecast.data import Dataset, read
+from rnnforecast.errors import InputError
+from rnnforecast.notices import collected
+from rnnforecast.pipeline.drivers.checks import values_ahead
+from rnnforecast.pipeline.model_file import TrainedModel
+from rnnforecast.pipeline.planning import make_plan
+from rnnforecast.settings.model import ForecastSettings
+from rnnforecast.settings.reading import ReadSettings
+
+
+def future_template(
+    trained: TrainedModel | None, data: Data | None, options: Mapping[str, Any]
+) -> tuple[Dataset, pd.DataFrame]:
+    """For a model's forecast, or without one for the shipped network's."""
+    asked = ForecastSettings.pick(options)
+    if trained is None:
+        assert data is not None
+        dataset = read(data, ReadSettings.pick(options))
+    else:
+        dataset = read_for(trained, data, options)
+        asked = replace(asked, horizon=asked.horizon or trained.model.plan.horizon or None)
+    if not dataset.schema.future:
+        raise InputError("--future-template lists the --future drivers, and there are none.")
+    panel = dataset.panel
+    with collected(forward=False):
+        steps, times = panel.calendar.following(panel.ends, make_plan(panel, asked).horizon)
+    series = np.repeat(np.arange(len(panel)), steps.shape[1])
+    table = {name: ids[series] for name, ids in panel.ids.items()} | {panel.time_name: times}
+    keys = list(table)
+    for driver in (driver for driver in panel.drivers if driver.role == "future"):
+        values = values_ahead(panel, driver, steps).ravel()
+        if driver.categories is not None:
+            labels = np.array([*driver.categories, None], object)
+            values = labels[np.nan_to_num(values, nan=-1).astype(np.int64)]
+        table[driver.name] = values
+    return dataset, pd.DataFrame(table).drop_duplicates(keys)  # several targets share their rows
