@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -24,6 +25,17 @@ from rnnforecast.settings.totals import ALL, FIRST_TIME
 
 _ESCAPE = re.compile(r"^'(?=[=@+\-])")
 _PLAIN = ReadSettings()
+_NEEDS_MODEL = "To score them, name the model that gave them with --model."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Located:
+    """The rows of a table whose series the panel has, and where each lies on its grid."""
+
+    rows: Ints
+    series: Ints
+    positions: Ints
+    cutoffs: Ints
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +52,8 @@ class StoredForecast:
     table: Table
     ids: tuple[Column, ...]
     target: Column | None
-    time: Column
+    time: Column | None  # a label for a whole sequence has none
+    point: Column
 
     @cached_property
     def intervals(self) -> IntervalSettings:
@@ -62,34 +75,53 @@ class StoredForecast:
             target=settings.target or tuple(name for name in named if name != ALL),
         )
 
-    def placed_on(self, panel: Panel, source: str) -> Placed:
+    def located_on(self, panel: Panel, source: str) -> Located:
         series = self._series_in(panel, source)
-        rows, table = np.flatnonzero(series >= 0), self.table
-        positions = self._positions(self.time, panel)[rows]
+        rows = np.flatnonzero(series >= 0)
+        positions = (self._positions(self.time, panel) if self.time else panel.starts[series])[rows]
         if cutoff := self._after_forecast("cutoff"):
             cutoffs = self._positions(cutoff, panel)[rows]
         else:
-            origins = [file_numbers(table)[rows], series[rows]]
+            origins = [file_numbers(self.table)[rows], series[rows]]
             cutoffs = pd.Series(positions).groupby(origins).transform("min").to_numpy() - 1
-        keys, row = np.unique(np.c_[cutoffs, series[rows]], axis=0, return_inverse=True)
-        steps = positions - cutoffs - 1
-        self._check_spacing(row, steps, panel, source, from_cutoff=cutoff is not None)
+        if len(early := np.flatnonzero(positions <= cutoffs)):
+            raise InputError(f"{self.table.name}: {counted(len(early), 'time')} before the cutoff.")
+        return Located(rows=rows, series=series[rows], positions=positions, cutoffs=cutoffs)
 
-        numbers, reader = {}, NumberReader(table, _PLAIN)
+    def placed_on(self, panel: Panel, source: str) -> Placed:
+        found, table, numbers = self.located_on(panel, source), self.table, {}
+        keys, row = np.unique(np.c_[found.cutoffs, found.series], axis=0, return_inverse=True)
+        steps = found.positions - found.cutoffs - 1
+        self._check_spacing(row, steps, panel, source)
         for name in ("forecast", *self.intervals.columns):
-            values = reader.quietly(table.column(name, "score"))[rows]
+            column = table.column(name, "score")
+            values = self.numbers(column, found.rows)
             numbers[name] = grid = np.full((len(keys), steps.max() + 1), np.nan)
             grid[row, steps] = values
             if len(odd := np.flatnonzero(grid[row, steps] != values)):
-                column, line = table.column(name, "score"), rows[odd[0]]
-                cause = (
-                    "which is not a number."
-                    if np.isnan(values[odd[0]])
-                    else "but another row gives that series and time another value. Keep each "
-                    "forecast in a file of its own, or write them with --details."
+                raise self._fault(
+                    column,
+                    found.rows[odd[0]],
+                    "but another row gives that series and time another value. Keep each "
+                    "forecast in a file of its own, or write them with --details.",
                 )
-                raise InputError(f"{table.where(column)}: {table.cite(column, line)}, {cause}")
         return Placed(series=keys[:, 1], cutoffs=keys[:, 0], numbers=numbers)
+
+    def numbers(self, column: Column, rows: Ints) -> Floats:
+        values = NumberReader(self.table, _PLAIN).quietly(column)[rows]
+        if len(odd := rows[np.isnan(values)]):
+            raise self._fault(column, odd[0], "which is not a number.")
+        return values
+
+    def codes(self, classes: Sequence[str], rows: Ints) -> Ints:
+        """Which of a model's classes each row gives."""
+        codes = pd.Index(_unescaped(list(classes))).get_indexer(pd.Index(_cells(self.point)[rows]))
+        if len(odd := rows[codes < 0]):
+            raise self._fault(self.point, odd[0], "which is not one of the --model's classes.")
+        return codes.astype(np.int64)
+
+    def _fault(self, column: Column, row: int, cause: str) -> InputError:
+        return InputError(f"{self.table.where(column)}: {self.table.cite(column, row)}, {cause}")
 
     def _own_name(self, column: Column) -> str:
         """Without the marks that writing it may have added."""
@@ -140,11 +172,9 @@ class StoredForecast:
             notify("totals-left-out", "The rows of totals are left out of the score.")
         return series[codes]
 
-    def _check_spacing(
-        self, row: Ints, steps: Ints, panel: Panel, source: str, *, from_cutoff: bool
-    ) -> None:
+    def _check_spacing(self, row: Ints, steps: Ints, panel: Panel, source: str) -> None:
         """A month's forecast is dated on some day, whose value alone it must not be scored on."""
-        order = np.lexsort((steps, row))
+        order, from_cutoff = np.lexsort((steps, row)), self._after_forecast("cutoff")
         starts = np.diff(row[order], prepend=-1) > 0
         gaps = np.diff(steps[order], prepend=0)[~starts]
         gaps = np.append(gaps[gaps > 0], steps[order][starts] + 1 if from_cutoff else [])
@@ -153,29 +183,43 @@ class StoredForecast:
                 f"{source} is {panel.calendar.name}, which is finer than {self.table.name}. Read "
                 "it as it was read for the forecast, with --freq and --aggregate or with --model."
             )
-        if len(odd := np.flatnonzero((steps < 0) | (steps > 2 * MAX_HORIZON))):
+        if len(odd := np.flatnonzero(steps > 2 * MAX_HORIZON)):
             raise InputError(
-                f"{self.table.name}: {counted(len(odd), 'time')} before the cutoff, or further "
-                "from it than any forecast reaches. Is a year mistyped?"
+                f"{self.table.name}: {counted(len(odd), 'time')} further from the cutoff "
+                "than any forecast reaches. Is a year mistyped?"
             )
 
 
-def read_forecast(source: Source, settings: ReadSettings) -> StoredForecast:
-    """`settings` are those of the actual values: they say if "target" is an id's name."""
-    table = _load(source)
-    point = table.find("forecast")
+def read_forecast(source: Source, settings: ReadSettings, shape: str | None) -> StoredForecast:
+    """`settings` are those of the actual values: they say if "target" is an id's name.
+
+    `shape` is that of a model of labels or states, and None where numbers are forecast.
+    """
+    table, is_label = _load(source), shape in ("label", "aligned")
+    point = table.find("prediction" if is_label else "forecast")
+    if is_label and (point is None or point is table.columns[0] or not len(table)):
+        raise InputError(
+            f'{table.name} does not hold labels, which have ids and then a "prediction" column. '
+            f"Its columns are {listed(table.names)}. The predictions are named first."
+        )
+    if point is None and table.find("prediction"):
+        raise InputError(f"{table.name} holds labels. {_NEEDS_MODEL}")
     if point is None or point is table.columns[0] or not len(table):
         raise InputError(
             f'{table.name} is not a forecast, which has rows with a time and then a "forecast" '
             f"column. Its columns are {listed(table.names)}. The forecast is named first."
         )
-    *ids, time = table.columns[: table.columns.index(point)]
+    ids = list(table.columns[: table.columns.index(point)])
+    time = None if shape == "label" else ids.pop()
     has_target = ids and ids[-1].name == "target" and "target" not in map(folded, settings.id)
     target = ids.pop() if has_target else None
-    stored = StoredForecast(table=table, ids=tuple(ids), target=target, time=time)
-    for name, kind in (("probability", "states"), (FIRST_TIME, "totals over the horizon")):
-        if stored._after_forecast(name):
-            raise InputError(f"{table.name} holds {kind}. Only a number for each time is scored.")
+    stored = StoredForecast(table=table, ids=tuple(ids), target=target, time=time, point=point)
+    if shape is None and stored._after_forecast("probability"):
+        raise InputError(f"{table.name} holds states. {_NEEDS_MODEL}")
+    if stored._after_forecast(FIRST_TIME):
+        raise InputError(
+            f"{table.name} holds totals over the horizon. Only a value for each time is scored."
+        )
     return stored
 
 

@@ -121,7 +121,7 @@ def _with_times(
     table: Table, settings: ReadSettings, roles: Roles, schema: Schema | None
 ) -> tuple[Table, Roles, Times | None]:
     numbers = NumberReader(table, settings)
-    if not roles.time and not schema:
+    if not settings.time and not schema:
         found = find_time_columns(numbers, roles.free(table))
         roles = replace(roles, time=tuple(column.name for column in found))
         if found:

@@ -5,50 +5,15 @@ import re
 import unicodedata
 from typing import NamedTuple
 
+from rnnforecast.data.cells.vocabulary import FILLERS, MONTHS, PERIODS, ZONE_HOURS
+
 SECOND = 1_000_000  # times are whole microseconds throughout
 MINUTE = 60 * SECOND
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 WEEK = 7 * DAY
 
-_MONTH_NAMES = (
-    "january januar jänner janvier enero gennaio janeiro januari январь января",
-    "february februar février fevrier febrero febbraio fevereiro februari февраль февраля",
-    "march märz maerz mrz mars marzo março maart mrt март марта",
-    "april avril abril aprile апрель апреля",
-    "may mai mayo maggio maio mei maj май мая",
-    "june juni juin junio giugno junho июнь июня",
-    "july juli juillet julio luglio julho июль июля",
-    "august août aout agosto augustus augusti август августа",
-    "september septembre septiembre settembre setembro сентябрь сентября",
-    "october oktober octobre octubre ottobre outubro октябрь октября",
-    "november novembre noviembre novembro ноябрь ноября",
-    "december dezember décembre decembre diciembre dicembre dezembro декабрь декабря",
-)
-_MONTHS = {
-    name[:length]: number
-    for number, names in enumerate(_MONTH_NAMES, 1)
-    for name in names.split()
-    for length in (3, 4, 5, len(name))
-    if name[:length] != "jui"
-}
-_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
-_GERMAN_WEEKDAYS = "montag dienstag mittwoch donnerstag freitag samstag sonntag"
-_FILLERS = {
-    *(day[:length] for day in _WEEKDAYS.split() for length in (2, 3, 4, 5, 9)),
-    *(day[:length] for day in _GERMAN_WEEKDAYS.split() for length in (2, 10)),
-    *("st", "nd", "rd", "th", "of", "de", "er", "at", "fy", "cy", "x", "г"),  # noqa: RUF001
-    *"年月日년월일",
-}
-_PERIODS = {"q": "q", "qtr": "q", "quarter": "q", "t": "q", "h": "h", "s": "h", "m": "m"}
-_PERIODS |= dict.fromkeys(("w", "wk", "week", "kw", "cw"), "w")
-_ZONE_HOURS = {
-    **{"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2, "mez": 1},
-    **{"mesz": 2, "eet": 2, "eest": 3, "msk": 3, "jst": 9, "kst": 9, "aest": 10, "aedt": 11},
-    **{"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7},
-}
-
-_ZONE = rf"(?:{'|'.join(_ZONE_HOURS)})?(?: ?[-+]\d\d?(?::?\d\d)?)?"
+_ZONE = rf"(?:{'|'.join(ZONE_HOURS)})?(?: ?[-+]\d\d?(?::?\d\d)?)?"
 _HALF = r" ?[ap]\.?m\.?"
 _TIME_OF_DAY = rf"\d\d?(?::\d\d(?::\d\d(?:[.,:]\d+)?)?(?:{_HALF})?|{_HALF})"
 # Read by Arrow as well as by `re`. A clock with dots, an h or no marks needs a date before it.
@@ -57,6 +22,32 @@ STAMP = (
     rf"(?: uhr)?(?P<year> \d{{4}})?|[ t_](?P<bare>(?:\d\d?[.h]\d\d(?:\.\d\d)?|\d{{6}})z?))?$"
 )
 _STAMP = re.compile(STAMP)
+_DAY = r"\d+[-/.]\d+[-/.]\d+"
+# Other spellings, rewritten in this order as the date and clock time that STAMP expects.
+REWRITES = {
+    r"(\d.*?) ?[(\[][^(\[]*[)\]]$": r"\1",  # a remark in brackets
+    r"""^['="\[]+|['"\]*†]+$""": "",
+    r"(?i)^(?:w/[ec]|week (?:of|ending|ended|commencing|starting|beginning)):? ": "",
+    r"(?i)^(.*\d{4}.*?) (?:-|–|to|bis) .*\d{4}.*$": r"\1",  # noqa: RUF001
+    rf"^({_DAY})(?: ?[-–/] ?| to ){_DAY}$": r"\1",  # noqa: RUF001
+    r"(:\d\d) [-–] (\d\d?:\d\d)$": r"\1",  # noqa: RUF001
+    r"(?i)(:\d\d ?[-+]\d{4}) [a-z]{3,5}$": r"\1",
+    r"(?i)([ap])\. m\.": r"\1m",
+    r"(?i) (\d\d?)\.(\d\d)\.(\d\d(?:\.\d+)? ?[ap]m)": r" \1:\2:\3",
+    r"(\d{4}):(\d\d:\d\d)": r"\1 \2",
+    r"(?i)^(\d{8})[-:t_ ](\d\d)(\d\d)(\d\d)([-+z].*)?$": r"\1 \2:\3:\4\5",
+    r"(?i)^(\d{8})[-:t_ ](\d\d)(\d\d)([-+z].*)?$": r"\1 \2:\3\4",
+    rf"(?i)^({_DAY})[-_ t](\d\d)[-_](\d\d)[-_](\d\d)$": r"\1 \2:\3:\4",
+    rf"(?i)^({_DAY})[ t](\d\d?)$": r"\1 \2:00",
+    r"(?i)^(\d\d?:[\d:]+(?: ?[ap]m)?),? (\w+[-/. ,]+\w+[-/. ,]+\d+)$": r"\2 \1",
+    r" ?(\d+)[时時시] ?(\d\d)[分분] ?(\d\d)[秒초]$": r" \1:\2:\3",
+    r" ?(\d+)[时時시] ?(\d\d)[分분]$": r" \1:\2",
+    r" ?(\d+)[时時시]$": r" \1:00",
+    r" ?(?:오전|上午|午前) ?([\d:]+)$": r" \1 am",
+    r" ?(?:오후|下午|午後) ?([\d:]+)$": r" \1 pm",
+}
+_REWRITES = [(re.compile(pattern), plain) for pattern, plain in REWRITES.items()]
+_INTERVAL = re.compile(r"(\d\d?(?:[:.]\d\d){0,2}) ?[-\u2013] ?(\d\d?(?:[:.]\d\d){0,2})")
 _CLOCK = re.compile(
     r"(\d\d?)(?:[:.h]?(\d\d)(?:[:.]?(\d\d)(?:[.,:](\d+))?)?)? ?(?:([ap])\.?m\.?)? ?"
     r"([a-z]+)? ?(?:([-+])(\d\d?):?(\d\d)?)?"
@@ -73,7 +64,7 @@ class Date(NamedTuple):
 
 
 def month_number(word: str) -> int | None:
-    return _MONTHS.get(word.lower().rstrip("."))
+    return MONTHS.get(word.lower().rstrip("."))
 
 
 def day_number(year: int, month: int, day: int) -> int | None:
@@ -84,28 +75,33 @@ def day_number(year: int, month: int, day: int) -> int | None:
         return None
 
 
-def normalised(cell: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", cell).lower().strip("'\"=").split())
+def _normalised(cell: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", cell).lower().split())
 
 
 def parse_date(text: str) -> Date | None:
     """A date with no time of day. A period, such as 2020Q1, stands for its first day."""
-    text = re.sub(r"[(\[].*[)\]]$", "", normalised(text)).strip()
-    if span := re.fullmatch(r"(.{6,30}?) (?:-|to|\u2013) .{6,30}|([-\d]{10})/[-\d]{10}", text):
-        text = span[1] or span[2]
+    text = re.sub("[年月日년월일第份]", " ", _normalised(text))
     if len(text) > 60 or re.search(r"[^\w\s./,'-]", text):
         return None
-    tokens = [t for t in re.findall(r"[0-9]+|[^\W\d_]+", text) if t not in _FILLERS]
-    numbers = [token for token in tokens if token.isdecimal()]
-    words = [token for token in tokens if not token.isdecimal()]
-    if not numbers or len(words) > 1:
+    if year := re.fullmatch(r"fy ?'?(\d\d)", text):
+        return Date((int(year[1]), 1, 1))
+    tokens = [t for t in re.findall(r"[0-9]+|[^\W\d_]+", text) if t not in FILLERS]
+    numbers = [token for token in tokens if token.isascii() and token.isdecimal()]
+    words = [token for token in tokens if token not in numbers]
+    if not numbers or len(words) > 2:
         return None
     if not words:
         return _numeric_date(numbers)
-    if words[0] in _PERIODS:
-        return _period(_PERIODS[words[0]], numbers, tokens.index(words[0]))
-    month = month_number(words[0])
-    return _named_date(month, numbers) if month else None
+    if len(words) == 1 and words[0] in PERIODS:
+        return _period(PERIODS[words[0]], numbers, tokens.index(words[0]))
+    first, last = month_number(words[0]), month_number(words[-1])
+    if not first or not last:
+        return None
+    if len(words) == 1:
+        return _named_date(first, numbers)
+    is_span = [len(number) for number in numbers] == [4]  # such as Nov-Jan 2020
+    return Date((int(numbers[0]) - (first > last), first, 1)) if is_span else None
 
 
 def _numeric_date(numbers: list[str]) -> Date | None:
@@ -157,29 +153,42 @@ def _period(kind: str, numbers: list[str], letter_at: int) -> Date | None:
 
 def parse_clock(text: str) -> tuple[int, int | None] | None:
     """The time since midnight and any offset from UTC. 24:00 is the end of the day."""
-    match = _CLOCK.fullmatch(normalised(text))
+    match = _CLOCK.fullmatch(_normalised(text))
     if not match:
         return None
     hour, minute, second = (int(part or 0) for part in match.groups()[:3])
     fraction, half, zone, sign, zone_hours, zone_minutes = match.groups()[3:]
-    if (
-        hour > (12 if half else 24)
-        or minute > 59
-        or second > 60
-        or zone not in (None, *_ZONE_HOURS)
-    ):
+    if hour > (12 if half else 24) or minute > 59 or second > 60 or zone not in (None, *ZONE_HOURS):
         return None
     if half:
         hour = hour % 12 + 12 * (half == "p")
     time = hour * HOUR + minute * MINUTE + second * SECOND + int(f"{fraction or ''}000000"[:6])
     if not sign:
-        return time, _ZONE_HOURS[zone] * HOUR if zone else None
+        return time, ZONE_HOURS[zone] * HOUR if zone else None
     offset = int(zone_hours) * HOUR + int(zone_minutes or 0) * MINUTE
     return (time, -offset if sign == "-" else offset) if offset <= 14 * HOUR else None
 
 
+def interval_starts(cells: list[str]) -> list[str] | None:
+    """The starts of intervals of the day, such as 09:00-10:00, where that end is no offset."""
+    intervals = [_INTERVAL.fullmatch(cell) for cell in cells]
+    found = [interval for interval in intervals if interval]
+    if 2 * len(found) < len(cells) or len({interval[2] for interval in found}) < 3:
+        return None
+    return [match[1] if match else cell for match, cell in zip(intervals, cells, strict=True)]
+
+
+def parse_clocks(cells: list[str]) -> list[tuple[int, int | None] | None]:
+    return [parse_clock(cell) for cell in interval_starts(cells) or cells]
+
+
 def looks_like_date(cell: str) -> bool:
-    stamp = _STAMP.match(normalised(cell)) if len(cell) < 80 else None
+    if len(cell) > 80 or not re.search(r"\d", cell):
+        return False
+    cell = _normalised(cell)
+    for pattern, plain in _REWRITES:
+        cell = pattern.sub(plain, cell)
+    stamp = _STAMP.match(cell)
     date = parse_date(stamp["date"] + (stamp["year"] or "")) if stamp else None
     if date is None:
         return False
@@ -193,4 +202,5 @@ def looks_like_date(cell: str) -> bool:
 
 def looks_like_clock(cell: str) -> bool:
     marked = re.match(r"(?i)\d\d?(:\d\d|\.\d\d\.\d\d$|h\d\d$| ?[ap]m$)", cell)
-    return bool(marked and parse_clock(cell))
+    interval = _INTERVAL.fullmatch(cell)
+    return bool(marked and parse_clock(interval[1] if interval else cell))

@@ -9,7 +9,7 @@ from rnnforecast.data.cells.numbers import is_missing, looks_like_number
 
 _TOTAL = re.compile(
     r"(grand |sub-?)?(totals?|totale|totaal|totaux|sum|summe|suma|somme|gesamt(summe)?|"
-    r"average|mean|итого|всего|合计|总计|合計|總計)\b.{0,30}",
+    r"average|mean|итого|всего|合计|总计|合計|總計)\b.{0,30}|.{1,40} total|annual|M13|Q05",
     re.IGNORECASE,
 )
 
@@ -29,6 +29,10 @@ def kind_of(cell: str) -> Kind:
     if looks_like_number(cell):
         return Kind.NUMBER
     return Kind.TIME if looks_like_date(cell) or looks_like_clock(cell) else Kind.TEXT
+
+
+def is_value(cell: str) -> bool:
+    return kind_of(cell) in (Kind.NUMBER, Kind.TIME)
 
 
 def names_a_total(cell: str) -> bool:

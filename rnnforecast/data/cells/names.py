@@ -9,6 +9,7 @@ TARGET_NAMES = ("y", "value", "target")
 _DATE_WORDS = {
     *("date", "dates", "datetime", "timestamp", "time", "ds", "dt", "ts", "when", "period"),
     *("day", "week", "month", "quarter", "year", "hour", "epoch", "unix", "unixtime"),
+    *("yyyymmdd", "yyyymm", "yearmonth", "yearweek", "periode", "periodo", "período", "woche"),
     *("datum", "zeit", "zeitstempel", "monat", "jahr", "fecha", "mois", "année", "дата"),
     *("日期", "时间", "時間", "日付", "年月", "年月日", "日時", "날짜"),
 }
@@ -21,12 +22,12 @@ _ID_WORDS = {
 _PARTS = {
     "year": ("year", "yr", "yyyy", "yy", "jahr", "año", "ano", "année", "年"),
     "quarter": ("quarter", "qtr", "quartal"),
-    "month": ("month", "mo", "mon", "mm", "monat", "mes", "mois", "月"),
-    "week": ("week", "wk", "kw", "woche", "iso week"),
+    "month": ("month", "mo", "mon", "mnth", "mm", "monat", "mes", "mois", "月"),
+    "week": ("week", "wk", "kw", "woche", "iso week", "week number", "week no", "week of year"),
     "day": ("day", "dy", "dd", "tag", "día", "dia", "jour", "日"),
     "yearday": ("doy", "day of year", "dayofyear", "yday"),
     "hour": ("hour", "hr", "hh", "stunde", "hora", "heure", "hour ending", "he", "时"),
-    "minute": ("minute", "min", "mi"),
+    "minute": ("minute", "min", "mi", "mn"),
     "second": ("second", "sec", "ss"),
 }
 _PART_NAMES = {name: part for part, names in _PARTS.items() for name in names}
@@ -49,7 +50,15 @@ def is_only_time_name(name: str) -> bool:
 
 
 def is_date_name(name: str) -> bool:
-    return not {"date", "datetime", "timestamp", "datum", "fecha", "ds"}.isdisjoint(_words(name))
+    return mentions(name, "date", "datetime", "timestamp", "datum", "fecha", "ds", "yyyymmdd")
+
+
+def mentions(name: str, *words: str) -> bool:
+    return not set(words).isdisjoint(_words(name))
+
+
+def is_unnamed(name: str) -> bool:
+    return bool(re.fullmatch(r"column_\d+|Unnamed: \d+", name))
 
 
 def is_step_name(name: str) -> bool:

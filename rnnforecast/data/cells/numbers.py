@@ -13,16 +13,23 @@ MISSING = frozenset({
 })  # fmt: skip
 
 _CURRENCY = (
-    r"(?:(?:US|R|A|C|NZ|HK|S)?\$|[¢-¥₠-₿円元]|zł|Kč|kr\.?|Rs\.?|Fr\.|"
-    r"USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|BRL)"
-)
-_NUMBER = re.compile(
-    rf"(?P<open>\()?(?P<bound>[<>]=?|[≤≥])? ?(?P<sign>[-+])? ?{_CURRENCY}? ?(?P<inner>[-+(])? ?"
-    r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?)(?P<exponent>[eE][-+]?[0-9]{1,3})?"
-    rf" ?(?P<scale>[kKMBT]|bn|mn|Mio\.?|Mrd\.?|万|亿)? ?(?:{_CURRENCY}|%)?"
-    r"(?P<unit> [^\W\d_][\w/]{0,5}| ?°[CF]?)?(?P<after>-)?(?P<close>\))?"
+    r"(?:(?:US|R|A|C|NZ|HK|S)?\$|[¢-¥₠-₿円元]|zł|Kč|kr\.?|Rs\.?|Fr\.|Rp\.?|RM(?= )|R(?= )|"
+    r"USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|RON|TRY|RUB|UAH|BRL|MXN|ARS|"
+    r"CLP|COP|ZAR|NGN|KES|EGP|AED|SAR|ILS|HKD|SGD|KRW|TWD|THB|IDR|MYR|PHP|VND|PKR)"
 )
 _SCALES = {"k": 3, "m": 6, "b": 9, "t": 12, "bn": 9, "mn": 6, "mio": 6, "mrd": 9, "万": 4, "亿": 8}
+_SCALES |= {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
+_CLOSE_UNIT = r"[kMG]?(?:Wh?|V)|[kKMGT]i?B|[km]?g|[kcm]m|ms|ml|hPa|ppm|pcs"
+_FOOTNOTE = re.compile(r"(?<=[\d%]) ?(?:\*+|[†‡#]|\[\w{1,2}\]|\([a-zA-Z]\))$|[.,]--?$")
+_NUMBER = re.compile(
+    r"(?P<open>\()?(?P<bound>[<>]=?|[≤≥])? ?(?P<sign>[-+])? ?"
+    rf"(?P<lead>{_CURRENCY}|%)? ?(?P<inner>[-+(])? ?"
+    r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?)(?P<exponent>[eE][-+]?[0-9]{1,3})?"
+    rf" ?(?P<scale>(?!{_CLOSE_UNIT})[kKMBT]|bn|mn|Mio\.?|Mrd\.?|万|亿|"
+    r"(?i:thousand|million|billion|trillion))?"
+    rf" ?(?P<trail>{_CURRENCY}|%)?"
+    rf"(?P<unit> [^\W\d_][\w/]{{0,5}}| ?°[CF]?|{_CLOSE_UNIT})?(?P<after>-)?(?P<close>\))?"
+)
 _LOOKALIKES = str.maketrans({"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\u2019": "'"})
 
 
@@ -36,7 +43,8 @@ _DIGITS = {".": _digits_pattern(".", ",' "), ",": _digits_pattern(",", ".' ")}
 
 
 def is_missing(cell: str) -> bool:
-    return cell.lower() in MISSING
+    flagged = cell[:2] == ": " and len(cell) < 6  # with the reason as a letter or two
+    return flagged or cell.lower() in MISSING
 
 
 def _match(cell: str) -> re.Match[str] | None:
@@ -47,10 +55,10 @@ def _match(cell: str) -> re.Match[str] | None:
         cell = "".join(
             str(unicodedata.decimal(c, c)) for c in cell if c not in "\u200b\u200e\u200f"
         )
-    match = _NUMBER.fullmatch(cell.removeprefix("=").strip("'\" "))
-    if match and bool(match["close"]) == bool(match["open"] or match["inner"] == "("):
-        return match
-    return None
+    match = _NUMBER.fullmatch(_FOOTNOTE.sub("", cell.removeprefix("=").strip("'\" ")))
+    if not match or (match["close"] and match["unit"]):  # (7 rows) is a remark
+        return None
+    return match if bool(match["close"]) == bool(match["open"] or match["inner"] == "(") else None
 
 
 def decimal_marks(cell: str) -> str:
@@ -75,6 +83,16 @@ def looks_like_number(cell: str) -> bool:
 def unit_of(cell: str) -> str:
     match = _match(cell)
     return (match["unit"] or "").strip() if match else ""
+
+
+def is_status(unit: str) -> bool:
+    """Whether letters after a number say provisional, estimated or the like, as agencies do."""
+    return bool(re.fullmatch("[bcdefiprsu]{1,3}|[PER]", unit))
+
+
+def currency_of(cell: str) -> str:
+    match = _match(cell)
+    return (match["lead"] or match["trail"] or "").strip("%") if match else ""
 
 
 def parse_number(cell: str, decimal: str) -> float | None:

@@ -14,10 +14,12 @@ import pyarrow.compute as pc
 from rnnforecast.data.cells.dates import (
     DAY,
     HOUR,
+    REWRITES,
     STAMP,
     Date,
     day_number,
     parse_clock,
+    parse_clocks,
     parse_date,
 )
 from rnnforecast.data.table import Bools, Codes, Column, Table
@@ -30,7 +32,7 @@ NO_TIME = np.iinfo(np.int64).min  # NumPy's NaT
 EARLIEST, LATEST = (np.datetime64(year, "us").astype(np.int64) for year in ("1000", "9000"))
 
 _ORDERS = {"dmy": "day-first", "mdy": "month-first", "ymd": "year-first"}
-_ISO_OFFSET = r"(Z|[-+]\d\d:?\d\d)$"
+_ISO_OFFSET = r"(Z|[-+]\d\d(:?\d\d)?)$"
 
 
 @dataclass(frozen=True)
@@ -87,16 +89,15 @@ def text_times(table: Table, column: Column, date_format: str | None, usual: str
     order = _format_order(date_format) if date_format else None
     if date_format and not order:
         return _formatted(column, date_format)
-    if (wall := _plain_iso(labels)) is not None:
-        return Times(codes, wall)
-    tidy = pc.replace_substring_regex(pc.utf8_normalize(labels, "NFKC"), r"^['=\"]+|\"$", "")
-    parts = pc.extract_regex(pc.replace_substring_regex(tidy, r"\s+", " "), STAMP)
+    if iso := _iso(labels):
+        return Times(codes, *iso)
+    parts = pc.extract_regex(_rewritten(labels), STAMP)
     date_codes, dates = _joined(parts, "date", "year")
     clock_codes, clock_texts = _joined(parts, "clock", "bare")
     parsed = [parse_date(text) for text in dates]
     _check_years_given(table, column, dates, parsed)
     days, style = _choose_order(table, column, parsed, date_codes[codes], order, usual)
-    clocks = [parse_clock(text) if text else (0, None) for text in clock_texts]
+    clocks = parse_clocks([text or "00:00" for text in clock_texts])
     return Times(codes, *with_clocks(days[date_codes], clocks, clock_codes), style)
 
 
@@ -113,14 +114,42 @@ def with_clocks(
     return wall, np.array([known[0] if s is None else s for s in stated], np.int64)[codes]
 
 
-def _plain_iso(labels: pa.Array) -> Ints | None:
-    """The fast path: ISO 8601 with no offsets."""
+def _iso(labels: pa.Array) -> tuple[Ints, Ints | None] | None:
+    """The fast path: ISO 8601, with offsets throughout or with none."""
+    cells = pc.if_else(pc.equal(labels, ""), None, labels)
+    zoned = any(re.search(rf":\d\d(\.\d+)?{_ISO_OFFSET}", c) for c in labels[:2].to_pylist())
+    kind = pa.timestamp("us", "UTC" if zoned else None)
     try:
-        cells = pc.if_else(pc.equal(labels, ""), None, labels)
-        wall = pc.fill_null(cells.cast(pa.timestamp("us")).cast(pa.int64()), NO_TIME).to_numpy()
+        cells[:100].cast(kind)  # Arrow goes through every cell before it gives up.
+        wall = pc.fill_null(cells.cast(kind).cast(pa.int64()), NO_TIME).to_numpy()
     except pa.ArrowInvalid:
         return None
-    return np.where((wall < EARLIEST) | (wall > LATEST), NO_TIME, wall)
+    known = (wall >= EARLIEST) & (wall <= LATEST)
+    if not zoned:
+        return np.where(known, wall, NO_TIME), None
+    endings = pc.dictionary_encode(pc.binary_slice(labels.cast(pa.binary()), -6, 2**30))
+    if len(endings.dictionary) > 3 and pc.all(pc.ends_with(cells, "Z")).as_py():
+        return np.where(known, wall, NO_TIME), np.zeros_like(wall)
+    stated = _offsets([ending.decode() for ending in endings.dictionary.to_pylist()])
+    if len(set(stated.tolist())) > 3:  # perhaps the ends of intervals, as in 09:00-10:00
+        return None
+    offsets = stated[endings.indices.to_numpy()]
+    return np.where(known, wall + offsets, NO_TIME), offsets
+
+
+def _offsets(cells: list[str]) -> Ints:
+    endings = (re.search(_ISO_OFFSET, cell) for cell in cells)
+    clocks = (parse_clock(f"00:00{ending[0] if ending else 'z'}") for ending in endings)
+    return np.array([(clock and clock[1]) or 0 for clock in clocks], np.int64)
+
+
+def _rewritten(labels: pa.Array) -> pa.Array:
+    labels = pc.replace_substring_regex(pc.utf8_normalize(labels, "NFKC"), r"\s\s+|\t", " ")
+    for pattern, plain in REWRITES.items():
+        some = labels[:: max(len(labels) // 5000, 1)]  # each pass over millions takes a second
+        if pc.any(pc.match_substring_regex(some, pattern)).as_py():
+            labels = pc.replace_substring_regex(labels, pattern, plain)
+    return labels
 
 
 def _joined(parts: pa.StructArray, first: str, second: str) -> tuple[Codes, list[str]]:
@@ -147,9 +176,7 @@ def _formatted(column: Column, date_format: str) -> Times:
     instants = np.where((instants < EARLIEST) | (instants > LATEST), NO_TIME, instants)
     if "%z" not in date_format:
         return Times(codes, instants)
-    endings = (re.search(_ISO_OFFSET, cell) for cell in cells)
-    clocks = (parse_clock(f"00:00{ending[0] if ending else 'z'}") for ending in endings)
-    offsets = np.array([(clock and clock[1]) or 0 for clock in clocks], np.int64)
+    offsets = _offsets(cells)
     return Times(codes, np.where(instants == NO_TIME, NO_TIME, instants + offsets), offsets)
 
 
@@ -160,7 +187,7 @@ def _check_years_given(
     short = [
         date.numbers[1]
         for text, date in zip(texts, dates, strict=True)
-        if date and re.fullmatch(r"\d\d\W*[^\W\d]+\W*|[^\W\d]+\W*\d\d", text)
+        if date and re.fullmatch(r"\d\d\W*[^\W\d]{3,}\W*|[^\W\d]{3,}\W*\d\d", text)
     ]
     if len(set(short)) > 1 and np.mean(np.diff(short) == 0) > 0.5:
         raise InputError(
@@ -234,10 +261,17 @@ def _most_regular(readings: dict[str, Ints]) -> str | None:
     """The order whose dates fill a calendar clearly better than any other reading."""
     fills = {order: _fill(days) for order, days in readings.items()}
     if "ymd" in fills and len(fills) > 1:
-        fills["ymd"] /= 2  # a two-digit year seldom comes first
+        in_order = [order for order, days in readings.items() if _is_sorted(days)]
+        # A two-digit year seldom comes first, unless only that puts the rows in order.
+        fills["ymd"] *= 2 if in_order == ["ymd"] else 0.5
     best = max(fills, key=lambda order: fills[order])
     rivals = (order for order in fills if not np.array_equal(readings[order], readings[best]))
     return None if any(1.5 * fills[order] > fills[best] for order in rivals) else best
+
+
+def _is_sorted(wall: Ints) -> bool:
+    steps = np.diff(wall[wall != NO_TIME])
+    return bool(np.all(steps >= 0) or np.all(steps <= 0))
 
 
 def _fill(wall: Ints) -> float:

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rnnforecast.data.cells import names
+from rnnforecast.data.cells.numbers import looks_like_number
 from rnnforecast.data.columns.numbers import NumberReader
 from rnnforecast.data.table import Codes, Column
 
@@ -50,7 +51,11 @@ def find_id_columns(
     """
     rows = len(numbers.table)
     numeric = [column for column in free if numbers.is_numeric(column)]
-    whole = [c for c in numeric[: None if spare_numbers else -1] if _is_whole(c)]
+    spare = [c for c in numeric if names.is_id_name(c.name)]
+    measured = [column for column in numeric if column not in spare]
+    spare = spare if measured or spare_numbers else spare[:-1]
+    whole = [c for c in spare if _is_code(c) or not all(map(looks_like_number, c.sample))]
+    whole += [c for c in measured[: None if spare_numbers else -1] if _is_code(c)]
     text = [column for column in free if column not in numeric and not column.holds_times]
     named = [c for c in free if c in (*text, *whole) and names.is_id_name(c.name) and _repeats(c)]
     if times is None:
@@ -66,8 +71,10 @@ def find_id_columns(
     return []
 
 
-def _is_whole(column: Column) -> bool:
-    return bool(column.sample) and all(cell.lstrip("-").isdecimal() for cell in column.sample)
+def _is_code(column: Column) -> bool:
+    """Whole numbers, perhaps among words, but no fractions or amounts."""
+    cells = set(column.sample)
+    return bool(cells) and all(c.lstrip("-").isdecimal() or not looks_like_number(c) for c in cells)
 
 
 def _repeats(column: Column) -> bool:

@@ -11,12 +11,14 @@ import pyarrow.compute as pc
 from rnnforecast.data.cells.numbers import (
     decimal_marks,
     is_missing,
+    is_status,
     looks_like_number,
     parse_number,
     unit_of,
 )
+from rnnforecast.data.columns.oddities import find_sentinel, report_spellings
 from rnnforecast.data.table import Bools, Column, Table
-from rnnforecast.data.wording import counted, listed, quoted
+from rnnforecast.data.wording import counted, quoted
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn
 from rnnforecast.panel import Floats
@@ -24,7 +26,6 @@ from rnnforecast.settings.reading import ReadSettings
 
 _RARE = 0.1
 _TWO_WAYS = re.compile(r"[^.,]*[0-9]([.,])[0-9]{3}[^.,0-9]*")
-_NINES = re.compile(r"9{2,}(\.9+)?|9\.9+|999\.25|3276[78]|65535|8{4,}|7{4,}")
 _TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "y": 1.0, "n": 0.0}
 
 
@@ -50,7 +51,7 @@ class NumberReader:
         if column.holds_numbers or column.holds_times:
             return column.holds_numbers
         cells = self.filled(column)[::3]
-        units = {unit_of(cell) for cell in cells}
+        units = {unit for unit in map(unit_of, cells) if not is_status(unit)}
         return 2 * sum(map(looks_like_number, cells)) >= len(cells) and len(units - {""}) <= 2
 
     def is_text(self, column: Column) -> bool:
@@ -86,11 +87,14 @@ class NumberReader:
             number = _typed_number(marker, decimal)
             values = values if number is None else np.where(values == number, np.nan, values)
         infinite = np.abs(values) > 1e150  # its square would overflow
+        if stray is not None:
+            report_spellings(self.table.where(column), column.distinct[1])
         if stray is not None or infinite.any():
             values = np.where(infinite, np.nan, values)
             self._report_stray(column, infinite if stray is None else stray | infinite, values)
         kept = [_typed_number(value, decimal) for value in self.settings.keep_value]
-        if (sentinel := _sentinel(values)) is not None and sentinel not in kept:
+        unsettled = values[~np.isin(values, np.array(kept, float))] if kept else values
+        if (sentinel := find_sentinel(unsettled)) is not None:
             rows = np.flatnonzero(values == sentinel)
             raise InputError(
                 f"{self.table.where(column)}: {sentinel:g} appears {len(rows):,} times, first on "
@@ -157,8 +161,6 @@ class NumberReader:
 
     def _report_stray(self, column: Column, stray: Bools, values: Floats) -> None:
         where, rows = self.table.where(column), np.flatnonzero(stray)
-        if not column.holds_numbers and "distinct" in vars(column):
-            self._report_spellings(column)
         if not len(rows):
             return
         examples = "; ".join(self.table.cite(column, row) for row in rows[:3])
@@ -171,19 +173,6 @@ class NumberReader:
             )
         cells = counted(len(rows), "unreadable cell")
         warn("stray-text", f"{where}: {cells} taken as missing ({examples}).")
-
-    def _report_spellings(self, column: Column) -> None:
-        where, labels = self.table.where(column), column.distinct[1]
-        bounds = labels.filter(pc.match_substring_regex(labels, r"^[<>≤≥]=? ?[.,]?\d"))
-        if len(bounds):
-            rule = "half the bound after <, and as the bound after >"
-            notify("bounds", f"{where}: {listed(bounds[:5].to_pylist())} read as {rule}.")
-        worded = labels.filter(pc.match_substring_regex(labels, r"\d (\pL|°)"))[:20_000]
-        units = {unit_of(cell): cell for cell in worded.to_pylist() if unit_of(cell)}
-        if len({unit.lower().removesuffix("s") for unit in units}) > 1:
-            raise InputError(
-                f"{where}: the units differ ({listed(list(units.values()))}). Use one throughout."
-            )
 
 
 def _cast(column: Column) -> Floats | None:
@@ -221,28 +210,3 @@ def _typed_number(text: str, decimal: str) -> float | None:
     """A number given in an option, with either decimal mark."""
     marks = decimal_marks(text)
     return parse_number(text, decimal if decimal in marks else marks) if marks else None
-
-
-def _sentinel(values: Floats) -> float | None:
-    """A repeated extreme that is spelled like a missing marker and lies far from the rest."""
-    if not len(values):
-        return None
-    for extreme in (float(np.fmin.reduce(values)), float(np.fmax.reduce(values))):
-        nines = bool(_NINES.fullmatch(f"{abs(extreme):.15g}")) or abs(extreme) >= 1e20
-        round_negative = extreme <= -100 and float(f"{extreme:.0e}") == extreme
-        if not (nines or round_negative or extreme in (-1, -9)):
-            continue
-        same = values == extreme
-        rest = values[~same & ~np.isnan(values)]
-        if np.count_nonzero(same) < 2 or len(rest) < 8 or not np.ptp(rest):
-            continue
-        distances = np.abs(rest - extreme)
-        gap = distances.min()
-        if extreme > -9.5:
-            far = gap > 3 * np.ptp(rest)
-        else:
-            edge, middle = np.quantile(distances, [0.05, 0.5]) - gap
-            far = gap > 3 * edge and (gap > middle or rest.min() >= 0)
-        if far:
-            return extreme
-    return None

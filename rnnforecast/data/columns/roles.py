@@ -7,6 +7,7 @@ from dataclasses import dataclass, fields, replace
 from pathlib import PurePath
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from rnnforecast.data.cells import names
@@ -55,7 +56,7 @@ def stated_roles(table: Table, settings: ReadSettings, schema: Schema | None) ->
     for role in (field.name for field in fields(Roles)):
         typed = getattr(settings, role)
         typed = (typed,) if isinstance(typed, str) else typed or ()
-        if role == "id" and typed == ("none",) and not table.find("none"):
+        if role in ("id", "time") and typed == ("none",) and not table.find("none"):
             typed = ()
         if role == "label" and schema:
             roles[role] = (schema.label,) if schema.label else ()
@@ -107,9 +108,23 @@ def find_ids(numbers: NumberReader, roles: Roles, times: Codes | None) -> tuple[
         free = [column for column in free if column.name != FILE_COLUMN or roles.label]
     settled = bool(roles.target or target)
     ids = tuple(c.name for c in find_id_columns(numbers, free, times, spare_numbers=settled))
+    if table.files and FILE_COLUMN in ids and times is not None and _overlap(table, ids, times):
+        ids = tuple(name for name in ids if name != FILE_COLUMN)
     if ids:
         notify("id-columns", f"Series are told apart by {listed(ids)} (--id).")
     return ids
+
+
+def _overlap(table: Table, ids: tuple[str, ...], times: Codes) -> bool:
+    """Whether files repeat each other's rows, as exports of overlapping dates do."""
+    counts = np.bincount(times)
+    busiest = np.argsort(-counts, kind="stable")[: max(20_000 // counts.max(), 1)]
+    rows = np.flatnonzero(np.isin(times, busiest[counts[busiest] > counts.max() / 2]))
+    compared = [c for c in table.columns[:30] if not names.is_counter_name(c.name)]
+    cells = pd.DataFrame({c.name: Column("", c.data.take(rows)).distinct[0] for c in compared})
+    cells = cells.assign(**{FILE_COLUMN: times[rows]})
+    keys = cells.drop_duplicates([name for name in ids if name in cells])
+    return len(cells.drop_duplicates()) <= 1.1 * len(keys)
 
 
 def _named_target(free: Sequence[Column]) -> Column | None:

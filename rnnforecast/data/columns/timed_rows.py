@@ -6,10 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from rnnforecast.data.calendars.calendar import Calendar
-from rnnforecast.data.cells.kinds import Kind, kind_of, names_a_total
+from rnnforecast.data.cells.kinds import is_value, names_a_total
+from rnnforecast.data.columns.coded_times import summary_rows
 from rnnforecast.data.columns.dates import Times
 from rnnforecast.data.columns.numbers import NumberReader
-from rnnforecast.data.columns.time_columns import find_time_columns, read_times
+from rnnforecast.data.columns.read_times import read_times
+from rnnforecast.data.columns.time_columns import find_time_columns
 from rnnforecast.data.columns.zones import in_one_zone
 from rnnforecast.data.table import Bools, Column, Table, folded
 from rnnforecast.data.wording import counted, listed
@@ -25,6 +27,15 @@ def timed_rows(
 ) -> tuple[Table, Times]:
     """`style` and `zone` are those of a model's training data."""
     table = numbers.table
+    if len(columns) == 1 and (summaries := summary_rows(columns[0])) is not None:
+        rows, first = counted(int(summaries.sum()), "row"), int(summaries.argmax())
+        notify(
+            "skipped-lines",
+            f"{table.name}: skipped {rows} for whole years or quarters, among shorter periods "
+            f"({table.cite(columns[0], first)}).",
+        )
+        table = table.filter(~summaries)
+        numbers, columns = replace(numbers, table=table), [table.column(columns[0].name, "--time")]
     times = read_times(numbers, columns, style)
     readable = times.readable
     if not readable.all():
@@ -43,7 +54,7 @@ def _report_unreadable(table: Table, columns: Sequence[Column], readable: Bools)
         cells = labels[:5000].to_pylist()
         codes = np.minimum(codes, len(cells) - 1)
         blank &= np.array([not cell.strip(",;") for cell in cells])[codes]
-        has_numbers |= np.array([kind_of(c) in (Kind.NUMBER, Kind.TIME) for c in cells])[codes]
+        has_numbers |= np.array([is_value(c) for c in cells])[codes]
         heading = folded(column.name)
         harmless |= np.array([names_a_total(c) or folded(c) == heading for c in cells])[codes]
     harmless = (harmless | ~has_numbers) & ~blank

@@ -1,21 +1,20 @@
 """CSV and its relatives as a table of text."""
 
-import codecs
 import csv
 import io
 import re
 from dataclasses import replace
 from itertools import islice
 
-import chardet
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
-from clevercsv import Sniffer
 
 from rnnforecast.data.cells.kinds import Kind, kind_of
-from rnnforecast.data.files.layout import HEAD_ROWS, find_header, trimmed
+from rnnforecast.data.files.body import trimmed
+from rnnforecast.data.files.dialects import HEAD_BYTES, as_utf8, head_lines, with_delimiter
+from rnnforecast.data.files.layout import find_header
 from rnnforecast.data.table import Column, Table, check_width
 from rnnforecast.data.wording import counted, quoted
 from rnnforecast.errors import InputError
@@ -23,23 +22,16 @@ from rnnforecast.notices import notify, warn
 from rnnforecast.panel import Ints
 from rnnforecast.settings.reading import ReadSettings
 
-_DELIMITERS = [",", ";", "\t", "|"]
-_DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
-_UNUSED = "\x1f"  # the delimiter of a file with one column
-_LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-_HEAD_BYTES = 2**22
 _BLOCK_BYTES = 2**23
+_CELLS_THAT_SHOW_A_FORM = 30
 
 
 def read_delimited(name: str, data: bytes, settings: ReadSettings) -> Table:
-    data = _as_utf8(name, data, settings.encoding)
-    if data.lstrip()[:1] in (b"{", b"<") and data.rstrip()[-1:] in (b"}", b">"):
+    data = as_utf8(name, data, settings.encoding)
+    if data[:200].lstrip()[:1] in (b"{", b"<") and data[-200:].rstrip()[-1:] in (b"}", b">"):
         raise InputError(f"{name}: this is JSON or a web page, not a table. Export it as CSV.")
-    lines = _head_lines(data, settings)
-    delimiter = _delimiter(lines, settings.delimiter)
-    if delimiter == " ":
-        data, delimiter = _tabs_for_spaces(data), "\t"
-        lines = _head_lines(data, settings)
+    data, delimiter = with_delimiter(data, settings)
+    lines = head_lines(data, settings)
     try:
         rows, numbers = _head_rows(lines, delimiter)
         check_width(name, max(map(len, rows), default=0))
@@ -50,69 +42,6 @@ def read_delimited(name: str, data: bytes, settings: ReadSettings) -> Table:
     except (csv.Error, pa.ArrowInvalid) as error:
         raise InputError(f"{name}: not readable as a table ({error}). Check its quotes.") from None
     return trimmed(table)
-
-
-def _as_utf8(name: str, data: bytes, given: str | None) -> bytes:
-    plain = data.isascii()
-    encoding = given or chardet.detect(
-        data, max_bytes=4096 if plain else len(data), prefer_superset=not plain
-    ).get("encoding")
-    if encoding is None:
-        raise InputError(
-            f"{name}: not a text file, Parquet or a workbook. If text, try --encoding."
-        )
-    try:
-        codec = codecs.lookup(encoding).name
-        if plain and codec in ("ascii", "utf-8"):
-            return data
-        text = data.decode(codec).removeprefix("\ufeff").encode()
-    except LookupError:
-        raise InputError(f"--encoding: {quoted(encoding)} is unknown. Try cp1252.") from None
-    except UnicodeError as error:
-        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise InputError(
-            f"{name}, line {line}: not valid {encoding}. Name the encoding with --encoding."
-        ) from None
-    if not given and not codec.startswith("utf"):
-        notify("encoding", f"{name}: read as {encoding}. If names look wrong, use --encoding.")
-    return text
-
-
-def _head_lines(data: bytes, settings: ReadSettings) -> list[str]:
-    lines, wanted = [], HEAD_ROWS + (settings.header_row or 0)
-    for match in _LINE.finditer(data):
-        lines.append(match[0].decode())
-        wanted -= not lines[-1].startswith("#")
-        if wanted <= 0 or (match.end() > _HEAD_BYTES and len(lines) > 5):
-            break
-    return lines
-
-
-def _delimiter(lines: list[str], given: str | None) -> str:
-    if given is not None:
-        delimiter = _DELIMITER_NAMES.get(given.lower(), given)
-        if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n\0':
-            raise InputError(f"--delimiter takes one character, or tab, not {quoted(given)}.")
-        return delimiter
-    filled = [line.strip("\r\n") for line in lines if line.strip() and line[0] != "#"]
-    # Quoted text says nothing of the delimiter, and the first few fields say enough.
-    shapes = [re.sub(r'"[^"]*"', "text", line[:5000])[:300] for line in filled[-40:]]
-    sample = re.sub(r"[\"'~\\\0]", "", "\n".join(shapes))
-    dialect = Sniffer().sniff(sample + "\n", delimiters=_DELIMITERS) if sample else None
-    if dialect and dialect.delimiter:
-        return str(dialect.delimiter)
-    return " " if shapes and _is_spaced(shapes[len(shapes) // 2]) else _UNUSED
-
-
-def _is_spaced(line: str) -> bool:
-    """Whether a line with no delimiter is several fields, and not one such as "1 200 €"."""
-    return len(line.split()) > 1 and (kind_of(line) is Kind.TEXT or "  " in line.strip())
-
-
-def _tabs_for_spaces(data: bytes) -> bytes:
-    """Columns aligned with spaces. A quoted cell keeps its own."""
-    stripped = re.sub(rb"(?m)^[ \t]+|(?<![ \t])[ \t]+(?=\r|$)", b"", data)
-    return re.sub(rb'("[^"\n]*")|[ \t]+', lambda match: match[1] or b"\t", stripped)
 
 
 def _head_rows(lines: list[str], delimiter: str) -> tuple[list[list[str]], list[int]]:
@@ -159,9 +88,9 @@ def _body(name: str, body: pa.Buffer, names: list[str], delimiter: str, first_li
     fields = {row: _fields(table, row, text) for row, text in ragged.items()}
     table = _with_rows(table, fields) if fields else table
     open_quote = tail.rsplit(b"\n", 1)[-1].count(b'"') % 2 and delimiter.encode() + b'"' in tail
-    if unended and count > 1 and (last is not None or open_quote):
+    if unended and count > 1 and (last is not None or open_quote or _stops_short(table)):
         table = _mask_cut_field(table, len(fields.get(count - 1, names)) - 1)
-    return _with_true_lines(table) if b'"' in body[:_HEAD_BYTES].to_pybytes() else table
+    return _with_true_lines(table) if b'"' in body[:HEAD_BYTES].to_pybytes() else table
 
 
 def _fields(table: Table, row: int, text: str) -> list[str]:
@@ -169,6 +98,10 @@ def _fields(table: Table, row: int, text: str) -> list[str]:
     width = len(table.columns)
     fields = next(csv.reader(io.StringIO(text, newline=""), delimiter=table.delimiter or ","), [])
     if not any(field.strip() for field in fields[width:]):
+        return fields[:width]
+    remark = all(kind_of(field) is Kind.TEXT for field in fields[width:])
+    if table.delimiter == "\t" and remark and kind_of(fields[width - 1]) is not Kind.TEXT:
+        notify("skipped-lines", f"{table.name}: skipped remarks such as {quoted(fields[width])}.")
         return fields[:width]
     if text.startswith("#") or sum(kind_of(f) is Kind.TEXT for f in islice(fields, 9)) > width:
         return [text]
@@ -192,10 +125,23 @@ def _with_rows(table: Table, fields: dict[int, list[str]]) -> Table:
     return replace(table, columns=tuple(columns))
 
 
+def _stops_short(table: Table) -> bool:
+    """Whether the very last number lacks decimals or digits that all those above it have."""
+    if len(table) <= _CELLS_THAT_SHOW_A_FORM:
+        return False
+    *above, last = table.columns[-1].data[-_CELLS_THAT_SHOW_A_FORM - 1 :].to_pylist()
+    if last == "0" or not all(re.fullmatch(r"-?\d+([.,]\d*)?", cell) for cell in (*above, last)):
+        return False
+    *wholes, whole = (re.split("[.,]", cell)[0].lstrip("-") for cell in (*above, last))
+    *decimals, own = (len(cell.lstrip("-").lstrip("0123456789")) for cell in (*above, last))
+    fixed = len(set(decimals)) == 1 and own < decimals[0]
+    return fixed or (not own and len(whole) < min(map(len, wholes)) - 1)
+
+
 def _mask_cut_field(table: Table, index: int) -> Table:
     """Blank the field in which a file breaks off."""
     last, cut = len(table) - 1, table.columns[max(index, 0)]
-    if kind_of(table.columns[0].cell(last)) is Kind.TEXT and index == 0:
+    if index == 0 and not cut.cell(last)[:1].isdigit():
         return table  # a footer
     warn(
         "cut-off",

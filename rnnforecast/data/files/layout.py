@@ -1,28 +1,26 @@
-"""The table within a file: below titles and comments, and above totals and footers."""
+"""Where the table starts within a file, below titles and comments, and its column names."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import zip_longest
 
 import numpy as np
-import pyarrow.compute as pc
 
-from rnnforecast.data.cells.kinds import Kind, kind_of, names_a_total
-from rnnforecast.data.cells.names import is_time_name
-from rnnforecast.data.table import Column, Table, unique_names
+from rnnforecast.data.cells.kinds import Kind, is_value, kind_of, names_a_total
+from rnnforecast.data.cells.names import is_time_name, time_part
+from rnnforecast.data.table import unique_names
 from rnnforecast.data.wording import counted, quoted
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify
 
 HEAD_ROWS = 200
-_FOOTER_ROWS = 40
-_JUDGED_COLUMNS = 16
+JUDGED_COLUMNS = 16
 _UNIT = re.compile(
     r"[(\[].*[)\]]|\W*|°.*|deg.{0,8}|[kmg]?(wh?|v|a|hz|pa|g|m|l|t)[23²³]?|hpa|mb|cm|[cfs]|"
     r"units?|pcs|count|eur|usd|gbp|utc|pp[mb]|.{1,4}/.{1,4}|[ymdhs]{2,4}[-/.:].*|"
-    r"string|float|int(eger)?|double",
+    r"string|float|int(eger)?|double|.*= ?100|in .{1,12}|(thousand|million|billion)s?|percent",
     re.IGNORECASE,
 )
 
@@ -44,11 +42,13 @@ def find_header(name: str, rows: list[Row], lines: Sequence[int], given: int | N
     if given:
         top = next((i for i in range(len(rows)) if lines[i] >= given), len(rows))
         filled = [top, *(i for i in filled if i > top)]
-    if len(filled) == 1 and (given or not any(map(_is_value, rows[filled[0]]))):
+    if len(filled) == 1 and (given or not any(map(is_value, rows[filled[0]]))):
         raise InputError(f"{name}: there are no rows of data below the header.")
-    kinds = _column_kinds([rows[i] for i in filled[len(filled) // 2 :]])
+    kinds = column_kinds([rows[i] for i in filled[len(filled) // 2 :]])
     candidates = filled[1:] if given else filled
-    first = _first_data_row(rows, candidates, kinds)
+    first = None if given is not None else _below_dates(rows, filled)
+    if first is None:
+        first = _first_data_row(rows, candidates, kinds)
     if first is None:
         first = candidates[0] if given is not None else _below_widest(rows, filled)
     used = _header_rows(rows, first, kinds) if given is None else filled[: min(given, 1)]
@@ -75,15 +75,12 @@ def _uncommented(row: Row) -> Row:
     return [row[0].lstrip("#/ "), *row[1:]]
 
 
-def _is_value(cell: str) -> bool:
-    return kind_of(cell) in (Kind.NUMBER, Kind.TIME)
-
-
-def _column_kinds(rows: list[Row]) -> list[Kind]:
+def column_kinds(rows: list[Row]) -> list[Kind]:
     """The usual kind of each of the first columns."""
-    rows = [row for row in rows if any(map(_is_value, row[:_JUDGED_COLUMNS]))] or rows
+    rows = [row for row in rows if any(map(is_value, row[:JUDGED_COLUMNS]))] or rows
+    width = min(int(np.median([*map(len, rows[:30])] or 0) + 0.5), JUDGED_COLUMNS)
     kinds = []
-    for cells in zip_longest(*(row[:_JUDGED_COLUMNS] for row in rows[:30]), fillvalue=""):
+    for cells in zip_longest(*(row[:width] for row in rows[:30]), fillvalue=""):
         votes = Counter(kind for kind in map(kind_of, cells) if kind is not Kind.BLANK)
         usual = max(votes, key=lambda kind: (votes[kind], kind is not Kind.TEXT), default=None)
         kinds.append(usual or Kind.BLANK)
@@ -107,7 +104,7 @@ def _has_labels(pairs: list[tuple[Kind, Kind]]) -> bool:
 
 def _counts_up(row: Row) -> bool:
     """Whether a row is a header of years or step numbers, such as: country, 2001, 2002, 2003."""
-    numbers = [int(cell) for cell in row[:_JUDGED_COLUMNS] if re.fullmatch("[0-9]{1,8}", cell)]
+    numbers = [int(cell) for cell in row[:JUDGED_COLUMNS] if re.fullmatch("[0-9]{1,8}", cell)]
     if len(numbers) < 3 or kind_of(row[0]) is Kind.NUMBER:
         return False
     gaps = set(np.diff(numbers).tolist())
@@ -117,7 +114,18 @@ def _counts_up(row: Row) -> bool:
 
 def _holds_values(row: Row, kinds: list[Kind]) -> bool:
     numbers = [cell for cell, kind in zip(row, kinds, strict=False) if kind is Kind.NUMBER]
-    return any(map(_is_value, numbers)) and not any(map(names_a_total, row[:2]))
+    return any(map(is_value, numbers)) and not any(map(names_a_total, row[:2]))
+
+
+def _below_dates(rows: list[Row], filled: list[int]) -> int | None:
+    """The row under a header of dates, where the table has a column for each time."""
+
+    def is_dates(row: Row) -> bool:
+        found = [kind_of(cell) for cell in row[-JUDGED_COLUMNS:] if cell]
+        return found.count(Kind.TIME) >= max(3, 0.6 * len(found))
+
+    dated = [at for at, i in enumerate(filled[:30]) if is_dates(rows[i])]
+    return filled[dated[0] + 1] if len(dated) == 1 and dated[0] + 1 < len(filled) else None
 
 
 def _first_data_row(rows: list[Row], filled: list[int], kinds: list[Kind]) -> int | None:
@@ -160,7 +168,9 @@ def _header_rows(rows: list[Row], first: int, kinds: list[Kind]) -> list[int]:
     while block[-1] - 1 in wide:
         block.append(block[-1] - 1)
     named = [i for i in block if not _is_units(rows[i]) and not _holds_values(rows[i], kinds)]
-    named = [i for i in block if _names_time(rows[i], kinds)] or named or block
+    timed = [i for i in block if _names_time(rows[i], kinds)]
+    full = [i for i in timed if len(rows[i]) > 2 and all(rows[i])]
+    named = full[-1:] or timed or named or block  # loggers repeat the names as units
     if not _names_time(rows[named[0]], kinds) and _counts_up(rows[block[0]]):
         named = block
     used = [named[0]]
@@ -175,27 +185,28 @@ def _header_rows(rows: list[Row], first: int, kinds: list[Kind]) -> list[int]:
 
 
 def _could_name(row: Row, width: int) -> bool:
-    cells = sum(map(bool, row[:_JUDGED_COLUMNS]))
+    cells = sum(map(bool, row[:JUDGED_COLUMNS]))
     lone = len(row) > 1 and (is_time_name(row[0]) or not row[0])
     return cells >= min(width, max(2, width // 2)) or lone
 
 
 def _is_units(row: Row) -> bool:
-    cells = [cell for cell in row[:_JUDGED_COLUMNS] if cell]
+    cells = [cell for cell in row[:JUDGED_COLUMNS] if cell]
     return 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in cells) > len(cells)
 
 
 def _names_time(row: Row, kinds: list[Kind]) -> bool:
     """Whether a row calls the date column a date, as no title or row of units does."""
     at = kinds.index(Kind.TIME) if Kind.TIME in kinds else 0
-    described = any(kind_of(cell) is Kind.TIME for cell in row[:_JUDGED_COLUMNS])
-    return at < len(row) and is_time_name(row[at]) and not described and not _is_units(row[at:][:1])
+    described = any(kind_of(cell) is Kind.TIME for cell in row[:JUDGED_COLUMNS])
+    named = at < len(row) and (is_time_name(row[at]) or time_part(row[at]) == "year")
+    return named and not described and not _is_units(row[at:][:1])
 
 
 def _needs_more(rows: list[Row], kinds: list[Kind]) -> bool:
     """Whether names are blank or repeated, and so depend on another header row."""
     merged = _merged_names(rows) + [""] * len(kinds)
-    names = [n for n, kind in zip(merged, kinds, strict=False) if kind is not Kind.BLANK][1:]
+    names = [n for n, kind in zip(merged[1:], kinds[1:], strict=False) if kind is Kind.NUMBER]
     return not all(names) or len(set(names)) < len(names)
 
 
@@ -246,52 +257,3 @@ def _report_skipped(
             "no-header",
             f"{name}: no header, so the columns are column_1, column_2 and so on (--header-row).",
         )
-
-
-def trimmed(table: Table) -> Table:
-    """Without unnamed empty columns, and the totals and notes below the data."""
-    columns = tuple(column for column in table.columns if not _is_padding(column))
-    table = replace(table, columns=columns)
-    judged = columns[:_JUDGED_COLUMNS]
-    stop, skipped = len(table), []
-    kinds = _column_kinds(
-        [[c.cell(row) for c in judged] for row in range(min(stop // 2 + 1, stop, 9))]
-    )
-    for row in range(stop - 1, max(stop - _FOOTER_ROWS, 0), -1):
-        cells = [column.cell(row) for column in judged]
-        if _is_footer(table, cells, kinds):
-            skipped.append(row)
-        elif any(cells):
-            break
-        stop = row
-    if skipped:
-        example = " ".join(filter(None, (column.cell(skipped[-1]) for column in judged)))
-        notify(
-            "skipped-lines",
-            f"{table.name}: skipped {counted(len(skipped), 'line')} below the data, "
-            f"from {table.line(skipped[-1])} ({quoted(example)}).",
-        )
-    columns = tuple(Column(column.name, column.data[:stop]) for column in columns)
-    return replace(table, columns=columns, lines=table.lines[:stop])
-
-
-def _is_padding(column: Column) -> bool:
-    unnamed = re.fullmatch(r"column_\d+|[,;|]+|Unnamed: \d+", column.name)
-    return bool(unnamed) and not pc.any(pc.match_substring_regex(column.data, r"[^\s,;|]")).as_py()
-
-
-def _is_footer(table: Table, cells: Row, kinds: list[Kind]) -> bool:
-    filled = [i for i, cell in enumerate(cells) if cell]
-    if not filled or kind_of(cells[filled[0]]) is not Kind.TEXT:
-        return False
-    first = filled[0]
-    if kinds[first] in (Kind.NUMBER, Kind.TIME) and len(filled) == 1:
-        return True
-    if not any(kind in (Kind.NUMBER, Kind.TIME) for kind in kinds):
-        return False
-    if len(filled) == 1:
-        return " " in cells[first]
-    # A series may be called Total, but then it has more than one row.
-    return names_a_total(cells[first]) and (
-        pc.sum(pc.equal(table.columns[first].data, cells[first])).as_py() <= 1
-    )

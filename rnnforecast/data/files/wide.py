@@ -1,6 +1,7 @@
 """Tables whose column headers are times, turned into a row for each series and time."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,12 +10,15 @@ import pyarrow as pa
 from rnnforecast.data.cells import names
 from rnnforecast.data.cells.dates import looks_like_clock, looks_like_date, month_number
 from rnnforecast.data.cells.kinds import Kind, kind_of
+from rnnforecast.data.cells.numbers import is_missing
+from rnnforecast.data.columns.time_parts import find_parts, is_part
 from rnnforecast.data.table import Column, Table, unique_names
 from rnnforecast.data.wording import counted, quoted
 from rnnforecast.notices import notify
 from rnnforecast.settings.reading import ReadSettings
 
 _FEWEST_DATES, _FEWEST_STEPS = 3, 20
+_WITHIN_A_YEAR = ({"month"}, {"quarter"}, {"week"}, {"month", "day"})
 
 
 def lengthened(table: Table, settings: ReadSettings) -> Table:
@@ -38,7 +42,11 @@ def lengthened(table: Table, settings: ReadSettings) -> Table:
         f"{table.name}: the headers of {counted(len(headers), 'column')}, {first} to {last}, "
         "are read as times.",
     )
-    return replace(table, columns=tuple(columns), lines=table.lines[rows])
+    long = replace(table, columns=tuple(columns), lines=table.lines[rows])
+    if title in ("day", "year"):  # not every month has a 31st, nor every year a 53rd week
+        codes, labels = columns[-1].distinct
+        return long.filter(~np.array([*map(is_missing, labels.to_pylist())], bool)[codes])
+    return long
 
 
 def _time_headers(table: Table) -> tuple[str, dict[Column, str]]:
@@ -47,26 +55,56 @@ def _time_headers(table: Table) -> tuple[str, dict[Column, str]]:
         return "", {}
     columns = table.columns
     dates = {column: column.name for column in columns if looks_like_date(column.name)}
+    dates |= {c: c.name for c in columns if re.fullmatch(r"(19|20)\d\d[-/]\d\d(\d\d)?", c.name)}
+    dates = {column: dates[column] for column in columns if column in dates}
     others = [column for column in columns if column not in dates][:12]
-    dated = any(_holds_dates(column) for column in others)
+    parts = find_parts(others)
+    dated = any(map(_holds_dates, others)) or {"year", "month", "day"} <= set(parts)
     timed = dated or any(names.is_only_time_name(column.name) for column in others)
     numbered = all(name.isdecimal() for name in dates.values())  # perhaps stores 1001, 1002...
+    years = all(re.fullmatch(r"(19|20)\d\d", name) for name in dates.values())
+    if len(dates) > 1 and years and not dated and set(parts) in _WITHIN_A_YEAR:
+        return "year", dates
     if len(dates) >= max(_FEWEST_DATES, len(columns) // 3) and not (numbered and timed):
         return "time", dates
+    yearly = "year" in parts or (names.is_unnamed(columns[0].name) and is_part(columns[0], "year"))
     months = {column: column.name for column in columns if month_number(column.name)}
-    if len(months) == 12 and any(names.time_part(column.name) == "year" for column in others):
+    if len(months) == 12 and yearly and not dated:
         return "month", months
+    quarters = {c: c.name for c in columns if re.fullmatch(r"(?i)(q|qtr) ?[1-4]", c.name)}
+    if len(quarters) == 4 and yearly and not dated:
+        return "quarter", quarters
     clocks = {column: column.name for column in columns if looks_like_clock(column.name)}
     if len(clocks) >= _FEWEST_DATES and dated:
         return "clock", clocks
-    matches = ((column, re.fullmatch(r"(\D{0,5})(\d{1,6})", column.name)) for column in columns)
-    steps = {column: match[2] for column, match in matches if match}
-    labelled = kind_of(columns[0].cell(0)) is Kind.TEXT
-    if len(steps) >= _FEWEST_STEPS and labelled and not timed:
-        steps.pop(columns[0], None)
-        if set(np.diff([int(step) for step in steps.values()])) == {1}:
-            return "step", steps
-    return "", {}
+    stem, steps = _numbered(columns[1:])
+    if dated and (unit := _unit_of_a_day(stem, steps)):
+        return unit, steps
+    if not dated and {"year", "month"} <= set(parts) and len(steps) == 31:
+        return "day", steps
+    labelled = kind_of(columns[0].cell(0)) is Kind.TEXT and not timed
+    if labelled and len(months) == 12:
+        return "step", {column: str(step) for step, column in enumerate(months, 1)}
+    enough = _FEWEST_DATES if names.is_only_time_name(stem) else _FEWEST_STEPS
+    return ("step", steps) if labelled and len(steps) >= enough else ("", {})
+
+
+def _numbered(columns: Sequence[Column]) -> tuple[str, dict[Column, str]]:
+    """Columns that count up by one, such as d_1, d_2 and d_3, and the word before the number."""
+    matches = ((column, re.fullmatch(r"(\D{0,8})([0-9]{1,6})", column.name)) for column in columns)
+    found = {column: match for column, match in matches if match}
+    stems = {match[1] for match in found.values()}
+    if len(stems) != 1 or set(np.diff([int(match[2]) for match in found.values()])) != {1}:
+        return "", {}
+    return stems.pop(), {column: match[2] for column, match in found.items()}
+
+
+def _unit_of_a_day(stem: str, steps: dict[Column, str]) -> str | None:
+    """Where each row is a day: hours or shorter periods, unless the numbers may be of stores."""
+    if len(steps) in (24, 25) and names.mentions(stem, "h", "he", "hr", "hour", "ora", "hora"):
+        return "hour"
+    is_periods = len(steps) in (48, 96) and names.mentions(stem, "hh", "sp", "period", "interval")
+    return "period" if is_periods else None
 
 
 def _holds_dates(column: Column) -> bool:

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rnnforecast.data.files.layout import HEAD_ROWS, find_header, trimmed
+from rnnforecast.data.files.body import trimmed
+from rnnforecast.data.files.layout import HEAD_ROWS, find_header
 from rnnforecast.data.table import Column, Table, check_width, folded
 from rnnforecast.data.wording import listed, quoted
 from rnnforecast.errors import InputError, suggestion
-from rnnforecast.notices import notify
+from rnnforecast.notices import notify, warn
 from rnnforecast.settings.reading import ReadSettings
 
 if TYPE_CHECKING:
@@ -53,7 +54,9 @@ def _choose_sheet(name: str, book: "CalamineWorkbook", settings: ReadSettings) -
         raise InputError(f"{name}: the workbook is empty.")
     largest = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     if len(sheets) > 1:
-        notify(
+        # Sheets of one shape are often a year or a store each, so the choice loses data.
+        alike = [s for s in sheets if s.width == largest.width and 4 * s.height > largest.height]
+        (warn if len(alike) > 1 else notify)(
             "sheet",
             f"{name}: reading {quoted(largest.name)}, the largest of the sheets "
             f"{listed(visible)}. Choose with --sheet.",

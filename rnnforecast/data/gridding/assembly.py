@@ -10,7 +10,7 @@ from rnnforecast.data.columns.measures import Measure
 from rnnforecast.data.gridding.activity import active_series, report_gaps
 from rnnforecast.data.gridding.future import FutureRows, read_future
 from rnnforecast.data.gridding.grid import Grid, check_size, combine, extremes
-from rnnforecast.data.gridding.periods import unfinished_rows
+from rnnforecast.data.gridding.periods import report_short_sums, unfinished_rows
 from rnnforecast.data.gridding.repeats import check_repeats
 from rnnforecast.data.gridding.rows import Rows
 from rnnforecast.data.table import Bools
@@ -86,7 +86,7 @@ def _target(rows: Rows, grid: Grid, name: str, history: Bools, end: int) -> Floa
         measure = replace(measure, values=np.where(history, measure.values, np.nan))
     values = _collect(rows, grid, measure, settings.aggregate or "mean")
     if settings.aggregate == "sum" and grid.has_repeats:
-        _report_short_sums(rows, grid, name, values)
+        report_short_sums(rows, grid, name, values)
     if settings.absent == "zero":
         # A time that every series lacks is a day the shop was shut, or a fault in the export.
         seen = np.unique(rows.positions[history]) if rows.all_times is None else rows.all_times
@@ -95,16 +95,6 @@ def _target(rows: Rows, grid: Grid, name: str, history: Bools, end: int) -> Floa
         within = (grid.positions >= seen[0]) & (grid.positions <= end)
         values[~grid.occupied & expected & within] = 0.0
     return values
-
-
-def _report_short_sums(rows: Rows, grid: Grid, name: str, sums: Floats) -> None:
-    short = np.unique(grid.cells[np.isnan(rows.measures[name].values)])
-    if count := int(np.count_nonzero(~np.isnan(sums[short]))):
-        warn(
-            "short-sum",
-            f"{rows.table.name}: {quoted(name)} has blank cells in {counted(count, 'period')}, "
-            "whose sum may be too low. Mask them with --exclude, or use --aggregate mean.",
-        )
 
 
 def _series(

@@ -5,16 +5,16 @@ import numpy as np
 from rnnforecast.data.calendars.calendar import Calendar
 from rnnforecast.data.calendars.moments import last_moment
 from rnnforecast.data.calendars.placement import nearest, period_ends, period_starts, place
-from rnnforecast.data.cells.dates import DAY, WEEK
+from rnnforecast.data.cells.dates import DAY, HOUR, WEEK
 from rnnforecast.data.columns.dates import stamps
 from rnnforecast.data.columns.zones import now
-from rnnforecast.data.gridding.grid import extremes
+from rnnforecast.data.gridding.grid import Grid, extremes
 from rnnforecast.data.gridding.rows import Rows
 from rnnforecast.data.table import Bools, Codes
-from rnnforecast.data.wording import counted, listed
+from rnnforecast.data.wording import counted, listed, quoted
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn
-from rnnforecast.panel import Ints
+from rnnforecast.panel import Floats, Ints
 
 
 def unfinished_rows(rows: Rows) -> Bools:
@@ -41,6 +41,27 @@ def unfinished_rows(rows: Rows) -> Bools:
             "Choose a shorter --freq."
         )
     return unfinished
+
+
+def report_short_sums(rows: Rows, grid: Grid, name: str, sums: Floats) -> None:
+    """Warn of periods with a blank cell, or that lack a row which the data's own calendar has."""
+    calendar, own = rows.calendar, rows.line.own_calendar
+    short = np.zeros(grid.size, bool)
+    short[grid.cells[np.isnan(rows.measures[name].values)]] = True
+    # Where weekends are closed, so are holidays; and in a log, no row means that nothing happened.
+    regular = calendar.labels and rows.settings.absent == "missing" and own and not own.opening
+    if regular and own and _is_dense(own, rows.line.series, rows.wall, rows.series_count):
+        bounds = (at(calendar, grid.positions) - 1 for at in (period_starts, period_ends))
+        before, last = map(own.floor, bounds)
+        skipped = HOUR // own.step if own.unit == "time" else 0  # when the clocks go forward
+        short |= np.bincount(grid.cells, minlength=grid.size) < last - before - skipped
+    if count := int(np.count_nonzero(short & ~np.isnan(sums))):
+        warn(
+            "short-sum",
+            f"{rows.table.name}: {quoted(name)} lacks values in {counted(count, 'period')}, whose "
+            "sum may be too low. Mask them with --exclude, or use --aggregate mean; "
+            "if no row means none, use --absent zero.",
+        )
 
 
 def _is_running(calendar: Calendar, position: int) -> bool:

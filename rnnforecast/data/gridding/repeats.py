@@ -9,7 +9,7 @@ from rnnforecast.data.columns.roles import FILE_COLUMN
 from rnnforecast.data.columns.zones import may_be_clock_change
 from rnnforecast.data.gridding.grid import Grid
 from rnnforecast.data.gridding.rows import Rows
-from rnnforecast.data.table import Bools, Column
+from rnnforecast.data.table import Bools, Column, file_numbers
 from rnnforecast.data.wording import counted, listed
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn
@@ -31,6 +31,7 @@ def check_repeats(rows: Rows, grid: Grid) -> None:
         cell = cells[np.argmax(conflicts & ~clock_change)]
         pair = np.flatnonzero((cells == cell) & ~copies)[:2]
         differing = [title for title, codes in others.items() if len(set(codes[pair])) > 1]
+        differing += [FILE_COLUMN] * (len(set(file_numbers(rows.table)[repeated[pair]])) > 1)
         hint = f" (perhaps {listed(differing, 3)})" if differing else ""
         count = len(np.unique(cells[conflicts]))
         raise InputError(

@@ -1,0 +1,127 @@
+"""How a text file is written: its encoding, and what parts its fields."""
+
+import codecs
+import re
+
+import chardet
+import numpy as np
+from clevercsv import Sniffer
+
+from rnnforecast.data.cells.kinds import Kind, is_value, kind_of
+from rnnforecast.data.files.layout import HEAD_ROWS
+from rnnforecast.data.wording import quoted
+from rnnforecast.errors import InputError
+from rnnforecast.notices import notify
+from rnnforecast.settings.reading import ReadSettings
+
+HEAD_BYTES = 2**22
+_DELIMITERS = [",", ";", "\t", "|"]
+_DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+_UNUSED = "\x1f"  # the delimiter of a file with one column
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+
+
+def as_utf8(name: str, data: bytes, given: str | None) -> bytes:
+    if data.endswith(b"\0" * 4):  # as a logger leaves a file when its power fails
+        data = data.rstrip(b"\0")
+    plain = data.isascii()
+    encoding = given or chardet.detect(
+        data, max_bytes=4096 if plain else len(data), prefer_superset=not plain
+    ).get("encoding")
+    if encoding is None:
+        raise InputError(
+            f"{name}: not a text file, Parquet or a workbook. If text, try --encoding."
+        )
+    try:
+        codec = codecs.lookup(encoding).name
+        if plain and codec in ("ascii", "utf-8"):
+            return data
+        text = data.decode(codec).removeprefix("\ufeff").encode()
+    except LookupError:
+        raise InputError(f"--encoding: {quoted(encoding)} is unknown. Try cp1252.") from None
+    except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise InputError(
+            f"{name}, line {line}: not valid {encoding}. Name the encoding with --encoding."
+        ) from None
+    if not given and not codec.startswith("utf"):
+        notify("encoding", f"{name}: read as {encoding}. If names look wrong, use --encoding.")
+    return text
+
+
+def head_lines(data: bytes, settings: ReadSettings) -> list[str]:
+    lines, wanted = [], HEAD_ROWS + (settings.header_row or 0)
+    for match in _LINE.finditer(data):
+        lines.append(match[0].decode())
+        wanted -= not lines[-1].startswith("#")
+        if wanted <= 0 or (match.end() > HEAD_BYTES and len(lines) > 5):
+            break
+    return lines
+
+
+def with_delimiter(data: bytes, settings: ReadSettings) -> tuple[bytes, str]:
+    """The text as plain delimited rows, and their delimiter."""
+    if b"\r\r\n" in data[:4096]:  # line ends that were converted twice
+        data = data.replace(b"\r\r\n", b"\n")
+    lines = [line.strip("\r\n") for line in head_lines(data, settings)]
+    lines = [line for line in lines if line.strip() and line[0] != "#"]
+    delimiter = _given(settings.delimiter) if settings.delimiter is not None else _sniffed(lines)
+    if delimiter == _UNUSED and _is_wrapped(lines):
+        unwrapped = re.sub(rb'(?m)^"(.*)"(?=\r?$)', lambda m: m[1].replace(b'""', b'"'), data)
+        return with_delimiter(unwrapped, settings) if unwrapped != data else (data, delimiter)
+    if delimiter == " ":
+        return _tabs_for_spaces(data, 2 if _has_wide_gaps(lines) else 1), "\t"
+    if any('="' in line for line in lines):  # ="007" keeps a spreadsheet from dropping the zeros
+        data = re.sub(rb'(?m)(^|%b)=("[^"]*")' % re.escape(delimiter.encode()), rb"\1\2", data)
+    return data, delimiter
+
+
+def _given(typed: str) -> str:
+    delimiter = _DELIMITER_NAMES.get(typed.lower(), typed)
+    if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n\0':
+        raise InputError(f"--delimiter takes one character, or tab, not {quoted(typed)}.")
+    return delimiter
+
+
+def _sniffed(lines: list[str]) -> str:
+    # Quoted text says nothing of the delimiter, and the first few fields say enough.
+    shapes = [re.sub(r'"[^"]*"', "text", line[:5000])[:300] for line in lines[-40:]]
+    sample = re.sub(r"[\"'~\\\0]", "", "\n".join(shapes))
+    dialect = Sniffer().sniff(sample + "\n", delimiters=_DELIMITERS) if sample else None
+    if dialect and dialect.delimiter:
+        return str(dialect.delimiter)
+    return " " if shapes and _is_spaced(shapes[len(shapes) // 2], lines[0]) else _UNUSED
+
+
+def _is_spaced(line: str, header: str) -> bool:
+    """Whether a line with no delimiter is several fields, and not one such as "1 200 €"."""
+    count, kind = len(line.split()), kind_of(line)
+    named = kind is Kind.TIME and count == len(header.split()) and ":" not in line
+    return count > 1 and (kind is Kind.TEXT or named or "  " in line.strip())
+
+
+def _is_wrapped(lines: list[str]) -> bool:
+    """Whether a spreadsheet took each whole row for one cell, and saved it in quotes."""
+    rows = lines[-20:]
+    wrapped = all(re.fullmatch(r'".*[,;\t].*"', row[:5000]) for row in rows)
+    return wrapped and len(rows) > 1 and kind_of(lines[0].strip('"')) is Kind.TEXT
+
+
+def _has_wide_gaps(lines: list[str]) -> bool:
+    """Whether only two spaces or more part the columns, since names or cells hold single ones."""
+    fields = [len(re.split(r"\s\s+|\t", line.strip())) for line in lines]
+    words = [len(line.split()) for line in lines]
+    half = len(lines) // 2
+    width = fields[half]
+    if width < 2 or np.mean(np.array(fields[half:]) == width) < 0.9:
+        return False
+    start = fields.index(width)
+    has_header = not any(map(is_value, lines[start].split()))
+    return has_header and any(count != width for count in (words[start], *words[half:-3]))
+
+
+def _tabs_for_spaces(data: bytes, gap: int) -> bytes:
+    """Columns aligned with at least `gap` spaces. A quoted cell keeps its own."""
+    stripped = re.sub(rb"(?m)^[ \t]+|(?<![ \t])[ \t]+(?=\r|$)", b"", data)
+    parting = rb'("[^"\n]*")|[ \t]{%d,}|\t' % gap
+    return re.sub(parting, lambda match: match[1] or b"\t", stripped)
