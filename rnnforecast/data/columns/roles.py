@@ -134,7 +134,7 @@ def _named_target(free: Sequence[Column]) -> Column | None:
 
 def find_targets(numbers: NumberReader, roles: Roles, series: Codes) -> tuple[str, ...]:
     table = numbers.table
-    free = roles.free(table)
+    free = [c for c in roles.free(table) if not (table.files and c.name == FILE_COLUMN)]
     if not roles.label and (named := _named_target(free)):
         return (named.name,)
     numeric = [column for column in free if numbers.is_numeric(column)]
