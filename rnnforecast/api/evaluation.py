@@ -15,11 +15,14 @@ from rnnforecast.cluster.connection import task_map
 from rnnforecast.data import Dataset, read, source_files
 from rnnforecast.data.forecasts import read_forecast
 from rnnforecast.errors import InputError
+from rnnforecast.evaluation.answers.backtest import backtest_states
+from rnnforecast.evaluation.answers.comparison import AnswerComparison, in_classes
+from rnnforecast.evaluation.answers.grading import grade_answers
 from rnnforecast.evaluation.backtest import run_backtest
 from rnnforecast.evaluation.comparison import Comparison
 from rnnforecast.evaluation.grading import grade
-from rnnforecast.notices import Notice, Progress, collected, no_progress
-from rnnforecast.output.comparison_table import comparison_table
+from rnnforecast.notices import Notice, Progress, collected, no_progress, notify
+from rnnforecast.output.comparison_table import answer_comparison_table, comparison_table
 from rnnforecast.pipeline import model_file
 from rnnforecast.pipeline.model_file import TrainedModel
 from rnnforecast.pipeline.planning import make_plan
@@ -40,7 +43,7 @@ _WORST = 10
 class Evaluation:
     """`summary` is what `--json` prints, and `table` what `--output` writes."""
 
-    comparison: Comparison
+    comparison: Comparison | AnswerComparison
     intervals: IntervalSettings
     inputs: tuple[StrPath, ...]
     notices: tuple[Notice, ...]
@@ -62,6 +65,8 @@ class Evaluation:
 
     @cached_property
     def table(self) -> pd.DataFrame:
+        if isinstance(self.comparison, AnswerComparison):
+            return answer_comparison_table(self.comparison)
         return comparison_table(self.comparison, self.intervals)
 
     def __repr__(self) -> str:
@@ -95,20 +100,29 @@ def backtest(
         _refuse_idle(options, ForecastSettings.names(), "--refit never, which trains nothing")
     training, folds = TrainSettings.pick(options), BacktestSettings.pick(options)
     intervals, given = IntervalSettings.pick(options), model or training.init
-    trained = load_numeric(given, "backtest")
+    trained = _load(model) if model else load_numeric(training.init, "--init")
     scheduler = ClusterSettings.pick(options).scheduler
     with collected() as notices, task_map(scheduler) as mapper:
-        dataset, reading = _read(data, options, trained if model else None, "backtest")
-        comparison = run_backtest(
-            dataset.panel,
-            training,
-            folds,
-            output=intervals,
-            init=trained.model if trained else None,
-            earliest=dataset.panel.calendar.position(trained.last_time) if trained else None,
-            mapper=mapper,
-            progress=progress,
-        )
+        dataset, reading = _read(data, options, trained if model else None)
+        if dataset.schema.label:
+            raise InputError(
+                f'backtest tries forecasts, and "{dataset.schema.label}" is a --label. `train` '
+                "reports its accuracy on held-out data. For new data, use `predict`, then `score`."
+            )
+        panel, start = dataset.panel, trained.model if trained else None
+        earliest = panel.calendar.position(trained.last_time) if trained else None
+        shared: Any = {"earliest": earliest, "mapper": mapper, "progress": progress}
+        comparison: Comparison | AnswerComparison
+        if panel.states is None:
+            comparison = run_backtest(
+                panel, training, folds, output=intervals, init=start, **shared
+            )
+        else:
+            for name in intervals.given():
+                notify("ignored-option", f"{flag(name)} has no effect on a forecast of states.")
+            start = start if model else None
+            panel = in_classes(panel, start.task.classes if start and start.task else ())
+            comparison = backtest_states(panel, training, folds, model=start, **shared)
     inputs = (*input_files(dataset, reading), *_file_of(given))
     plot_comparison(comparison, intervals.level, options, inputs=inputs)
     return Evaluation(
@@ -126,19 +140,28 @@ def score(
     """Grade a forecast table, or its file, against what happened.
 
     The options say how to read `actuals`. With `model`, they are read as that model's data was.
+    States and labels need the model that gave them.
     """
     options = merge_options([ReadSettings, PlotSettings], settings, options)
     check_plot(drawing := PlotSettings.pick(options).given())
-    trained = load_numeric(model, "score")
+    trained = _load(model) if model else None
+    task = trained.model.task if trained else None
     with collected() as notices:
         asked = remembered_reading(trained, options) if trained else ReadSettings.pick(options)
-        stored = read_forecast(forecast, asked)
+        stored = read_forecast(forecast, asked, task.shape if task else None)
         options = options if trained else stored.reading(asked).given()
-        dataset, reading = _read(actuals, options, trained, "score")
-        with collected(forward=False):
-            plan = trained.model.plan if trained else make_plan(dataset.panel, ForecastSettings())
-        source = source_name(dataset.sources)
-        comparison = grade(stored, dataset.panel, source=source, naive_lag=plan.naive_lag)
+        dataset, reading = _read(actuals, options, trained)
+        panel, source = dataset.panel, source_name(dataset.sources)
+        comparison: Comparison | AnswerComparison
+        if trained and task:
+            comparison = grade_answers(stored, panel, task, source=source)
+            if dataset.schema.label and set(dataset.sources) & set(trained.sources):
+                notify("trained-on", f"The model was trained on {source}, which may flatter it.")
+        else:
+            require_numeric_data(dataset, "score")
+            with collected(forward=False):
+                plan = trained.model.plan if trained else make_plan(panel, ForecastSettings())
+            comparison = grade(stored, panel, source=source, naive_lag=plan.naive_lag)
     inputs = (*source_files(forecast), *input_files(dataset, reading), *_file_of(model))
     plot_comparison(comparison, stored.intervals.level, drawing, inputs=inputs)
     return Evaluation(
@@ -149,22 +172,24 @@ def score(
 def load_numeric(model: TrainedModel | StrPath | None, command: str) -> TrainedModel | None:
     if model is None:
         return None
-    trained = model if isinstance(model, TrainedModel) else model_file.load(model)
+    trained = _load(model)
     require_numeric_model(trained.model, command)
     return trained
 
 
+def _load(model: TrainedModel | StrPath) -> TrainedModel:
+    return model if isinstance(model, TrainedModel) else model_file.load(model)
+
+
 def _read(
-    data: Data, options: Mapping[str, Any], trained: TrainedModel | None, command: str
+    data: Data, options: Mapping[str, Any], trained: TrainedModel | None
 ) -> tuple[Dataset, ReadSettings]:
     if trained:
         # A model that was trained --until a date is tried on what came after it.
         reading = remembered_reading(trained, {"until": None, **options})
     else:
         reading = ReadSettings.pick(options)
-    dataset = read(data, reading, trained.schema if trained else None)
-    require_numeric_data(dataset, command)
-    return dataset, reading
+    return read(data, reading, trained.schema if trained else None), reading
 
 
 def _refuse_idle(options: Mapping[str, Any], useful: tuple[str, ...], reason: str) -> None:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from rnnforecast import atomic
 from rnnforecast.atomic import StrPath
+from rnnforecast.errors import InputError
 from rnnforecast.notices import notify
 from rnnforecast.output.destinations import expand_name
 from rnnforecast.output.selection import series_to_draw
@@ -18,7 +19,10 @@ from rnnforecast.panel import Panel
 from rnnforecast.settings.plots import PlotSettings
 
 if TYPE_CHECKING:
+    from rnnforecast.core.sequences.task import Task
+    from rnnforecast.evaluation.answers.comparison import AnswerComparison
     from rnnforecast.evaluation.comparison import Comparison
+    from rnnforecast.output.answers import Answers
     from rnnforecast.output.charts.canvas import Chart
 
 Options = Mapping[str, Any]
@@ -31,15 +35,24 @@ def check_plot(options: Options) -> None:
         importlib.import_module("rnnforecast.output.charts")
 
 
-def plot_forecast(result: Prediction, options: Options, *, inputs: Iterable[StrPath] = ()) -> None:
+def plot_forecast(
+    result: Prediction | Answers, options: Options, *, inputs: Iterable[StrPath] = ()
+) -> None:
     asked = PlotSettings.pick(options)
-    if asked.plot is not None:
-        from rnnforecast.output.charts.series import draw_forecast, series_grid
+    if asked.plot is None:
+        return
+    from rnnforecast.output.charts.answers import draw_answers
+    from rnnforecast.output.charts.series import draw_forecast, series_grid
 
+    if isinstance(result, Prediction):
         result = result.with_totals
-        shown = series_to_draw(result.panel, asked.plot_series)
-        chart = series_grid(result.panel, shown, partial(draw_forecast, result), "Forecast")
-        write_chart(chart, asked.plot, inputs)
+        draw, heading = partial(draw_forecast, result), "Forecast"
+    else:
+        _require_steps(result.task)
+        draw = partial(draw_answers, result)
+        heading = "Forecast" if result.task.shape == "categorical" else "Predictions"
+    shown = series_to_draw(result.panel, asked.plot_series)
+    write_chart(series_grid(result.panel, shown, draw, heading), asked.plot, inputs)
 
 
 def plot_history(panel: Panel, options: Options, *, inputs: Iterable[StrPath] = ()) -> None:
@@ -53,19 +66,40 @@ def plot_history(panel: Panel, options: Options, *, inputs: Iterable[StrPath] = 
 
 
 def plot_comparison(
-    comparison: Comparison, levels: Sequence[float], options: Options, *, inputs: Iterable[StrPath]
+    comparison: Comparison | AnswerComparison,
+    levels: Sequence[float],
+    options: Options,
+    *,
+    inputs: Iterable[StrPath],
 ) -> None:
     asked = PlotSettings.pick(options)
-    if asked.plot is not None:
-        from rnnforecast.output.charts.accuracy import draw_folds
-        from rnnforecast.output.charts.series import series_grid
+    if asked.plot is None:
+        return
+    from rnnforecast.evaluation.comparison import Comparison
+    from rnnforecast.output.charts.accuracy import draw_folds
+    from rnnforecast.output.charts.answers import draw_past_answers
+    from rnnforecast.output.charts.series import series_grid
 
-        panel, draw = comparison.panel, partial(draw_folds, comparison, levels)
-        shown = series_to_draw(panel, asked.plot_series, among=comparison.windows.series)
-        write_chart(series_grid(panel, shown, draw, "Past forecasts"), asked.plot, inputs)
+    heading = "Past forecasts"
+    if isinstance(comparison, Comparison):
+        draw, tried = partial(draw_folds, comparison, levels), comparison.windows.series
+    else:
+        _require_steps(comparison.task)
+        draw, tried = partial(draw_past_answers, comparison), comparison.series
+        heading = heading if comparison.task.shape == "categorical" else "Predictions"
+    shown = series_to_draw(comparison.panel, asked.plot_series, among=tried)
+    write_chart(series_grid(comparison.panel, shown, draw, heading), asked.plot, inputs)
 
 
 def write_chart(chart: Chart, path: str, inputs: Iterable[StrPath]) -> None:
     name = expand_name(path)
     atomic.write_bytes(name, chart.render(Path(name).suffix[1:].lower()), inputs=inputs)
     notify("written", f"Wrote a chart to {name}.")
+
+
+def _require_steps(task: Task) -> None:
+    if task.shape == "label":
+        raise InputError(
+            f'--plot draws answers through time, and "{task.name}" has one for each sequence. '
+            "For a summary of them, use `rnnforecast report`."
+        )

@@ -54,7 +54,9 @@ def predict(
     options = merge_options([PredictSettings, *_SHARED], settings, options)
     trained = model if isinstance(model, TrainedModel) else model_file.load(model)
     if trained.model.task and new_series is None:
-        return answer_with(trained, data, options)[1].table
+        dataset, answers = answer_with(trained, data, options)
+        plot_forecast(answers, options, inputs=dataset.files)
+        return answers.table
     return _guarded_table(predict_with(trained, data, options, new_series)[1], options)
 
 

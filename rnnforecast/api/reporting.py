@@ -58,20 +58,17 @@ def report(
     progress("Diagnosing", 0.8)
     diagnosis = diagnose_model(trained.model, panel, threads=asked.threads)
     progress("Drawing", 0.9)
+    earlier_model = trained.model.settings.init or ""
     page = render(
         Findings(
             title=asked.title,
             trained=trained,
             about_model=describe_model(trained),
             about_data=describe_data(dataset),
-            paths=[
-                *map(str, inputs),
-                *dataset.sources,
-                *trained.sources,
-                trained.model.settings.init or "",
-            ],
+            paths=[*map(str, inputs), *dataset.sources, *trained.sources, earlier_model],
             panel=panel,
             shown=shown,
+            were_named=bool(asked.plot_series),
             result=result,
             replay=past,
             diagnosis=diagnosis,

@@ -18,11 +18,11 @@ from rnnforecast.settings.output import IntervalSettings, OutputSettings
 from rnnforecast.settings.reading import ReadSettings
 
 _USABLE = (*ReadSettings.names(), *IntervalSettings.names(), "details", "top", "no_escape")
-_USABLE += ("horizon", "threads", "max_age", "seed")
+_USABLE += ("horizon", "threads", "max_age", "seed", "plot", "plot_series")
 
 
 def refuse_numeric_options(model: Model, given: Iterable[str]) -> None:
-    """Alerts, totals, plots and the like promise something that only a numeric forecast has."""
+    """Alerts, totals and the like promise something that only a numeric forecast has."""
     for name in given:
         if name not in _USABLE:
             require_numeric_model(model, flag(name))

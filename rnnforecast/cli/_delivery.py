@@ -51,8 +51,7 @@ def deliver_forecast(
     from rnnforecast.output.writers import print_table
 
     calendar = result.panel.calendar
-    if isinstance(result, Prediction):
-        plot_forecast(result, options, inputs=inputs)
+    plot_forecast(result, options, inputs=inputs)
     if output not in (None, STDOUT):
         write_output(result.table, output, options, calendar=calendar, inputs=inputs)
     if as_json:

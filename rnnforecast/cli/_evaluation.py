@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 from rnnforecast.cli._command import Options
 from rnnforecast.cli._delivery import write_output
 from rnnforecast.cli._session import is_quiet, print_json
+from rnnforecast.errors import InputError
+from rnnforecast.settings.base import flag
 from rnnforecast.settings.guards import AccuracySettings
 from rnnforecast.settings.output import WriteSettings
 
@@ -27,7 +29,9 @@ def deliver_evaluation(
     from rnnforecast.output.destinations import STDOUT
     from rnnforecast.pipeline.alerts import check_accuracy
 
-    comparison = result.comparison
+    comparison, limits = result.comparison, AccuracySettings.pick(options)
+    if "shape" in comparison.scores and (given := list(limits.given())):
+        raise InputError(f"{flag(given[0])} is for forecasts of numbers. Leave it out.")
     if output is not None and not (as_json and output == STDOUT):
         calendar = comparison.panel.calendar
         write_output(result.table, output, options, calendar=calendar, inputs=result.inputs)
@@ -37,5 +41,4 @@ def deliver_evaluation(
         from rnnforecast.output.comparison_view import show_comparison
 
         show_comparison(comparison)
-    limits = AccuracySettings.pick(options)
     check_accuracy(comparison.scores["metrics"]["model"], limits, subject=subject)

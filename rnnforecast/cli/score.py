@@ -11,7 +11,7 @@ from rnnforecast.settings.reading import ReadSettings
 
 _FORECAST_HELP = "A forecast as it was written, or a folder or quoted glob of them."
 _ACTUALS_HELP = "What happened. With the history too, the baselines are scored as well."
-_MODEL_HELP = "Read ACTUALS as this model's data was read."
+_MODEL_HELP = "Read ACTUALS as this model's data was read. States and labels need it."
 
 
 @command(
@@ -35,7 +35,7 @@ def score(
     output: Output = None,
     as_json: Json = False,
 ) -> None:
-    """Grade an earlier forecast against what happened.
+    """Grade an earlier forecast, or labels, against what happened.
 
     Rows are matched by id and time, and those with no actual value yet are left out. The reading
     options apply to ACTUALS.

@@ -140,10 +140,10 @@ class StoredForecast:
     def _series_in(self, panel: Panel, source: str) -> Ints:
         """Each row's series in the panel, or -1."""
         if len(panel.ids) != len(self.ids):
-            theirs = listed([column.name for column in self.ids]) or "none"
+            named = listed([column.name for column in self.ids]) or "none"
             raise InputError(
                 f"{source} has the id columns {listed(list(panel.ids)) or 'none'}, and "
-                f"{self.table.name} has {theirs}. Name the matching ones with --id."
+                f"{self.table.name} has {named}. Name the matching ones with --id."
             )
         if panel.has_several_targets and not self.target:
             raise InputError(

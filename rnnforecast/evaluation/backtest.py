@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -24,6 +24,12 @@ from rnnforecast.settings.output import IntervalSettings
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 """Like the built-in `map`: results come in order. Functions, tasks and results can be pickled."""
 
+Result = TypeVar("Result")
+
+NOTHING_TO_SCORE = (
+    "No series has values both before and after a cutoff, so there is nothing to score. "
+    "Use more --folds, or end the data earlier with --until."
+)
 _USUAL_OUTPUT = IntervalSettings()
 _REFITS = {"always": "training at each", "once": "training at the first", "never": "no training"}
 
@@ -65,7 +71,6 @@ def run_backtest(
     """`earliest` is the last position that `init` was trained on: no cutoff lies before it."""
     plan = _plan(panel, settings, init if folds.refit == "never" else None)
     cutoffs = choose_cutoffs(panel, plan.horizon, folds, earliest=earliest)
-    _state_folds(panel, cutoffs, folds)
     task = Task(
         panel=panel,
         cutoffs=cutoffs,
@@ -75,16 +80,29 @@ def run_backtest(
         init=init,
         output=output,
     )
+    return compare_folds(panel, run_folds(run_task, task, folds, mapper, progress), plan.naive_lag)
+
+
+def run_folds(
+    work: Callable[[Task], Result],
+    task: Task,
+    folds: BacktestSettings,
+    mapper: Mapper,
+    progress: Progress,
+) -> list[Result]:
+    """Split a task into one for each model that is to be trained, and do them."""
+    panel, cutoffs = task.panel, task.cutoffs
+    _state_folds(panel, cutoffs, folds)
     groups = cutoffs[:, None] if folds.refit == "always" else cutoffs[None]
     tasks = [replace(task, cutoffs=group) for group in groups if len(windows_at(panel, group))]
     if mapper is map:  # a progress bar cannot be sent to another process
         parts = (_part_of(progress, index, len(tasks)) for index in range(len(tasks)))
         tasks = [replace(task, progress=part) for task, part in zip(tasks, parts, strict=True)]
-    results: list[Folds] = []
-    for result in mapper(run_task, tasks):
+    results: list[Result] = []
+    for result in mapper(work, tasks):
         results.append(result)
         progress("Backtesting", len(results) / len(tasks))
-    return compare_folds(panel, results, plan.naive_lag)
+    return results
 
 
 def run_task(task: Task) -> Folds:
@@ -119,10 +137,7 @@ def compare_folds(panel: Panel, results: list[Folds], naive_lag: int) -> Compari
         )
         if not np.isnan(comparison.actual).all():
             return comparison
-    raise InputError(
-        "No series has values both before and after a cutoff, so there is nothing to score. "
-        "Use more --folds, or end the data earlier with --until."
-    )
+    raise InputError(NOTHING_TO_SCORE)
 
 
 def _state_folds(panel: Panel, cutoffs: Ints, folds: BacktestSettings) -> None:

@@ -99,6 +99,13 @@ class Comparison:
     def by_series(self) -> list[Entry]:
         return [self._series(index, rows) for index, rows in self._grouped(self.windows.series)]
 
+    def series_won(self) -> int | None:
+        """In how many series the error is below that of the seasonal naive rule."""
+        if (rule := self.points.get("seasonal_naive")) is None:
+            return None
+        gains = np.abs(rule - self.actual) - np.abs(self.forecast.point - self.actual)
+        return int((np.bincount(self.windows.series, np.nansum(gains, axis=1)) > 0).sum())
+
     def worst_series(self, count: int) -> list[Entry]:
         """By MASE, so that size does not decide. Those that have none follow, by MAE."""
         rows = self._scored_rows
@@ -129,15 +136,11 @@ class Comparison:
         return np.flatnonzero(self._scored.any(axis=1))
 
     def _grouped(self, keys: Ints) -> Iterator[tuple[int, Ints]]:
-        rows = self._scored_rows[np.argsort(keys[self._scored_rows], kind="stable")]
-        distinct, firsts = np.unique(keys[rows], return_index=True)
-        return zip(distinct.tolist(), np.split(rows, firsts)[1:], strict=True)
+        rows = self._scored_rows
+        return ((key, rows[places]) for key, places in grouped(keys[rows]))
 
     def _series(self, index: int, rows: Ints) -> Entry:
-        panel = self.panel
-        ids = {name: column[index] for name, column in panel.ids.items()}
-        names = {"series": panel.name(index), "ids": ids, "target": panel.targets[index]}
-        return names | self._errors(rows)
+        return series_names(self.panel, index) | self._errors(rows)
 
     def _errors(self, rows: slice | Ints, steps: slice = slice(None)) -> Entry:
         metrics = compare(
@@ -150,3 +153,15 @@ class Comparison:
             steps=steps,
         )
         return {"points": int(self._scored[rows, steps].sum()), "metrics": metrics}
+
+
+def grouped(keys: Ints) -> Iterator[tuple[int, Ints]]:
+    """Each distinct key, ascending, with the places that hold it."""
+    order = np.argsort(keys, kind="stable")
+    distinct, firsts = np.unique(keys[order], return_index=True)
+    return zip(distinct.tolist(), np.split(order, firsts)[1:], strict=True)
+
+
+def series_names(panel: Panel, index: int) -> Entry:
+    ids = {name: column[index] for name, column in panel.ids.items()}
+    return {"series": panel.name(index), "ids": ids, "target": panel.targets[index]}

@@ -10,19 +10,20 @@ from rnnforecast.core.architecture import PATCH
 from rnnforecast.core.numpy_network import attention_weights
 from rnnforecast.core.windows import Cutter, Windows, alike
 from rnnforecast.evaluation import memory
-from rnnforecast.evaluation.importance import Importance, channel_importance
+from rnnforecast.evaluation.importance import channel_importance
 from rnnforecast.evaluation.memory import Gradient, Trace
 from rnnforecast.panel import Floats, Panel
 from rnnforecast.pipeline.drivers.adjustment import adjust
+from rnnforecast.pipeline.drivers.importance import MEASURE, Importance, driver_importance
 from rnnforecast.pipeline.model import Model, TrainingRecord
 from rnnforecast.pipeline.planning import cutter_for
 from rnnforecast.pipeline.scoring import SCHEMA_VERSION
 from rnnforecast.pipeline.shapes.planning import examples_for
 
 _MOST_WINDOWS = 48
+_MOST_ANSWERS = 400  # their network is small, and what it remembers may be a rare event
 _POINTS = 60_000  # in all the windows: bounds the memory that a long lookback takes
-_EFFECT = "The average size of each effect, as a share of the series' level."
-_SWAPPED = "when a column is given values from elsewhere in it"
+_SWAPPED = "when a column's values are shifted to other rows"
 _MOVED_PROBABILITY = f"The share of the probability that moves to other classes {_SWAPPED}."
 _MOVED_NUMBER = f"How far the answer moves, as a share of the label's spread, {_SWAPPED}."
 
@@ -68,10 +69,11 @@ def _of_forecasts(model: Model, panel: Panel) -> Diagnosis:
     from rnnforecast.core.gradients import forecast_sensitivity
 
     architecture, unit = model.architecture, memory.step_name(panel.calendar)
-    windows = _sample(panel, model.plan.lookback, model.plan.lookback + model.plan.horizon)
+    plan = model.plan
+    windows = _sample(panel, plan.lookback, plan.lookback + plan.horizon, _MOST_WINDOWS)
     measured, windows = _only(panel, windows)
-    adjusted = adjust(model.drivers, measured, windows, horizon=model.plan.horizon)
-    cutter = cutter_for(model.plan, adjusted.panel)
+    adjusted = adjust(model.drivers, measured, windows, horizon=plan.horizon)
+    cutter = cutter_for(plan, adjusted.panel)
     recurrent: list[Floats] = []
     total: list[Floats] = []
     attended: list[Floats] = []
@@ -87,7 +89,8 @@ def _of_forecasts(model: Model, panel: Panel) -> Diagnosis:
         cell=architecture.cell,
         unit=unit,
         windows=len(recurrent),
-        importance_measure=_EFFECT,
+        drivers=driver_importance(model, panel),
+        importance_measure=MEASURE,
         influence=memory.influence(total, unit=unit),
         gradient=memory.gradient_flow(recurrent, PATCH, cell=architecture.cell, unit=unit),
         attention=memory.attention_focus(attended, PATCH, unit=unit) if attended else None,
@@ -102,7 +105,8 @@ def _of_answers(model: Model, panel: Panel) -> Diagnosis:
     task, architecture = model.task, model.architecture
     assert task is not None
     pools = task.shape == "label"  # its sequences are read whole, so each makes one window
-    windows = _sample(panel, model.plan.lookback, task.readings or model.plan.lookback)
+    steps = task.readings or model.plan.lookback
+    windows = _sample(panel, model.plan.lookback, steps, _MOST_ANSWERS)
     panel, windows = _only(panel, windows)
     windows = Windows.at_ends(panel) if pools else windows
     if task.shape == "aligned":  # the step at the cut is answered, so it must exist
@@ -121,7 +125,7 @@ def _of_answers(model: Model, panel: Panel) -> Diagnosis:
         cell=architecture.cell,
         unit=unit,
         windows=len(windows),
-        drivers=channel_importance(model, panel, windows),
+        drivers=channel_importance(model, panel, windows[:: -(-len(windows) // _MOST_WINDOWS)]),
         importance_measure=_MOVED_NUMBER if task.classes is None else _MOVED_PROBABILITY,
         gradient=memory.gradient_flow(
             list(sizes[:, : examples.lookback or None]),
@@ -134,10 +138,10 @@ def _of_answers(model: Model, panel: Panel) -> Diagnosis:
     )
 
 
-def _sample(panel: Panel, lookback: int, steps: int) -> Windows:
+def _sample(panel: Panel, lookback: int, steps: int, most: int) -> Windows:
     """The ends of the longer series and, where those are few, earlier cuts of them too."""
     lengths, random = panel.lengths, np.random.default_rng(0)
-    count = int(np.clip(_POINTS // steps, 3, _MOST_WINDOWS))
+    count = int(np.clip(_POINTS // steps, 3, most))
     long = np.flatnonzero(lengths >= min(lookback, np.median(lengths)))
     series = np.resize(random.permutation(long), count)
     earlier = random.integers(lengths[series] // 4 + 1) * (np.arange(count) >= len(long))
@@ -168,7 +172,8 @@ def _clipping(record: TrainingRecord) -> Clipping:
     share = record.clipped_share
     if share is None:
         return Clipping(steps=0, share=None, verdict="No training step was taken, so none clipped.")
-    verdict = f"Training clipped the gradient in {share:.0%} of its {record.steps:,} steps."
+    count = f"{round(share * record.steps):,}" if share else "none"
+    verdict = f"Training clipped the gradient in {count} of its {record.steps:,} steps."
     if share > 0.5:
         verdict += (
             " That does no harm while the validation loss falls; if it does not, "

@@ -1,24 +1,17 @@
 """Which input columns the answers of a label or categorical model depend on."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from rnnforecast.core.sequences.numpy_network import pooled, scores_in_blocks
 from rnnforecast.core.windows import Windows
 from rnnforecast.panel import Driver, Floats, Panel
+from rnnforecast.pipeline.drivers.importance import Importance
 from rnnforecast.pipeline.model import Model
 from rnnforecast.pipeline.shapes.planning import examples_for
 
 _SWAPS = 3  # one alone might fall on a whole number of cycles, and change nothing
-
-
-@dataclass(frozen=True, kw_only=True)
-class Importance:
-    name: str
-    role: str
-    importance: float  # a share, of what the diagnosis says
-    summary: str | None = None  # what the driver does, where that can be put in words
 
 
 def channel_importance(model: Model, panel: Panel, windows: Windows) -> tuple[Importance, ...]:

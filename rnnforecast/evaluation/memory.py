@@ -74,12 +74,12 @@ def gradient_flow(
     elif far < FAINT:
         # Up to where it stays faint: the far end alone may flicker above the line.
         flow, reach = "vanishing", int(steps[: -len(tail)][curve[: -len(tail)] >= FAINT][-1])
-        remedy = "--cell lstm" if cell == "rnn" else "more --steps of training"
+        remedy = "; if they do, try --cell lstm" * (cell == "rnn")
         verdict = (
             f"The gradient vanishes beyond {_span(reach, unit)} back, where it falls under "
             f"{FAINT:.0%} of its size at the latest step. The {name} steps through {whole}, "
-            "but learns little from the older ones. That is a fault only if they matter; if they "
-            f"do, try {remedy}."
+            "but learns little from the older ones. That is usual, and a fault only if single "
+            f"events so far back matter{remedy}."
         )
     else:
         verdict = (

@@ -98,7 +98,7 @@ class Study:
             loss = math.inf if trial.loss is None else trial.loss
             done = optuna.trial.create_trial(params=trial.options, distributions=space, value=loss)
             study.add_trial(done)
-        asked = [{}] * (not self.trials)
+        asked: list[dict[str, Any]] = [{}] * (not self.trials)
         asked += [study.ask(space).params for _ in range(count - len(asked))]
         return [{name: _short(value) for name, value in each.items()} for each in asked]
 

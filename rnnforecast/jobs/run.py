@@ -193,7 +193,7 @@ class _Run:
         """The job's table, from a forecast that also has the intervals that the archive keeps."""
         job, asked = self.job, self.job.output
         if model.trained.model.task:
-            refuse_numeric_options(model.trained.model, job.guards.given() | job.plotting.given())
+            refuse_numeric_options(model.trained.model, job.guards.given())
             return answer_on(model.trained.model, dataset.panel, asked)
         wider = dataclasses.replace(asked, level=tuple({*asked.level, *DEFAULT_LEVELS}))
         threads = job.training.threads
@@ -202,8 +202,7 @@ class _Run:
 
     def write(self, prediction: Prediction | Answers, dataset: Dataset) -> None:
         inputs = input_files(dataset, self.job.reading)
-        if isinstance(prediction, Prediction):
-            plot_forecast(prediction, self.job.plotting.given(), inputs=inputs)
+        plot_forecast(prediction, self.job.plotting.given(), inputs=inputs)
         write_table(
             prediction.table,
             self.destination,

@@ -51,8 +51,9 @@ def show_answer_scores(scores: Mapping[str, Any]) -> None:
     console = stdout_console()
     console.print()
     if scores["points"]:
-        held_out = counted(scores["points"], "sequence" if scores["shape"] == "label" else "step")
-        console.print(f"On {held_out} held out ({scores['held_out']})", style="bold")
+        count = counted(scores["points"], "sequence" if scores["shape"] == "label" else "step")
+        how = f" held out ({scores['held_out']})" if scores["held_out"] else ""
+        console.print(f"On {count}{how}", style="bold")
         console.print(figures_table(scores["metrics"]))
         console.print()
         if scores["confusion"]:
@@ -65,10 +66,11 @@ def show_answer_scores(scores: Mapping[str, Any]) -> None:
 def figures_table(metrics: Mapping[str, Mapping[str, float]]) -> Table:
     table = new_table()
     table.add_column()
-    for measure in metrics["model"]:
+    measures = [measure for measure, value in metrics["model"].items() if value is not None]
+    for measure in measures:
         table.add_column(TITLES[measure], justify="right")
     for name, figures in metrics.items():
-        cells = (f"{x:.1%}" if key == "accuracy" else number(x) for key, x in figures.items())
+        cells = (f"{figures[m]:.1%}" if m == "accuracy" else number(figures[m]) for m in measures)
         table.add_row(TITLES[name], *cells)
     return table
 

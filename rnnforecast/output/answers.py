@@ -10,7 +10,7 @@ import pandas as pd
 
 from rnnforecast.core.sequences.task import Task
 from rnnforecast.output.tables import series_table
-from rnnforecast.panel import Panel
+from rnnforecast.panel import Ints, Panel
 from rnnforecast.pipeline.shapes.prediction import Ranking
 from rnnforecast.settings.output import OutputSettings
 
@@ -41,13 +41,17 @@ class Answers:
         return {"prediction": pd.Series(values).clip(self.settings.min, self.settings.max).array}
 
     def _classes(self, classes: tuple[str, ...]) -> dict[str, Any]:
-        names = pd.Series(classes)
-        if all(_WHOLE.fullmatch(name) for name in classes):
-            names = names.astype(np.int64)  # so that they compare equal to the user's column
         title = "forecast" if self.task.shape == "categorical" else "prediction"
         columns: dict[str, Any] = {}
         for rank in range(self.ranking.classes.shape[1]):
             suffix = f"_{rank + 1}" if rank else ""
-            columns[title + suffix] = names.array.take(self.ranking.classes[:, rank])
+            columns[title + suffix] = class_column(classes, self.ranking.classes[:, rank])
             columns[f"probability{suffix}"] = self.ranking.values[:, rank].round(_DIGITS)
         return columns
+
+
+def class_column(classes: tuple[str, ...], codes: Ints) -> Any:
+    names: pd.Series = pd.Series(classes)
+    if all(_WHOLE.fullmatch(name) for name in classes):
+        names = names.astype(np.int64)  # so that they compare equal to the user's column
+    return names.array.take(codes)

@@ -1,14 +1,17 @@
 """Past forecasts beside their actual values, as the table that users get."""
 
 from dataclasses import asdict, replace
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from rnnforecast.data import Calendar
+from rnnforecast.evaluation.answers.comparison import AnswerComparison
 from rnnforecast.evaluation.comparison import Comparison
-from rnnforecast.output.tables import Prediction
+from rnnforecast.output.answers import class_column
+from rnnforecast.output.tables import Prediction, series_table
+from rnnforecast.panel import Floats
 from rnnforecast.settings.output import IntervalSettings, OutputSettings
 
 
@@ -36,3 +39,20 @@ def comparison_table(comparison: Comparison, settings: IntervalSettings) -> pd.D
     )
     made = ~np.isnan(comparison.forecast.point.ravel()) & calendar.exists(positions)
     return table[made].reset_index(drop=True)
+
+
+def answer_comparison_table(comparison: AnswerComparison) -> pd.DataFrame:
+    """The answers whose truth is known, with `actual` last."""
+    panel, task, calendar = comparison.panel, comparison.task, comparison.panel.calendar
+
+    def named(values: Floats) -> Any:
+        return values if task.classes is None else class_column(task.classes, values.astype(int))
+
+    columns = {"forecast" if task.shape == "categorical" else "prediction": named(comparison.given)}
+    if comparison.has_probabilities:
+        columns["probability"] = comparison.answers["model"].max(axis=1).round(6)
+    if comparison.cutoffs is not None:
+        columns |= {"cutoff": calendar.times(comparison.cutoffs), "step": comparison.steps}
+    columns["actual"] = named(comparison.actual)
+    times = None if task.shape == "label" else calendar.times(comparison.positions)
+    return series_table(panel, comparison.series, times, columns)

@@ -3,10 +3,13 @@
 import numpy as np
 from rich.table import Table
 
+from rnnforecast.evaluation.answers.comparison import AnswerComparison
 from rnnforecast.evaluation.comparison import Comparison, Entry
 from rnnforecast.output.summaries import show_scores
 from rnnforecast.output.terminal import new_table, plain, stdout_console
 from rnnforecast.output.text import number
+from rnnforecast.pipeline.scoring import BASELINES
+from rnnforecast.pipeline.shapes.scoring import TITLES
 from rnnforecast.settings.output import DEFAULT_LEVELS
 
 _MOST_LINES, _SAMPLED_LINES = 14, 8
@@ -14,7 +17,7 @@ _WORST = 5
 _BAR = 12
 
 
-def show_comparison(comparison: Comparison) -> None:
+def show_comparison(comparison: Comparison | AnswerComparison) -> None:
     console, series = stdout_console(), comparison.scores["series"]
     worst = f"The {_WORST} worst of {series:,} series" if series > _WORST else "By series"
     parts = [
@@ -23,20 +26,33 @@ def show_comparison(comparison: Comparison) -> None:
         (worst, "series", comparison.worst_series(_WORST)),
     ]
     for title, key, entries in parts:
-        if len(entries) < 2:
+        if len(entries) < 2 or comparison.scores.get("shape") == "label":
             continue
         lines = len(entries) if len(entries) <= _MOST_LINES else _SAMPLED_LINES
         shown = np.linspace(0, len(entries) - 1, lines).round().astype(int)
         some = f" ({len(shown)} of {len(entries):,}; --json has all)"
         console.print()
         console.print(plain(title, "bold") + plain(some * (len(shown) < len(entries)), "dim"))
-        console.print(
-            breakdown_table(key, [entries[index] for index in shown], comparison.naive_lag)
-        )
+        part = [entries[index] for index in shown]
+        if isinstance(comparison, Comparison):
+            console.print(breakdown_table(key, part, comparison.naive_lag))
+        else:
+            console.print(_answer_breakdown(key, part))
+    if isinstance(comparison, Comparison) and (words := series_verdict(comparison)):
+        console.print(words)
     show_scores(comparison.scores)
     for interval in comparison.intervals():
         if interval["level"] not in DEFAULT_LEVELS:
             console.print(f"The {interval['level']:g}% interval held {interval['coverage']:.0%}.")
+
+
+def series_verdict(comparison: Comparison) -> str:
+    """A good average may hide many series that a simple rule would serve better."""
+    won, count = comparison.series_won(), comparison.scores["series"]
+    if won is None or count < 2:
+        return ""
+    rule = BASELINES["seasonal_naive" if comparison.naive_lag > 1 else "naive"]
+    return f"The network did better than {rule} in {won:,} of the {count:,} series."
 
 
 def breakdown_table(key: str, entries: list[Entry], naive_lag: int) -> Table:
@@ -44,7 +60,7 @@ def breakdown_table(key: str, entries: list[Entry], naive_lag: int) -> Table:
     own = [entry["metrics"]["model"] for entry in entries]
     rule = [entry["metrics"]["seasonal_naive"] for entry in entries]
     measure = "mase" if any(figures["mase"] is not None for figures in own) else "mae"
-    rival = "Seasonal naive" if naive_lag > 1 else "Naive"
+    rival = f"{'Seasonal naive' if naive_lag > 1 else 'Naive'} {measure.upper()}"
     columns = {
         "MAE": [number(figures["mae"]) for figures in own],
         "Bias": [number(figures["bias"]) for figures in own],
@@ -64,6 +80,18 @@ def breakdown_table(key: str, entries: list[Entry], naive_lag: int) -> Table:
         style = "yellow" if simple is not None and error > simple else "cyan"
         bar = plain("▇" * round(_BAR * error / largest), style)
         table.add_row(plain(entry[key]), *(cells[index] for cells in columns.values()), bar)
+    return table
+
+
+def _answer_breakdown(key: str, entries: list[Entry]) -> Table:
+    [measure] = entries[0]["metrics"]["model"]
+    table = new_table()
+    table.add_column(key.capitalize(), overflow="fold")
+    for name in entries[0]["metrics"]:
+        table.add_column(TITLES[measure if name == "model" else name], justify="right")
+    for entry in entries:
+        figures = (each[measure] for each in entry["metrics"].values())
+        table.add_row(plain(entry[key]), *map(_share if measure == "accuracy" else number, figures))
     return table
 
 

@@ -11,6 +11,7 @@ from rnnforecast.evaluation.diagnosis import Diagnosis
 from rnnforecast.evaluation.memory import FAINT, Trace
 from rnnforecast.output.terminal import plain, stdout_console
 from rnnforecast.output.text import counted, percent
+from rnnforecast.pipeline.drivers.importance import Importance
 
 TITLES = {
     "influence": "How far back the forecast looks",
@@ -19,6 +20,7 @@ TITLES = {
 }
 UNMEASURED = "No gradient could be measured: the answer does not depend on the recurrence here."
 
+_FROM_DATES = {"holidays": "Public holidays", "calendar": "The calendar"}
 _ROWS = 7
 _MOST_DRIVERS = 20
 _BAR = 32  # characters
@@ -32,7 +34,8 @@ def show_diagnosis(diagnosis: Diagnosis) -> None:
         _show_drivers(console, diagnosis)
     if trace := diagnosis.influence:
         _heading(console, TITLES["influence"], trace.verdict)
-        rows = _spaced(trace, np.geomspace(1, len(trace.values), _ROWS))
+        spans = np.geomspace(1, trace.steps_back[-1], _ROWS).round()
+        rows = _spaced(trace, np.searchsorted(trace.steps_back, spans) + 1)
         _bars(console, ((f"last {counted(n, unit)}", share, share, "") for n, share in rows))
     if trace := diagnosis.gradient:
         _heading(console, TITLES["gradient"], trace.verdict)
@@ -57,11 +60,15 @@ def show_diagnosis(diagnosis: Diagnosis) -> None:
     console.print()
 
 
+def driver_title(driver: Importance) -> str:
+    return _FROM_DATES.get(driver.role, driver.name)
+
+
 def _show_drivers(console: Console, diagnosis: Diagnosis) -> None:
     drivers = diagnosis.drivers[:_MOST_DRIVERS]
     _heading(console, "Drivers", diagnosis.importance_measure)
     top = drivers[0].importance or 1
-    _bars(console, ((d.name, d.importance / top, d.importance, "") for d in drivers))
+    _bars(console, ((driver_title(d), d.importance / top, d.importance, "") for d in drivers))
     for summary in filter(None, (driver.summary for driver in drivers)):
         console.print(plain(summary), width=min(console.width, _WIDTH))
     if more := len(diagnosis.drivers) - len(drivers):

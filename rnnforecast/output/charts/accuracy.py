@@ -78,7 +78,9 @@ def draw_learning(curve: Sequence[Checkup], axes: Axes) -> None:
         if any(loss is not None for loss in losses):
             axes.plot(steps, np.array(losses, float), "o-", color=colour, label=name)
     axes.set(xlabel="Training steps", ylabel="Loss")
-    axes.set_ylim(0, 1.1 * axes.get_ylim()[1])
+    # Close enough to show a gain of a few percent, and not so close as to magnify noise.
+    low, high = axes.get_ylim()
+    axes.set_ylim(max(0, min(low, 0.85 * high)), high + 0.02 * abs(high))
     number_ticks(axes.xaxis, whole=True)
     number_ticks(axes.yaxis)
     legend_above(axes)

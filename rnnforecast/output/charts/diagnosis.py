@@ -19,9 +19,10 @@ from rnnforecast.output.charts.canvas import (
     ORANGE,
     Chart,
     label,
+    legend_above,
     number_ticks,
 )
-from rnnforecast.output.diagnosis_view import TITLES
+from rnnforecast.output.diagnosis_view import TITLES, driver_title
 from rnnforecast.output.text import percent
 
 _FLOOR = 1e-8  # of the gradient's axis
@@ -32,7 +33,7 @@ def diagnosis_chart(diagnosis: Diagnosis) -> Chart:
     parts = trace_drawings(diagnosis)
     if diagnosis.drivers:
         parts["Importance of each driver"] = partial(_draw_drivers, diagnosis)
-    columns = 2 if len(parts) > 1 else 1
+    columns = 2 if len(parts) == 4 else max(1, len(parts))
     rows = max(1, -(-len(parts) // columns))
 
     def draw(figure: Figure) -> None:
@@ -40,7 +41,7 @@ def diagnosis_chart(diagnosis: Diagnosis) -> Chart:
             part(figure.add_subplot(rows, columns, place + 1, title=title))
         figure.supxlabel(diagnosis.clipping.verdict, size=9, color=MUTED, wrap=True)
 
-    return Chart(draw, (10, 0.4 + 3.3 * rows))
+    return Chart(draw, (max(10, 4.2 * columns), 0.4 + 3.3 * rows))
 
 
 def trace_drawings(diagnosis: Diagnosis) -> dict[str, Callable[[Axes], None]]:
@@ -68,10 +69,10 @@ def draw_gradients(curves: Mapping[str, Trace], unit: str, axes: Axes) -> None:
     axes.yaxis.set_minor_locator(NullLocator())
     axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: percent(value)))
     axes.axhline(FAINT, color=GREY, lw=1, ls="--")
-    axes.set_ylabel("Size, against the latest step")
+    axes.set_ylabel("Relative size")
     _steps_back(axes, unit)
     if len(curves) > 1:
-        axes.legend(loc="upper right")
+        legend_above(axes)
 
 
 def _draw_influence(trace: Trace, unit: str, axes: Axes) -> None:
@@ -97,9 +98,9 @@ def _draw_drivers(diagnosis: Diagnosis, axes: Axes) -> None:
     sizes = [driver.importance for driver in drivers]
     bars = axes.barh(range(len(drivers)), sizes, 0.6, color=BLUE)
     axes.bar_label(bars, [percent(size) if size else "not used" for size in sizes], padding=4)
-    axes.set_yticks(range(len(drivers)), [label(driver.name, 28) for driver in drivers])
+    axes.set_yticks(range(len(drivers)), [label(driver_title(driver), 28) for driver in drivers])
     axes.set(xlim=(0, 1.2 * max(sizes) or 1), ylim=(max(len(drivers), 4) - 0.5, -0.5), xticks=[])
-    axes.set_xlabel(textwrap.fill(diagnosis.importance_measure, 60))
+    axes.set_xlabel(textwrap.fill(diagnosis.importance_measure, 48))
     axes.grid(False)
 
 

@@ -65,7 +65,7 @@ def draw_forecast(result: Prediction, axes: Axes, index: int) -> None:
     }
     draw_history(panel, axes, index, shown=max(_HORIZONS_OF_HISTORY * len(point), LEAST_HISTORY))
     draw_fan(panel, axes, index, int(panel.ends[index]), point, bands)
-    x = _places(panel, panel.ends[index] + 1 + np.arange(len(point)))
+    x = places(panel, panel.ends[index] + 1 + np.arange(len(point)))
     for probability in result.settings.quantile:
         values, name = forecast.quantile(probability)[index], f"Quantile {probability:g}"
         axes.plot(*_thinned(x, values), color=BLUE, lw=1, ls="--", label=name)
@@ -74,7 +74,7 @@ def draw_forecast(result: Prediction, axes: Axes, index: int) -> None:
 def draw_history(panel: Panel, axes: Axes, index: int, *, shown: int | None = None) -> None:
     """The last `shown` points, or all. Gaps stay gaps."""
     values = panel.series(index)[-(shown or 0) :]
-    x, y = _thinned(_places(panel, panel.ends[index] + 1 + np.arange(-len(values), 0)), values)
+    x, y = _thinned(places(panel, panel.ends[index] + 1 + np.arange(-len(values), 0)), values)
     style = "default" if panel.states is None else "steps-mid"
     axes.plot(x, y, color=INK, lw=1.1, label="Actual", drawstyle=style)
     gaps = np.isnan(np.r_[np.nan, y, np.nan])
@@ -83,9 +83,7 @@ def draw_history(panel: Panel, axes: Axes, index: int, *, shown: int | None = No
     if panel.states is None:
         number_ticks(axes.yaxis)
     else:
-        codes = np.unique(values[~np.isnan(values)]).astype(int)
-        codes = codes[:: 1 + len(codes) // _MOST_STATES]
-        axes.set_yticks(codes, [label(panel.states[code], 24) for code in codes])
+        name_states(axes, panel.states, values)
     if x.dtype.kind == "M":
         locator = dates.AutoDateLocator(minticks=3, maxticks=7)
         axes.xaxis.set_major_locator(locator)
@@ -94,11 +92,17 @@ def draw_history(panel: Panel, axes: Axes, index: int, *, shown: int | None = No
         number_ticks(axes.xaxis, whole=x.dtype.kind == "i")
 
 
+def name_states(axes: Axes, states: Sequence[str], drawn: Floats) -> None:
+    codes = np.unique(drawn[~np.isnan(drawn)]).astype(int)
+    codes = codes[:: 1 + len(codes) // _MOST_STATES]
+    axes.set_yticks(codes, [label(states[code], 24) for code in codes])
+
+
 def draw_fan(
     panel: Panel, axes: Axes, index: int, cutoff: int, point: Floats, bands: Bands
 ) -> None:
     """A forecast of the steps after a grid position, fanning out from the value there."""
-    x = _places(panel, cutoff + np.arange(len(point) + 1))
+    x = places(panel, cutoff + np.arange(len(point) + 1))
     last = panel.take(np.array([index]), cutoff - panel.starts[[index]], np.arange(1))[0, 0]
     is_first = "Forecast" not in axes.get_legend_handles_labels()[1]
     hidden = "" if is_first else "_"  # Matplotlib leaves such labels out of a legend
@@ -126,7 +130,7 @@ def band_colour(rank: int, count: int) -> str:
     return to_hex(tuple(1 - strength * (1 - np.array(to_rgb(BLUE)))))
 
 
-def _places(panel: Panel, positions: Ints) -> np.ndarray:
+def places(panel: Panel, positions: Ints) -> np.ndarray:
     """On the local clock, as the user reads it."""
     times = panel.calendar.times(positions)
     return (times.tz_localize(None) if isinstance(times, pd.DatetimeIndex) else times).to_numpy()

@@ -1,5 +1,6 @@
 """All that a report tells, before it is laid out."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,6 +29,7 @@ class Findings:
     paths: Sequence[str]  # that the texts may mention
     panel: Panel
     shown: Sequence[int]  # the series to draw
+    were_named: bool  # or else they are the largest
     result: Prediction | Answers | str  # or why there is none
     replay: Replay | None
     diagnosis: Diagnosis
@@ -52,6 +54,8 @@ class Findings:
 
     def without_folders(self, text: str) -> str:
         """The page gets passed around, and its readers need only the files' names."""
-        for path in sorted({p for p in self.paths if p and p in text}, key=len, reverse=True):
-            text = text.replace(path, Path(path).name or path)
+        for path in sorted({p for p in self.paths if Path(p).name in text}, key=len, reverse=True):
+            if name := Path(path).name:  # a message has the path as it was typed
+                text = text.replace(path, name)
+                text = re.sub(rf"[^\s\"]*[/\\](?={re.escape(name)})", "", text)
         return text

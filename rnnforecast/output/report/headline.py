@@ -76,4 +76,4 @@ def _answer_tiles(scores: Scores) -> list[Tile]:
     ]
     noun = counted(scores["points"], "sequence" if scores["shape"] == "label" else "step")
     count, unit = noun.split()
-    return [*found, Tile(count, f"{unit.capitalize()} tested", "unseen by the network tested")]
+    return [*found, Tile(count, f"{unit.capitalize()} tested", "held out in training")]

@@ -17,11 +17,12 @@ from rnnforecast import __version__
 from rnnforecast.output import answer_view, diagnosis_view, summaries
 from rnnforecast.output.answers import Answers
 from rnnforecast.output.charts import accuracy
+from rnnforecast.output.charts.answers import draw_answers
 from rnnforecast.output.charts.canvas import label, single
 from rnnforecast.output.charts.diagnosis import trace_drawings
 from rnnforecast.output.charts.fonts import BASE
-from rnnforecast.output.charts.series import band_colour, draw_forecast, draw_history
-from rnnforecast.output.comparison_view import breakdown_table
+from rnnforecast.output.charts.series import band_colour, draw_forecast
+from rnnforecast.output.comparison_view import breakdown_table, series_verdict
 from rnnforecast.output.forecast_view import forecast_table
 from rnnforecast.output.report import headline
 from rnnforecast.output.report.findings import Findings
@@ -33,6 +34,7 @@ _FONTS = "system-ui, 'Segoe UI', Roboto, Helvetica, Arial"
 _MOST_ROWS = 31
 _MOST_BARS = 12
 _LONGEST_TEXT = 600
+_TOO_FINE = ("Default horizon", "Time style", "Decimal")
 
 
 def render(findings: Findings) -> str:
@@ -45,7 +47,8 @@ def render(findings: Findings) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {"counted": counted, "number": number, "percent": percent}
-    environment.filters |= {"label": label, "columns": _columns}
+    environment.filters |= {"label": label, "columns": _columns, "when": _when}
+    environment.filters["driver_title"] = diagnosis_view.driver_title
     environment.filters["without_folders"] = findings.without_folders
     model, result = findings.trained.model, findings.result
     return environment.get_template("page.html").render(
@@ -61,8 +64,7 @@ def render(findings: Findings) -> str:
         backtest=_backtest(findings),
         traces=_traces(findings),
         learning=_learning(findings),
-        model_facts=summaries.model_facts(findings.about_model),
-        data_facts=summaries.data_facts(findings.about_data),
+        **_facts(findings),
         band_colour=band_colour,
         most_bars=_MOST_BARS,
         version=__version__,
@@ -87,22 +89,37 @@ def _forecast(findings: Findings, result: Prediction) -> dict[str, Any]:
 
 
 def _answers(findings: Findings, answers: Answers) -> dict[str, Any]:
-    """The whole in shares, and the latest rows of the series shown."""
-    table, series, shape = answers.table, answers.ranking.series, answers.task.shape
-    shares, cards = pd.Series(dtype=float), []
-    if (classes := answers.task.classes) is not None:
-        shares = pd.Series(answers.ranking.classes[:, 0]).value_counts(normalize=True)
-        shares = shares.rename(dict(enumerate(classes)))
-    for index in findings.shown if shape != "label" else ():
-        rows = table[series == index].drop(columns=list(findings.panel.ids), errors="ignore")
-        card = {"name": findings.panel.name(index), "picture": None}
-        if shape == "categorical":
-            draw = partial(draw_history, findings.panel, index=index, shown=4 * len(rows))
-            card["picture"] = _picture(draw, _size(len(findings.shown)))
-        rows = rows.head(_MOST_ROWS) if shape == "categorical" else rows.tail(_MOST_BARS)
-        cards.append(card | {"table": answer_view.answers_table(answers, rows)})
-    first = answer_view.answers_table(answers, table.head(_MOST_BARS)) if shape == "label" else None
-    return {"rows": len(table), "shares": list(shares.items()), "cards": cards, "first": first}
+    """The whole in shares, with the series shown or else the labels most worth a look."""
+    table, ranking, task = answers.table, answers.ranking, answers.task
+    shares, cards, labels = pd.Series(dtype=float), [], None
+    if task.classes is not None:
+        shares = pd.Series(ranking.classes[:, 0]).value_counts(normalize=True)
+        shares = shares.rename(dict(enumerate(task.classes)))
+    if task.shape == "label":
+        order = ranking.values[:, 0].argsort(kind="stable")[:: 1 if task.classes else -1]
+        labels = answer_view.answers_table(answers, table.iloc[order[:_MOST_BARS]])
+    for index in findings.shown if labels is None else ():
+        rows = table[ranking.series == index].iloc[:, len(findings.panel.ids) :]
+        rows = rows.head(_MOST_ROWS) if task.shape == "categorical" else rows.tail(_MOST_ROWS)
+        draw = partial(draw_answers, answers, index=index)
+        cards.append(
+            {
+                "name": findings.panel.name(index),
+                "picture": _picture(draw, _size(len(findings.shown))),
+                "table": answer_view.answers_table(answers, rows),
+            }
+        )
+    return {"rows": len(table), "shares": list(shares.items()), "cards": cards, "labels": labels}
+
+
+def _facts(findings: Findings) -> dict[str, dict[str, str]]:
+    """What the data's list says is not said again of the model."""
+    data = summaries.data_facts(findings.about_data)
+    model = summaries.model_facts(findings.about_model)
+    return {
+        "data_facts": {name: text for name, text in data.items() if name not in _TOO_FINE},
+        "model_facts": {name: text for name, text in model.items() if data.get(name) != text},
+    }
 
 
 def _score_tables(findings: Findings) -> dict[str, Table]:
@@ -140,6 +157,7 @@ def _backtest(findings: Findings) -> dict[str, Any] | None:
         ],
         "by_fold": breakdown_table("cutoff", folds[-10:], lag) if len(folds) > 1 else None,
         "worst": breakdown_table("series", worst, lag) if len(worst) > 1 else None,
+        "series_verdict": series_verdict(comparison),
         "by_step": _picture(
             partial(accuracy.draw_error_by_step, comparison, findings.diagnosis.unit)
         ),
@@ -185,6 +203,10 @@ def _columns(table: Table) -> list[dict[str, Any]]:
         for place, column in enumerate(table.columns)
         if not place or str(column.header)  # a later column without a title holds bars
     ]
+
+
+def _when(time: str) -> str:
+    return re.sub(r"(?<=\d)T(\d\d:\d\d)(:00(?!\.))?", r" \1", time)
 
 
 def _readable(value: object) -> object:

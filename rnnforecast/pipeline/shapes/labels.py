@@ -82,6 +82,12 @@ def _typed(
             f'--label-type class: "{name}" has {len(different):,} different values, and the '
             f"limit is {MAX_STATES:,}."
         )
+    return class_names(values)
+
+
+def class_names(values: Floats) -> tuple[tuple[str, ...], Floats]:
+    """Numbers as classes: their names, and each value's code."""
+    different = np.unique(values[~np.isnan(values)])
     names = tuple(np.format_float_positional(value + 0.0, trim="-") for value in different)
     return names, np.where(np.isnan(values), np.nan, np.searchsorted(different, values))
 

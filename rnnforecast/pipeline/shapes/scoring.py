@@ -44,11 +44,11 @@ def score_answers(
     *,
     series: Ints,
     windows: Ints,
-    held_out: str,
+    held_out: str | None,
 ) -> Scores:
     """`answers` are [point, output]. Points that share one of `windows` are not independent."""
     figures = {name: _measure(task, actual, given) for name, given in answers.items()}
-    errors = {name: _errors(task, actual, given) for name, given in answers.items()}
+    errors = {name: errors_of(task, actual, given) for name, given in answers.items()}
     beats, verdict = _judge(task, errors, windows)
     return {
         "shape": task.shape,
@@ -111,7 +111,7 @@ def _confusion(classes: tuple[str, ...], actual: Floats, probabilities: Floats) 
     return {"classes": [classes[i] for i in kept], "counts": counts[np.ix_(kept, kept)].tolist()}
 
 
-def _errors(task: Task, actual: Floats, answers: Floats) -> Floats:
+def errors_of(task: Task, actual: Floats, answers: Floats) -> Floats:
     if task.classes is None:
         return np.abs(answers[:, 0] - actual)
     return (answers.argmax(axis=1) != actual).astype(float)

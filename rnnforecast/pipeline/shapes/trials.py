@@ -28,13 +28,19 @@ class Choice:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Trial:
-    """Networks' scores for a group of answers that they were not taught."""
+class Points:
+    """The known answers within some windows."""
 
     windows: Windows
     rows: Ints  # [point]: its window
     ahead: Ints  # [point]: steps from the window's cut
     actual: Floats  # [point]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial(Points):
+    """Networks' scores for a group of answers that they were not taught."""
+
     scores: Floats  # [stage, member, point, output]
     losses: Floats  # [stage, factor, window], summed over the window's points
     upset: Floats  # [stage, factor]: the loss of a usual window, had its classes come at random

@@ -100,9 +100,8 @@ def _column(panel: Panel, typed: str) -> tuple[str, Names]:
     attributes = [driver for driver in panel.drivers if driver.role == "static"]
     for driver in attributes:
         if folded(driver.name) == folded(typed):
-            spell = driver.categories.__getitem__ if driver.categories else "{:.15g}".format
-            codes, distinct = pd.factorize(driver.values)
-            words = [spell(int(value) if driver.categories else value) for value in distinct]
+            (codes, distinct), names = pd.factorize(driver.values), driver.categories
+            words = [names[int(value)] if names else f"{value:.15g}" for value in distinct]
             return driver.name, np.array([*words, ""], object)[codes]
     known = [*panel.ids, *(driver.name for driver in attributes)]
     raise InputError(

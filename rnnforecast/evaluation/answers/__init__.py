@@ -1,0 +1,1 @@
+"""Backtests and scores for models that forecast states or give labels."""
