@@ -22,6 +22,7 @@ from rnnforecast.pipeline.alerts import check_thresholds
 from rnnforecast.pipeline.freshness import check_freshness, last_seen
 from rnnforecast.pipeline.model import Model
 from rnnforecast.pipeline.model_file import TrainedModel
+from rnnforecast.pipeline.shapes.guards import require_numeric_data, require_numeric_model
 from rnnforecast.pipeline.shipped import shipped_model
 from rnnforecast.settings.base import flag
 from rnnforecast.settings.cluster import PartitionSettings
@@ -35,6 +36,7 @@ _GROUPS = (
     *(PartitionSettings, ReadSettings, ForecastSettings),
     *(OutputSettings, WriteSettings, GuardSettings),
 )
+_DRIVERS = ("future", "past", "static", "holidays", "calendar")
 _ALERTS_SHOWN = 3
 
 
@@ -65,6 +67,10 @@ def forecast_partitions(
     _check_options(options)
     settings = PartitionSettings.pick(options)
     reading = remembered_reading(trained, options) if trained else ReadSettings.pick(options)
+    if trained:
+        require_numeric_model(trained.model, "--scheduler")
+    else:
+        _refuse_drivers(options)
     if data is None:
         assert trained
         data = training_files(trained)
@@ -125,6 +131,7 @@ class _Task:
         number, slots = partition
         with collected(forward=False) as notices:
             dataset = self.shares.read(slots)
+            require_numeric_data(dataset, "--scheduler")
             part = _Part(schema=dataset.schema, series=len(dataset.panel), notices=notices)
             if part.series:  # --inactive-after may leave none
                 self._check_age(dataset, part)
@@ -164,11 +171,20 @@ class _Task:
 
 
 def _check_options(options: Iterable[str]) -> None:
-    known = {name for group in _GROUPS for name in group.names()}.difference(TotalSettings.names())
+    known = {name for group in _GROUPS for name in group.names()}
     for name in options:
-        if name not in known:
+        if name not in known or name in (*TotalSettings.names(), "samples"):
             raise InputError(
                 f"{flag(name)} needs all the series in one process. Drop it, or drop --scheduler."
+            )
+
+
+def _refuse_drivers(options: Iterable[str]) -> None:
+    for name in options:
+        if name in _DRIVERS:
+            raise InputError(
+                f"The effect of {flag(name)} is learned from all the series together, which "
+                "`forecast --scheduler` cannot do. Use `train --scheduler`, then `predict`."
             )
 
 

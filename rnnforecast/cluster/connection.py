@@ -7,7 +7,7 @@ import pickle
 import queue
 import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -131,6 +131,8 @@ def connected(scheduler: str) -> Iterator[Cluster]:
         )
         target = stack.enter_context(_local_cluster()) if scheduler == LOCAL else scheduler
         try:
+            if scheduler != LOCAL:
+                _knock(scheduler)
             client = distributed.Client(target, timeout=SECONDS_TO_CONNECT, set_as_default=False)
         except (OSError, ValueError, TypeError) as error:
             cause = "no Dask scheduler answers there" if isinstance(error, OSError) else error
@@ -163,6 +165,25 @@ def is_abandoned() -> bool:
 
     worker = get_worker()
     return worker.state.tasks[worker.get_current_task()].state == "cancelled"
+
+
+def _knock(address: str) -> None:
+    """A client's own timeout ends once a port accepts it, and then it waits for ever."""
+    import asyncio
+
+    from distributed import Security, rpc
+
+    async def ask() -> None:
+        arguments = Security().get_connection_args("client")
+        async with (
+            asyncio.timeout(SECONDS_TO_CONNECT),
+            rpc(address, connection_args=arguments) as to,
+        ):
+            if (await to.identity()).get("type") != "Scheduler":
+                raise ConnectionError
+
+    with ThreadPoolExecutor(1) as thread:  # In a notebook, this thread has an event loop already.
+        thread.submit(asyncio.run, ask()).result()
 
 
 def _local_cluster() -> Any:
