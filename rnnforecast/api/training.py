@@ -1,11 +1,11 @@
 """Learn from data, and keep the result."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, overload
+from typing import Any
 
 from rnnforecast import __version__, atomic
 from rnnforecast.api.shares import read_for_training
@@ -14,7 +14,6 @@ from rnnforecast.atomic import StrPath
 from rnnforecast.data import Dataset
 from rnnforecast.errors import InputError
 from rnnforecast.notices import Notice, Progress, collected, no_progress, warn
-from rnnforecast.panel import Panel
 from rnnforecast.pipeline import codec, model_file
 from rnnforecast.pipeline.model import Model
 from rnnforecast.pipeline.model_file import TrainedModel
@@ -51,32 +50,6 @@ def train(
     return trained
 
 
-@overload
-def train_on(
-    dataset: Dataset,
-    reading: ReadSettings,
-    settings: TrainSettings,
-    *,
-    init: Model | None = ...,
-    progress: Progress = ...,
-    accept: None = ...,
-    notices: Iterable[Notice] = ...,
-) -> TrainedModel: ...
-
-
-@overload
-def train_on(
-    dataset: Dataset,
-    reading: ReadSettings,
-    settings: TrainSettings,
-    *,
-    init: Model | None = ...,
-    progress: Progress = ...,
-    accept: Callable[[Model, Panel], bool] | None,
-    notices: Iterable[Notice] = ...,
-) -> TrainedModel | None: ...
-
-
 def train_on(
     dataset: Dataset,
     reading: ReadSettings,
@@ -84,10 +57,9 @@ def train_on(
     *,
     init: Model | None = None,
     progress: Progress = no_progress,
-    accept: Callable[[Model, Panel], bool] | None = None,
     notices: Iterable[Notice] = (),
-) -> TrainedModel | None:
-    """Fit on data already read, keeping the `notices` from reading it. None if `accept` refuses."""
+) -> TrainedModel:
+    """Fit on data already read, keeping the `notices` from reading it."""
     if init is None and settings.init is not None:
         init = model_file.load(settings.init).model
         require_numeric_model(init, "--init")
@@ -96,13 +68,11 @@ def train_on(
 
     with collected() as heard:
         if is_numeric(dataset):
-            model = fit(dataset.panel, settings, init=init, progress=progress, accept=accept)
+            model = fit(dataset.panel, settings, init=init, progress=progress)
         else:
             model = fit_shape(
                 dataset.panel, settings, is_label=bool(reading.label), progress=progress
             )
-        if model is None:
-            return None
         if model.scores.get("beats_baselines") is False:
             warn(NO_BETTER, model.scores["verdict"])
     return as_trained(model, dataset, reading, notices=[*notices, *heard])

@@ -172,9 +172,7 @@ def _model(task: Task) -> Model:
         return shipped_model(known, task.settings)
     from rnnforecast.pipeline.fitting import fit  # imports torch
 
-    model = fit(known, task.settings, init=task.init, progress=task.progress)
-    assert model is not None
-    return model
+    return fit(known, task.settings, init=task.init, progress=task.progress)
 
 
 def _part_of(progress: Progress, index: int, count: int) -> Progress:

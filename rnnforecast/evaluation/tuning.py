@@ -152,7 +152,7 @@ def _try(attempt: _Attempt) -> Trial:
     try:
         with collected(forward=False):
             folds = run_task(replace(task, settings=settings))
-            loss = _loss(compare_folds(task.panel, [folds], attempt.naive_lag), settings.loss)
+            loss = scaled_loss(compare_folds(task.panel, [folds], attempt.naive_lag), settings.loss)
     except InputError:
         if not attempt.options:  # the fault is then in the user's own options
             raise
@@ -165,7 +165,7 @@ def _try(attempt: _Attempt) -> Trial:
     )
 
 
-def _loss(comparison: Comparison, kind: str) -> float:
+def scaled_loss(comparison: Comparison, kind: str) -> float:
     """What training minimises, with each series in units of its seasonal naive error."""
     forecast, actual = comparison.forecast, comparison.actual
     scale = np.where(comparison.scale > 0, comparison.scale, np.nan)[:, None]

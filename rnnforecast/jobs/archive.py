@@ -22,7 +22,7 @@ PRAGMA auto_vacuum = FULL;
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS jobs (
     job TEXT PRIMARY KEY, model TEXT, judged_since TEXT, cooldown_from TEXT, last_success TEXT,
-    feed TEXT, rows INTEGER, points INTEGER, last_tick INTEGER
+    feed TEXT, rows INTEGER, points INTEGER, last_tick INTEGER, drifted_from REAL
 );
 CREATE TABLE IF NOT EXISTS runs (
     id INTEGER PRIMARY KEY, job TEXT NOT NULL, started TEXT NOT NULL, seconds REAL,
@@ -75,6 +75,7 @@ class State:
     model: str | None = None  # the fingerprint of the model last used
     judged_since: str = ""  # errors of forecasts made earlier are not held against the model
     cooldown_from: str | None = None
+    drifted_from: float | None = None  # the usual MASE, held while the model stays far above it
     last_success: str | None = None
     feed: str | None = None  # the data and reading options that the sizes below describe
     rows: int = 0

@@ -49,7 +49,7 @@ def decide(
     now: datetime,
 ) -> Decision:
     """`recent` holds the model's live metrics, and `usual` the MASE to expect of them."""
-    due = _drift(job, recent.get("mase"), usual) or _age(job, model, now)
+    due = drift(job, recent.get("mase"), usual) or _age(job, model, now)
     if due or job.retraining.retrain_drift != NEVER:
         due = _past_limit(job, recent) or due
     if due is None:
@@ -63,7 +63,7 @@ def decide(
     return due
 
 
-def _drift(job: Job, mase: float | None, usual: float | None) -> Decision | None:
+def drift(job: Job, mase: float | None, usual: float | None) -> Decision | None:
     ratio = job.retraining.retrain_drift
     if isinstance(ratio, str) or mase is None or usual is None or mase <= ratio * usual:
         return None

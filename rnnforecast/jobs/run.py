@@ -17,7 +17,7 @@ from rnnforecast.data import Dataset
 from rnnforecast.errors import GuardError, RnnForecastError
 from rnnforecast.jobs import accuracy, feed, live, models, policy
 from rnnforecast.jobs.archive import Archive, opened
-from rnnforecast.jobs.contest import Contest
+from rnnforecast.jobs.contest import challenge
 from rnnforecast.jobs.job import Job, Outcome, Request, timestamp
 from rnnforecast.jobs.models import Stored
 from rnnforecast.jobs.policy import Decision
@@ -109,14 +109,23 @@ class _Run:
         times = max(accuracy.RECENT_TIMES, trained.model.plan.naive_lag)
         since = self.state.judged_since
         self.outcome.live = accuracy.live_accuracy(self.archive, name, since=since, times=times)
-        usual = accuracy.usual_mase(self.archive, name, before_times=times)
+        usual = self.state.drifted_from or accuracy.usual_mase(
+            self.archive, name, before_times=times
+        )
+        usual, recent = (
+            model.held_out.get("mase") if usual is None else usual,
+            self.recent_metrics(),
+        )
+        # Otherwise a drift that outlasts a cooldown could become the usual, and be forgotten.
+        has_drifted = policy.drift(self.job, recent.get("mase"), usual)
+        self.state.drifted_from = usual if has_drifted else None
         # New sequences to label need not be later than the old ones.
         has_grown = dataset.schema.label is not None and dataset.rows > trained.rows
         return policy.decide(
             self.job,
             trained,
-            recent=self.recent_metrics(),
-            usual=model.held_out.get("mase") if usual is None else usual,
+            recent=recent,
+            usual=usual,
             has_new_data=has_grown or panel.ends.max() > model.cutoff(panel),
             cooldown_from=self.state.cooldown_from,
             now=self.now,
@@ -173,17 +182,14 @@ class _Run:
         """A new model, unless it loses to the old one, and the grounds either way."""
         job, panel = self.job, dataset.panel
         atomic.check_writable(job.model, inputs=dataset.files)
-        contest = None
+        why = decision.why
         if old and decision.train != "fresh" and is_numeric(dataset):
-            holder, cutoff = old.trained.model, old.cutoff(panel)
-            contest = Contest(holder, cutoff, panel, job.output, job.training.threads)
-        trained = train_on(
-            dataset, job.reading, job.training, accept=contest, notices=self.reading_notices
-        )
-        why = f"{decision.why}; {contest.verdict}" if contest else decision.why
-        if trained is None:
-            self.state.cooldown_from = self.stamp
-            return None, why
+            verdict = challenge(job, old.trained.model, old.cutoff(panel), panel)
+            why += f"; {verdict.evidence}"
+            if not verdict.replaces:
+                self.state.cooldown_from = self.stamp
+                return None, why
+        trained = train_on(dataset, job.reading, job.training, notices=self.reading_notices)
         new = models.freshly_trained(trained)
         if decision.train == "fresh":
             check_accuracy(new.held_out, job.accuracy, subject="of the new model on held-out data")

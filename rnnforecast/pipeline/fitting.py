@@ -1,7 +1,6 @@
 """Fit a model: tune, choose, calibrate, score on unseen points, then refit on everything."""
 
 import time
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -31,9 +30,7 @@ def fit(
     *,
     init: Model | None = None,
     progress: Progress = no_progress,
-    accept: Callable[[Model, Panel], bool] | None = None,
-) -> Model | None:
-    """None if `accept` refuses the candidate, which it is shown with the data it has seen."""
+) -> Model:
     began, device = time.monotonic(), choose_device(settings.device)
     start, plan = starting_point(settings, init), make_plan(panel, settings)
     holdout = hold_out(panel, plan.horizon, np.random.default_rng(settings.seed))
@@ -63,8 +60,6 @@ def fit(
             adaptation.judge(checks)
             model = _calibrated(replace(model, members=adaptation.members()), [validation])
             model = replace(model, scores=_score(model, test))
-            if accept is not None and not accept(model, validation.panel):
-                return None
             # The scores are taken, so the test block may now help to shape the final model.
             adaptation.judge(_adjusted(model, test))
             model = _calibrated(replace(model, members=adaptation.members()), [validation, test])

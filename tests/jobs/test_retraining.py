@@ -7,17 +7,16 @@ import pytest
 
 from rnnforecast.data import read
 from rnnforecast.errors import InputError
-from rnnforecast.jobs import contest, models
-from rnnforecast.jobs.contest import Contest
+from rnnforecast.jobs import models, run
+from rnnforecast.jobs.contest import Verdict, challenge
 from rnnforecast.notices import collected
 from rnnforecast.pipeline.forecast import Forecast
-from rnnforecast.settings.output import OutputSettings
 from rnnforecast.settings.reading import ReadSettings
 
 
 @pytest.fixture
 def candidates_win(monkeypatch):
-    return lambda wins: monkeypatch.setattr(Contest, "__call__", lambda *_: wins)
+    return lambda wins: monkeypatch.setattr(run, "challenge", lambda *_: Verdict(wins, ""))
 
 
 def test_the_model_is_reused_until_it_is_old_and_then_kept_as_the_previous(trained, candidates_win):
@@ -93,23 +92,38 @@ def test_restoring_a_model_with_other_settings_warns_that_it_will_not_last(train
     assert [notice.code for notice in notices] == ["restored-settings"]
 
 
-@pytest.mark.parametrize(("holder_saw", "candidate_saw"), [(80, 90), (95, 90)])
+@pytest.mark.parametrize(("holder_saw", "candidate_sees"), [(60, 93), (94, 97), (99, 99)])
 @pytest.mark.parametrize(("miss", "accepted"), [(1, True), (2, True), (3, False)])
 def test_a_candidate_must_be_no_worse_on_points_new_to_both(
-    trained, monkeypatch, holder_saw, candidate_saw, miss, accepted
+    trained, monkeypatch, holder_saw, candidate_sees, miss, accepted
 ):
     panel = read(trained.feed(100), ReadSettings()).panel
     holder = models.current(trained.job).trained.model
-    candidate, origins = replace(holder), []
+    candidate, fitted_on, origins = replace(holder), [], []
 
-    def predict(model, history, *, horizon, levels, **_):
-        origins.append(history.lengths[0])
-        truth = panel.take(np.array([0]), history.lengths, np.arange(horizon))
+    def fit(known, *_, **__):
+        fitted_on.append(known.lengths[0])
+        return candidate
+
+    def predict_at(model, history, windows, *, horizon, levels, **_):
+        origins.extend(windows.cuts)
+        truth = np.nan_to_num(panel.take(windows.series, windows.cuts, np.arange(horizon)))
         point = truth + (miss if model is candidate else 2)
         quantiles = np.repeat(point[..., None], len(levels), axis=-1)
         return Forecast(point=point, mean=point, levels=levels, quantiles=quantiles, notes=None)
 
-    monkeypatch.setattr(contest, "predict", predict)
-    judge = Contest(holder, panel.starts[0] + holder_saw - 1, panel, OutputSettings())
-    assert judge(candidate, panel.head(np.array([candidate_saw]))) is accepted
-    assert min(origins) == max(holder_saw, candidate_saw)
+    monkeypatch.setattr("rnnforecast.pipeline.fitting.fit", fit)
+    monkeypatch.setattr("rnnforecast.evaluation.backtest.predict_at", predict_at)
+    verdict = challenge(trained.job, holder, panel.starts[0] + holder_saw - 1, panel)
+    assert verdict.replaces == accepted
+    assert fitted_on == [min(origins)] == [candidate_sees]
+
+
+def test_a_drift_stands_though_the_archive_has_forgotten_better_days(trained, candidates_win):
+    candidates_win(False)
+    trained.configure('keep = 4\ncooldown = "1d"')
+    for night in range(1, 7):
+        frame = trained.feed(100 + 7 * night)
+        frame.loc[100:, "sales"] += np.random.default_rng(1).normal(0, 30, 7 * night)
+        frame.to_csv("sales.csv", index=False)
+        assert "live MASE drifted" in trained.night(2 * night).why
