@@ -42,7 +42,7 @@ def _is_categorical(numbers: NumberReader, roles: Roles, column: Column) -> bool
         flags = numbers.is_numeric(column) and set(column.distinct[1][:4].to_pylist()) - {""}
         return flags == {"0", "1"} or not numbers.is_numeric(column)
     if column.name in roles.target:
-        return bool(numbers.settings.target) and not roles.label and numbers.is_text(column)
+        return bool(numbers.settings.target) and numbers.is_text(column)
     if column.name in roles.id:
         return True
     return not numbers.is_numeric(column) and not numbers.is_flag(column)

@@ -139,10 +139,18 @@ def find_targets(numbers: NumberReader, roles: Roles, series: Codes) -> tuple[st
         return (named.name,)
     numeric = [column for column in free if numbers.is_numeric(column)]
     measured = [c for c in numeric if not is_time_like(c) and not names.is_reference_name(c.name)]
-    if len(measured) > 1:
+    has_channels = bool(roles.label and roles.past)
+    if len(measured) > 1 or has_channels:
         telling = [c for c in measured if _tells(numbers.quietly(c), series, bool(roles.label))]
+        if has_channels and not telling:
+            return ()
         measured = (
             telling or [c for c in measured if not _is_counter(numbers.quietly(c))] or measured
+        )
+    if not measured and roles.label:
+        raise InputError(
+            f"{table.name}: no column of numbers to learn {listed(roles.label)} from among "
+            f"{listed(table.names, 30)}. Name a column of text with --past."
         )
     if not measured:
         hint = " Count the rows with --target count." if numbers.settings.aggregate else ""

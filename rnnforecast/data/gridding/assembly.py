@@ -23,7 +23,8 @@ from rnnforecast.panel import Driver, Floats, Ints, Panel, spans
 def assemble(rows: Rows) -> Panel:
     roles, settings = rows.roles, rows.settings
     if not rows.observed.any():
-        raise InputError(f"{rows.table.name}: there are no values in {listed(roles.target)}.")
+        empty = listed(roles.target or roles.past)
+        raise InputError(f"{rows.table.name}: there are no values in {empty}.")
     history = rows.observed & ~unfinished_rows(rows)
     firsts, lasts = extremes(rows.line.series, rows.positions, rows.series_count)
     end = int(rows.positions.max(where=history, initial=firsts.min()))
@@ -35,8 +36,9 @@ def assemble(rows: Rows) -> Panel:
         ends = extremes(rows.line.series[history], rows.positions[history], len(firsts))[1]
         future = read_future(rows, settings.future_data, np.maximum(ends, firsts - 1))
         np.maximum.at(lasts, future.series, future.positions)
-    points = (lasts - firsts + 1).sum(dtype=float) * len(roles.target)
-    check_size(rows.table.name, points, len(history) * len(roles.target), rows.calendar.name)
+    width = len(roles.target or roles.past)
+    points = (lasts - firsts + 1).sum(dtype=float) * width
+    check_size(rows.table.name, points, len(history) * width, rows.calendar.name)
     grid = Grid.spanning(firsts, lasts, rows.line.series, rows.positions)
     if grid.has_repeats and not settings.aggregate:
         check_repeats(rows, grid)
@@ -168,7 +170,8 @@ def _with_drivers(
         sizes = (grid.offsets[owners + 1] if roles.future else stops) - starts
         cells, offsets = spans(starts, sizes)
         ahead = cells >= np.repeat(stops, sizes)
-        drivers = [Driver(name, "past", values[cells]) for name, values in channels.items()]
+        for name, values in channels.items():
+            drivers.append(Driver(name, "past", values[cells], rows.measures[name].categories))
         for name in roles.future:
             measure = _driver(rows, grid, name, future)
             drivers.append(Driver(name, "future", measure.values[cells], measure.categories))

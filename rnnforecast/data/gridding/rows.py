@@ -47,7 +47,7 @@ class Rows:
     def observed(self) -> Bools:
         """The rows that are history, unlike those that only give future values of drivers."""
         observed = np.zeros(len(self.positions), bool)
-        for name in self.roles.target:
+        for name in self.roles.target or self.roles.past:  # a label may have only --past
             observed |= ~np.isnan(self.measures[name].values)
         return observed
 
