@@ -3,10 +3,12 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 from rnnforecast.core.architecture import MEDIAN, PATCH, Architecture, Weights
 from rnnforecast.core.features import make_features, whole_patches
@@ -25,6 +27,15 @@ class Sensitivity:
 
     recurrent: Floats  # [window, patch]: at the recurrence's input, so through its states alone
     total: Floats  # [window, step]: at the raw values, so through scaling and profiles as well
+
+
+class _LevelRoots(TorchFunctionMode):
+    """A square root's slope at zero is infinite, and one gap would make every gradient NaN."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func is torch.sqrt:
+            args = (args[0].clamp(min=1e-30),)
+        return func(*args, **(kwargs or {}))
 
 
 def forecast_sensitivity(
@@ -49,7 +60,7 @@ def forecast_sensitivity(
         # In units of each window's own scale, so that single precision holds at any magnitude.
         return features.scaling.undo(median) / features.scaling.slope().detach()
 
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), _LevelRoots():
         warnings.filterwarnings("ignore", "torch.asarray")  # it keeps the gradient, as is wanted
         embedded, answer = _traced(network.embed, forecast)
     recurrent, total = _sizes(answer, [embedded, history])
