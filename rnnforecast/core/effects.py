@@ -2,118 +2,27 @@
 
 Levels wander and seasons repeat, and a plain regression credits both to any driver that happens to
 do the same. So the target and the drivers first lose what their neighbours in time predict, by
-the filter that leaves the least noise: feasible generalised least squares.
+the filter that leaves the least noise: feasible generalised least squares. That finds the terms.
+But it sees mostly the quick response, and a forecast also needs the slow one, so their sizes are
+also fitted to the changes over half a horizon.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rnnforecast.core.filters import Filter, Rows, best_filter, local_mean
 from rnnforecast.core.regression import Block, Moments, choose_priors, solve
 from rnnforecast.panel import Floats, Ints
 
 LARGEST_LOG_EFFECT = 8.0
-_MEMORIES = (1, 2, 4, 8, 16, 64)  # earlier rows whose mean stands for the level
-_CYCLES = 6  # on each side, whose mean at the same phase stands for the season
 _ROUNDS = 3
+_LEVEL_ROWS = 128
+_SLOW_SHARE = 0.75
 _OUTLYING = 3  # deviations, past which a row counts for less
 _WIDEST_OWN = 8  # columns of a term whose effect may differ between series
 _OWN_COST = 3.0
-_ROUNDING = 1e-9
-
-
-@dataclass(frozen=True)
-class Rows:
-    """Observed points, series by series and in time order. Every series has some."""
-
-    values: Floats
-    series: Ints  # from 0
-    positions: Ints  # on the grid
-
-    @cached_property
-    def firsts(self) -> Ints:
-        return np.flatnonzero(np.diff(self.series, prepend=-1))
-
-    @cached_property
-    def counts(self) -> Ints:
-        return np.diff(self.firsts, append=len(self.series))
-
-    def mean(self, values: np.ndarray) -> Floats:
-        """For each series."""
-        return np.add.reduceat(values.astype(float), self.firsts) / self.counts
-
-
-class Filter:
-    """Takes from each row the mean of its phase in other cycles, then that of the rows before."""
-
-    def __init__(self, rows: Rows, period: float = 0, memory: int = 1) -> None:
-        self.rows, self.period, self.memory = rows, period, memory
-
-    def __call__(self, columns: Floats) -> Floats:
-        return self.level_free(self.season_free(columns))
-
-    def season_free(self, columns: Floats) -> Floats:
-        if not self.period:
-            return columns
-        order, first, stop = self._phases
-        # Less a local level first, or a trend would leak in wherever the cycles are one-sided.
-        level = local_mean(columns, self.rows, round(self.period))
-        swings = (columns - level)[order]
-        others = (_sums(swings, first, stop) - swings) / np.maximum(stop - first - 1, 1)[:, None]
-        result = columns.copy()
-        result[order] -= others
-        return result
-
-    def level_free(self, columns: Floats) -> Floats:
-        index = np.arange(len(columns))
-        first = np.maximum(self.rows.firsts[self.rows.series], index - self.memory)
-        surprises = columns - _sums(columns, first, index) / np.maximum(index - first, 1)[:, None]
-        surprises[self.rows.firsts] = 0
-        # What is left of a constant is rounding error, which a huge coefficient could still fit.
-        return np.where(np.abs(surprises) > _ROUNDING, surprises, 0)
-
-    @property
-    def freedom(self) -> float:
-        """How many independent rows are left."""
-        spent = (1 / (self._phases[2] - self._phases[1])).sum() if self.period else 0
-        return max(1.0, len(self.rows.series) - len(self.rows.firsts) - float(spent))
-
-    @cached_property
-    def _phases(self) -> tuple[Ints, Ints, Ints]:
-        """The rows in order of series and phase, and the run of like rows around each."""
-        phase = (self.rows.positions % self.period).astype(np.int64)
-        keys = self.rows.series * (int(self.period) + 1) + phase
-        order, index = np.argsort(keys, kind="stable"), np.arange(len(keys))
-        keys = keys[order]
-        first = np.maximum(np.searchsorted(keys, keys), index - _CYCLES)
-        return order, first, np.minimum(np.searchsorted(keys, keys, "right"), index + _CYCLES + 1)
-
-
-def local_mean(columns: Floats, rows: Rows, width: int) -> Floats:
-    """[row, column]: over the `width` nearest rows of its series."""
-    start, count = rows.firsts[rows.series], rows.counts[rows.series]
-    size = np.minimum(width, count)
-    first = np.clip(np.arange(len(columns)) - width // 2, start, start + count - size)
-    return _sums(columns, first, first + size) / size[:, None]
-
-
-def _sums(columns: Floats, first: Ints, stop: Ints) -> Floats:
-    running = np.zeros((len(columns) + 1, columns.shape[1]))
-    np.cumsum(columns, axis=0, out=running[1:])
-    return running[stop] - running[first]
-
-
-def best_filter(rows: Rows, noise: Floats, seasons: Sequence[float]) -> Filter:
-    """The one that leaves the least of `noise`, with every series counted in its own terms."""
-    sizes = {}
-    for period in (0, *(season for season in seasons if np.median(rows.counts) >= 2 * season)):
-        plain = Filter(rows, period).season_free(noise[:, None])
-        for memory in _MEMORIES:
-            left = np.abs(Filter(rows, memory=memory).level_free(plain)[:, 0])
-            sizes[period, memory] = np.log(rows.mean(left) + 1e-9) @ rows.counts
-    return Filter(rows, *min(sizes, key=sizes.__getitem__))
 
 
 def fit_effects(
@@ -122,6 +31,7 @@ def fit_effects(
     blocks: Sequence[Block],
     seasons: Sequence[float],
     *,
+    horizon: int,
     multiplicative: bool,
     shared: Floats | None = None,
 ) -> tuple[Floats, Floats]:
@@ -136,26 +46,55 @@ def fit_effects(
     effect = design @ shared
     for done in range(_ROUNDS):
         noise = response - effect
-        sift = best_filter(rows, noise, seasons)
-        # Before the first fit a promotion looks like an outlier, and so does any sale among zeros.
-        weights = _weights(rows, sift(noise[:, None])[:, 0], robust=~has_zeros & (done > 0))
         if done and has_zeros.any():
             response = np.where(has_zeros, effect + _relative_error(rows, effect), response)
-        sifted = sift(np.c_[design, response]) * weights[:, None]
-        inputs, target = sifted[:, :-1], sifted[:, -1]
+        # Before the first fit a promotion looks like an outlier, and so does any sale among zeros.
+        robust, table = ~has_zeros & (done > 0), np.c_[design, response]
+        gaps = (0, horizon // 2) if done == _ROUNDS - 1 and horizon > 1 else (0,)
+        views = [
+            _View.of(best_filter(rows, noise, seasons, gap), table, noise, robust) for gap in gaps
+        ]
         if refits:
-            pooled = Moments.of(inputs, target, rows.firsts[:1], sift.freedom)
-            shared = solve(pooled, choose_priors(pooled, blocks))[0]
+            shared = _solved([view.moments(rows.firsts[:1]) for view in views], blocks)[0]
         if done and (len(own) > 1 or not refits):
-            own = _own_effects(rows, inputs, target - inputs @ shared, blocks, sift.freedom)
+            own = _own_effects(rows, [view.less(shared) for view in views], blocks)
         effect = np.einsum("rc,rc->r", design, (shared + own)[rows.series])
     return shared, own
+
+
+@dataclass(frozen=True)
+class _View:
+    """The regression through one filter, with its rows weighted."""
+
+    inputs: Floats
+    target: Floats
+    freedom: float
+
+    @classmethod
+    def of(cls, sift: Filter, table: Floats, noise: Floats, robust: np.ndarray) -> "_View":
+        weights = _weights(sift.rows, sift(noise[:, None])[:, 0], robust=robust)
+        sifted = sift(table) * weights[:, None]
+        return cls(sifted[:, :-1], sifted[:, -1], sift.freedom)
+
+    def less(self, coefficients: Floats) -> "_View":
+        return replace(self, target=self.target - self.inputs @ coefficients)
+
+    def moments(self, firsts: Ints, columns: Ints | slice = slice(None)) -> Moments:
+        return Moments.of(self.inputs[:, columns], self.target, firsts, self.freedom)
+
+
+def _solved(views: Sequence[Moments], blocks: Sequence[Block]) -> Floats:
+    """Only the first view has independent errors, so it alone decides which terms are real."""
+    quick, slow = views[0], views[-1]
+    gram = quick.gram + _SLOW_SHARE * (slow.gram - quick.gram)
+    cross = quick.cross + _SLOW_SHARE * (slow.cross - quick.cross)
+    return solve(replace(quick, gram=gram, cross=cross), choose_priors(quick, blocks))
 
 
 def _relative_error(rows: Rows, effect: Floats) -> Floats:
     """A Newton step toward the factors that fit the mean, where zeros rule out logarithms."""
     plain = rows.values / np.exp(effect.clip(-LARGEST_LOG_EFFECT, LARGEST_LOG_EFFECT))
-    level = local_mean(plain[:, None], rows, 2 * _MEMORIES[-1])[:, 0]
+    level = local_mean(plain[:, None], rows, _LEVEL_ROWS)[:, 0]
     return np.divide(plain - level, level, out=np.zeros_like(level), where=level > 1e-9)
 
 
@@ -170,14 +109,11 @@ def _weights(rows: Rows, noise: Floats, *, robust: np.ndarray) -> Floats:
     return 1 / (sizes * np.sqrt(np.maximum(excess, 1)))
 
 
-def _own_effects(
-    rows: Rows, inputs: Floats, target: Floats, blocks: Sequence[Block], freedom: float
-) -> Floats:
-    own = np.zeros((len(rows.firsts), inputs.shape[1]))
+def _own_effects(rows: Rows, views: Sequence[_View], blocks: Sequence[Block]) -> Floats:
+    own = np.zeros((len(rows.firsts), views[0].inputs.shape[1]))
     narrow = [block.columns for block in blocks if len(block.columns) <= _WIDEST_OWN]
     if narrow:
         columns = np.sort(np.concatenate(narrow))
-        moments = Moments.of(inputs[:, columns], target, rows.firsts, freedom)
         among = [Block(np.searchsorted(columns, block), _OWN_COST) for block in narrow]
-        own[:, columns] = solve(moments, choose_priors(moments, among))
+        own[:, columns] = _solved([view.moments(rows.firsts, columns) for view in views], among)
     return own

@@ -15,7 +15,7 @@ from rnnforecast.data.wording import counted, listed, quoted
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify
 from rnnforecast.panel import Floats, Ints, Panel
-from rnnforecast.pipeline.drivers.adjustment import adjust, relative_effect
+from rnnforecast.pipeline.drivers.adjustment import adjust, is_closed, relative_effect
 from rnnforecast.pipeline.drivers.attributes import Attributes
 from rnnforecast.pipeline.forecast import Forecast, stacked
 from rnnforecast.pipeline.model import Model
@@ -86,7 +86,7 @@ class _Study:
         self, output: IntervalSettings, *, is_whole: bool, threads: int | None
     ) -> Forecast:
         new, siblings, parts = self.new, self.siblings, self.siblings.parts
-        sizes, effect = self._sizes(), self._effect()
+        sizes = self._sizes()
         groups = self.attributes.groupings(new).get(siblings.grouping or "", np.full(len(new), -1))
         wanted, groups = np.unique(groups, return_inverse=True)
         index = self._index(wanted, threads)
@@ -96,7 +96,7 @@ class _Study:
             course = parts.join(index[groups[rows, None], times[rows]], siblings.curve[:, None])
             course = np.tile(course, DRAWS // len(_LEVELS))
             draws = parts.join(siblings.draw(sizes[rows])[:, None], course)
-            draws = self._with_effect(draws, effect[rows, :, None])
+            draws = self._with_effects(draws, new.select(rows))
             floor = 0.0 if parts.multiplicative else -np.inf
             forecasts.append(_summarised(draws, output, floor=floor, is_whole=is_whole))
         return stacked(forecasts)
@@ -147,19 +147,17 @@ class _Study:
         forecast = predict_at(model, panel, ends, horizon=ahead, levels=_LEVELS, threads=threads)
         return np.concatenate([past, forecast.quantiles], axis=1)
 
-    def _effect(self) -> Floats:
+    def _with_effects(self, draws: Floats, new: Panel) -> Floats:
         drivers = self.model.drivers
-        if drivers is None or drivers.effects is None:
-            return np.zeros((len(self.new), self.horizon))
-        dated = drivers.dated(self.new, self.horizon)
-        effect = relative_effect(drivers.effects, dated, self.horizon, lead=MAX_HORIZON)[0]
-        return effect.reshape(len(self.new), self.horizon)
-
-    def _with_effect(self, draws: Floats, effect: Floats) -> Floats:
-        effects = self.model.drivers and self.model.drivers.effects
-        if effects and effects.multiplicative:
-            return draws * np.exp(effect)
-        return draws + effect * np.abs(draws).mean(axis=1, keepdims=True)
+        if drivers is None or (effects := drivers.effects) is None:
+            return draws
+        dated, shape = drivers.dated(new, self.horizon), (len(new), self.horizon, 1)
+        effect = relative_effect(effects, dated, self.horizon, lead=MAX_HORIZON)[0].reshape(shape)
+        if effects.multiplicative:
+            draws = draws * np.exp(effect)
+        else:
+            draws = draws + effect * np.abs(draws).mean(axis=1, keepdims=True)
+        return np.where(is_closed(effects.closers, dated, self.horizon).reshape(shape), 0.0, draws)
 
 
 def _require_siblings(count: int, new: Panel) -> None:

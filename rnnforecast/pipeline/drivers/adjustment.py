@@ -1,6 +1,6 @@
 """Take the drivers' effects out of a panel for the network, and put them back in its forecast."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,28 +9,40 @@ from rnnforecast.core.effects import LARGEST_LOG_EFFECT
 from rnnforecast.core.sequences.signals import recode, standardise
 from rnnforecast.core.sequences.task import Channel
 from rnnforecast.core.windows import Windows
-from rnnforecast.panel import Driver, Floats, Ints, Panel, gather, spans
+from rnnforecast.panel import Driver, Floats, Ints, Panel, spans
 from rnnforecast.pipeline.drivers.effects import Drivers, Effects
+from rnnforecast.pipeline.drivers.terms import Term, design
 
 _POINTS_AT_ONCE = 100_000
 _SHUT = -1.5  # a zero under a factor this low, in logarithms, says nothing about the level
 
 
 @dataclass(frozen=True)
+class _Removed:
+    multiplicative: bool
+    effect: Floats  # flat, from each series' start to a horizon past its end
+    closed: np.ndarray  # likewise
+    offsets: Ints
+    seen: Ints  # how many values the panel holds before each point of `effect`
+
+
+@dataclass(frozen=True)
 class Adjustment:
     panel: Panel  # as the network reads it
-    multiplicative: bool = False
-    effect: Floats | None = None  # flat, from each series' start to a horizon past its end
-    offsets: Ints | None = None
+    removed: _Removed | None = None
 
     def restore(self, forecast: Floats, windows: Windows) -> Floats:
         """For [window, step] or [window, step, level]."""
-        if self.effect is None or self.offsets is None:
+        if (removed := self.removed) is None:
             return forecast
-        steps = np.arange(forecast.shape[1])
-        effect = gather(self.effect, self.offsets, windows.series, windows.cuts, steps)
-        effect = effect.reshape(*effect.shape, *(1,) * (forecast.ndim - 2))
-        return forecast * np.exp(effect) if self.multiplicative else forecast + effect
+        firsts = removed.offsets[windows.series]
+        shape = (len(windows), -1, *(1,) * (forecast.ndim - 2))
+        rows = ((firsts + windows.cuts)[:, None] + np.arange(forecast.shape[1])).reshape(shape)
+        effect = removed.effect[rows]
+        restored = forecast * np.exp(effect) if removed.multiplicative else forecast + effect
+        # A series that has only ever been shut leaves the network nothing to go on.
+        has_past = (removed.seen[firsts + windows.cuts] > removed.seen[firsts]).reshape(shape)
+        return np.where(has_past & (removed.closed[rows] | np.isnan(restored)), 0.0, restored)
 
 
 def adjust(
@@ -52,12 +64,29 @@ def adjust(
     effect, offsets = relative_effect(effects, dated, horizon, lead=lead)
     if not effects.multiplicative:
         effect *= np.repeat(_units(effects, panel, windows), np.diff(offsets))
-    so_far = effect[spans(offsets[:-1], panel.lengths)[0]]
+    closed, history = (
+        is_closed(effects.closers, dated, horizon),
+        spans(offsets[:-1], panel.lengths)[0],
+    )
+    so_far, is_silent = effect[history], closed[history]
     values = panel.values - so_far
     if effects.multiplicative:
-        is_shut = (panel.values == 0) & (so_far < _SHUT)
-        values = np.where(is_shut, np.nan, panel.values / np.exp(so_far))
-    return Adjustment(replace(plain, values=values), effects.multiplicative, effect, offsets)
+        is_silent |= (panel.values == 0) & (so_far < _SHUT)
+        values = panel.values / np.exp(so_far)
+    adjusted = replace(plain, values=np.where(is_silent, np.nan, values))
+    seen = np.bincount(history[~np.isnan(panel.values)] + 1, minlength=len(effect) + 1).cumsum()
+    return Adjustment(adjusted, _Removed(effects.multiplicative, effect, closed, offsets, seen))
+
+
+def is_closed(closers: Sequence[Term], panel: Panel, horizon: int) -> np.ndarray:
+    """For each point from each series' start to a horizon past its end."""
+    return design(closers, panel, *_points(panel, horizon)).any(axis=1)
+
+
+def _points(panel: Panel, horizon: int) -> tuple[Ints, Ints]:
+    """The series and the index of each."""
+    sizes = panel.lengths + horizon
+    return np.repeat(np.arange(len(panel)), sizes), spans(np.zeros_like(sizes), sizes)[0]
 
 
 def stretches(drivers: Drivers | None, horizon: int) -> Iterator[slice]:
@@ -79,16 +108,15 @@ def relative_effect(
     effects: Effects, panel: Panel, horizon: int, *, lead: int
 ) -> tuple[Floats, Ints]:
     """The regression's sum from each series' start to a horizon past its end, and its offsets."""
-    sizes = panel.lengths + horizon
-    index, offsets = spans(np.zeros(len(panel), np.int64), sizes)
-    series, total = np.repeat(np.arange(len(panel)), sizes), np.zeros(len(index))
-    for term, coefficients in effects.coefficients(effects.places(panel)):
-        if term.lead is not None and term.lead < lead:
-            continue
-        for first in range(0, len(index), _POINTS_AT_ONCE):
-            part = slice(first, first + _POINTS_AT_ONCE)
-            columns = term.at(panel, series[part], index[part])
-            total[part] += (columns * coefficients[series[part]]).sum(axis=1)
+    offsets, places = np.cumsum(np.append(0, panel.lengths + horizon)), effects.places(panel)
+    total = np.zeros(offsets[-1])
+    starts = np.flatnonzero(np.diff(offsets[:-1] // _POINTS_AT_ONCE)) + 1
+    for chosen in np.split(np.arange(len(panel)), starts):
+        part, own = panel.select(chosen), total[offsets[chosen[0]] : offsets[chosen[-1] + 1]]
+        series, index = _points(part, horizon)
+        for term, coefficients in effects.coefficients(places[chosen]):
+            if term.lead is None or term.lead >= lead:
+                own += (term.at(part, series, index) * coefficients[series]).sum(axis=1)
     limit = LARGEST_LOG_EFFECT if effects.multiplicative else np.inf
     return total.clip(-limit, limit), offsets
 

@@ -7,7 +7,8 @@ from rnnforecast.core.sequences.signals import recode
 from rnnforecast.data.wording import listed, quoted
 from rnnforecast.notices import notify
 from rnnforecast.panel import Driver, Floats, Ints, Panel
-from rnnforecast.pipeline.drivers.terms import Term, blocks_of, design, plain_terms
+from rnnforecast.pipeline.drivers.candidates import plain_terms
+from rnnforecast.pipeline.drivers.terms import Term, blocks_of, design
 
 _BANDS = (0.25, 0.5, 0.75)  # quantiles that cut a number into groups
 
@@ -18,7 +19,7 @@ class Attributes:
         self.terms: dict[str, list[Term]] = {}
         self.bands: dict[str, Floats] = {}
         for driver in _static(existing):
-            if terms := list(plain_terms(driver, driver.values, np.arange(len(existing)))):
+            if terms := list(plain_terms(driver, driver.values)):
                 self.terms[driver.name] = terms
                 self.bands[driver.name] = np.unique(np.nanquantile(driver.values, _BANDS))
         groups = self.groupings(new)

@@ -19,6 +19,7 @@ class Effects:
 
     multiplicative: bool
     terms: tuple[Term, ...]
+    closers: tuple[Term, ...] = ()  # where one of these is set, the target is zero
     shared: Floats  # [column]
     keys: NDArray[np.object_]  # [series]: those that were in the training data
     units: Floats  # [series]
@@ -41,7 +42,7 @@ class Effects:
 class Drivers:
     holidays: str | None = None
     calendar: bool = False
-    candidates: tuple[Term, ...] = ()  # the user's drivers as training saw them, used or not
+    candidates: tuple[Term, ...] = ()  # the future drivers as training saw them, used or not
     optional: tuple[str, ...] = ()  # future drivers in which a blank means "none"
     effects: Effects | None = None
     inputs: tuple[Channel, ...] = ()  # what the network reads for itself
@@ -52,9 +53,14 @@ class Drivers:
     @property
     def used(self) -> set[str]:
         """The columns and options that can move a forecast."""
-        terms = self.effects.terms if self.effects else ()
-        names = (*(term.driver for term in terms), *(channel.name for channel in self.inputs))
+        names = (*self.effective, *(channel.name for channel in self.inputs))
         return {source_of(name) for name in names}
+
+    @property
+    def effective(self) -> set[str]:
+        """The drivers in which the regression has found an effect."""
+        terms = (*self.effects.terms, *self.effects.closers) if self.effects else ()
+        return {term.driver for term in terms}
 
     @property
     def width(self) -> int:

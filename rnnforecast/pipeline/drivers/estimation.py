@@ -1,16 +1,18 @@
 """Fit the drivers' effects on a panel's history."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rnnforecast.core.effects import Rows, best_filter, fit_effects
+from rnnforecast.core.effects import fit_effects
+from rnnforecast.core.filters import Rows, best_filter
 from rnnforecast.panel import Driver, Floats, Ints, Panel, spans
-from rnnforecast.pipeline.drivers.adjustment import units_of
+from rnnforecast.pipeline.drivers import candidates
+from rnnforecast.pipeline.drivers.adjustment import is_closed, units_of
 from rnnforecast.pipeline.drivers.dates import source_of, values_at
 from rnnforecast.pipeline.drivers.effects import Effects, series_keys
-from rnnforecast.pipeline.drivers.terms import Term, blocks_of, delayed_terms, design, plain_terms
+from rnnforecast.pipeline.drivers.terms import Term, blocks_of, design, first_values
 from rnnforecast.pipeline.model import Plan
 
 _LEAST_POINTS = 5
@@ -18,92 +20,143 @@ _LATEST_POINTS = 30_000  # of one series
 _POINTS_AT_ONCE = 60_000
 _SERIES_AT_ONCE = 500
 _LONGEST_LEAD = 200
+_CYCLES_FOR_SWINGS = 4
+
+
+@dataclass(frozen=True)
+class Points:
+    """Observed points of a panel, series by series and in time order."""
+
+    series: Ints
+    index: Ints
+    values: Floats
+
+    @classmethod
+    def latest(cls, panel: Panel, chosen: Ints) -> "Points":
+        counts = np.minimum(panel.lengths[chosen], _LATEST_POINTS)
+        series, index = np.repeat(chosen, counts), spans(panel.lengths[chosen] - counts, counts)[0]
+        values = panel.values[panel.offsets[series] + index]
+        return cls(series, index, values).where(~np.isnan(values))
+
+    def where(self, kept: np.ndarray) -> "Points":
+        return Points(self.series[kept], self.index[kept], self.values[kept])
+
+    def of(self, panel: Panel, driver: Driver) -> Floats:
+        return values_at(panel, driver, self.series, self.index)
 
 
 class Estimator:
     """Effects are chosen on a sample of the series, and then carried to the others."""
 
     def __init__(self, panel: Panel, plan: Plan) -> None:
-        self.panel, self.plan = panel, plan
-        self.units = units_of(panel, panel.lengths)
-        self.batches = _batches(panel)
+        self.plan, self.units = plan, units_of(panel, panel.lengths)
+        # A series' own level already says what a constant could.
+        drivers = [driver for driver in panel.drivers if driver.role != "static"]
+        self.closers = tuple(_closers(panel, drivers))
+        closed = is_closed(self.closers, panel, 0)
+        self.panel = replace(panel, values=np.where(closed, np.nan, panel.values))
+        self.batches = _batches(self.panel)
         self.terms: list[Term] = []
         if self.batches:
-            rows, series, index = self._rows(self.batches[0])
-            for driver in panel.drivers:
-                self.terms += self._terms(driver, rows, series, index)
-            # The simplest explanations get the first chance.
-            self.terms.sort(key=lambda term: (term.lags != (0,), term.shape == "curve"))
+            points = Points.latest(self.panel, self.batches[0])
+            self.terms = [term for driver in drivers for term in self._first_terms(driver, points)]
 
     def fit(self, *, multiplicative: bool) -> Effects | None:
         """None if no driver shows an effect."""
-        if not self.terms:
+        terms, shared, own = self._choose(self.terms, multiplicative)
+        # Finer forms are tried only for the drivers that have shown an effect.
+        if finer := list(self._finer_terms(terms)):
+            active = {term.driver for term in terms}
+            again = [term for term in self.terms if term.driver in active]
+            terms, shared, own = self._choose([*again, *finer], multiplicative)
+        if not terms and not self.closers:
             return None
-        shared, own = self._fit(self.batches[0], self.terms, multiplicative, None)
-        matters = (shared != 0) | own.any(axis=0)
-        blocks = zip(self.terms, blocks_of(self.terms), strict=True)
-        kept = [(term, block.columns) for term, block in blocks if matters[block.columns].any()]
-        if not kept:
-            return None
-        terms, columns = tuple(term for term, _ in kept), np.concatenate([c for _, c in kept])
-        shared, every_own = shared[columns], None
+        every_own = None
         if own.any():
-            every_own = np.zeros((len(self.panel), len(columns)))
-            every_own[self.batches[0]] = own[:, columns]
+            every_own = np.zeros((len(self.panel), len(shared)))
+            every_own[self.batches[0]] = own
             for batch in self.batches[1:]:
                 every_own[batch] = self._fit(batch, terms, multiplicative, shared)[1]
         return Effects(
             multiplicative=multiplicative,
-            terms=terms,
+            terms=tuple(terms),
+            closers=self.closers,
             shared=shared,
             keys=series_keys(self.panel),
             units=self.units,
             own=every_own,
         )
 
+    def _choose(
+        self, terms: Sequence[Term], multiplicative: bool
+    ) -> tuple[list[Term], Floats, Floats]:
+        """The terms that matter on the first batch, with their shared and own coefficients."""
+        if not terms:
+            return [], np.zeros(0), np.zeros((0, 0))
+        # The simplest explanations get the first chance.
+        terms = sorted(terms, key=lambda t: (t.lags != (0,), t.harmonics > 0, t.shape == "curve"))
+        shared, own = self._fit(self.batches[0], terms, multiplicative, None)
+        matters = (shared != 0) | own.any(axis=0)
+        kept = [matters[block.columns].any() for block in blocks_of(terms)]
+        columns = np.repeat(kept, [term.width for term in terms])
+        terms = [term for term, is_kept in zip(terms, kept, strict=True) if is_kept]
+        return terms, shared[columns], own[:, columns]
+
     def _fit(
         self, batch: Ints, terms: Sequence[Term], multiplicative: bool, shared: Floats | None
     ) -> tuple[Floats, Floats]:
-        rows, series, index = self._rows(batch)
+        points = Points.latest(self.panel, batch)
         return fit_effects(
-            rows,
-            design(terms, self.panel, series, index),
+            self._rows(points),
+            design(terms, self.panel, points.series, points.index),
             blocks_of(terms),
             self.plan.seasons,
+            horizon=self.plan.horizon,
             multiplicative=multiplicative,
             shared=shared,
         )
 
-    def _rows(self, batch: Ints) -> tuple[Rows, Ints, Ints]:
-        """The observed points of some series, with the series and index of each in the panel."""
-        panel = self.panel
-        counts = np.minimum(panel.lengths[batch], _LATEST_POINTS)
-        index = spans(panel.lengths[batch] - counts, counts)[0]
-        member = np.repeat(np.arange(len(batch)), counts)
-        values = panel.values[panel.offsets[batch][member] + index]
-        member, index, values = (array[~np.isnan(values)] for array in (member, index, values))
-        series = batch[member]
-        rows = Rows(values / self.units[series], member, panel.starts[series] + index)
-        return rows, series, index
+    def _rows(self, points: Points) -> Rows:
+        series = points.series
+        member = np.unique(series, return_inverse=True)[1]
+        positions = self.panel.starts[series] + points.index
+        return Rows(points.values / self.units[series], member, positions)
 
-    def _terms(self, driver: Driver, rows: Rows, series: Ints, index: Ints) -> Iterator[Term]:
-        if driver.role == "static":
-            return  # a series' own level already says what a constant could
-        terms = list(plain_terms(driver, values_at(self.panel, driver, series, index), rows.series))
+    def _first_terms(self, driver: Driver, points: Points) -> Iterator[Term]:
+        values = points.of(self.panel, driver)
+        firsts = first_values(self.panel, driver)[points.series]
+        relative = candidates.relative_term(driver, values, firsts)
+        terms = [relative] if relative else list(candidates.plain_terms(driver, values))
+        if blank := candidates.blank_term(driver, values, points.series, points.values):
+            terms.append(blank)
+        elif driver.categories is None and len(np.unique(values[~np.isnan(values)])) > 2:
+            terms = [replace(term, carried=True) for term in terms]
         if driver.role == "past" and terms:
-            lead = self._lead(terms, rows, series, index)
+            lead = self._lead(terms, points)
             for lag in (lead, lead + 1):
                 yield from (replace(term, lags=(lag,), lead=lead) for term in terms)
             return
         yield from terms
         if source_of(driver.name) == driver.name:
-            for term in terms:
-                yield from delayed_terms(term, self.plan.naive_lag)
+            yield from self._variants(term for term in terms if term.shape != "curve")
 
-    def _lead(self, terms: Sequence[Term], rows: Rows, series: Ints, index: Ints) -> int:
+    def _finer_terms(self, kept: Sequence[Term]) -> Iterator[Term]:
+        curved = {term.driver for term in kept if term.shape == "curve" and term.lead is None}
+        curves = (term for term in self.terms if term.shape == "curve" and term.driver in curved)
+        return self._variants(term for term in curves if source_of(term.driver) == term.driver)
+
+    def _variants(self, terms: Iterator[Term]) -> Iterator[Term]:
+        typical = np.median(self.panel.lengths[self.batches[0]]) if self.batches else 0
+        periods = [p for p in self.plan.seasons[:1] if typical >= _CYCLES_FOR_SWINGS * p]
+        for term in terms:
+            yield from candidates.delayed_terms(term, self.plan.naive_lag)
+            yield from filter(None, (candidates.swinging_term(term, period) for period in periods))
+
+    def _lead(self, terms: Sequence[Term], points: Points) -> int:
         """How many steps before the target a past driver moves most like it."""
+        rows, index = self._rows(points), points.index
         sift = best_filter(rows, rows.values, self.plan.seasons)
-        sifted = sift(np.c_[design(terms, self.panel, series, index), rows.values])
+        sifted = sift(np.c_[design(terms, self.panel, points.series, index), rows.values])
         target = sifted[:, -1] / np.sqrt(rows.mean(sifted[:, -1] ** 2) + 1e-18)[rows.series]
         inputs = sifted[:, :-1] / np.sqrt((sifted[:, :-1] ** 2).sum(axis=0) + 1e-18)
         longest = min(max(2 * self.plan.horizon, 12), _LONGEST_LEAD, int(rows.counts.max()) // 3)
@@ -116,15 +169,30 @@ class Estimator:
         return max(range(1, max(longest, 1) + 1), key=likeness)
 
 
+def sample_points(panel: Panel) -> Points:
+    """Enough to tell what kind of column each driver is."""
+    batches = _batches(panel)
+    return Points.latest(panel, batches[0] if batches else np.arange(len(panel)))
+
+
+def _closers(panel: Panel, drivers: Sequence[Driver]) -> Iterator[Term]:
+    points = sample_points(panel)
+    for driver in (driver for driver in drivers if driver.role == "future"):
+        values = points.of(panel, driver)
+        if term := candidates.closing_term(driver, values, points.series, points.values):
+            yield term
+            points = points.where(term.columns(values, driver.categories)[:, 0] == 0)
+
+
 def _batches(panel: Panel) -> list[Ints]:
     """The series that vary, in random groups of a size that one fit can hold."""
-    counts = np.minimum(panel.lengths, _LATEST_POINTS)
-    values = panel.values[spans(panel.offsets[1:] - counts, counts)[0]]
-    series = np.repeat(np.arange(len(panel)), counts)[~np.isnan(values)]
-    changes = (np.diff(values[~np.isnan(values)]) != 0) & (np.diff(series) == 0)
-    varies = np.bincount(series[1:], changes, len(panel)) > 0
-    usable = varies & (np.bincount(series, minlength=len(panel)) >= _LEAST_POINTS)
-    chosen = np.random.default_rng(0).permutation(np.flatnonzero(usable))
+    points = Points.latest(panel, np.arange(len(panel)))
+    changes = (np.diff(points.values) != 0) & (np.diff(points.series) == 0)
+    varies = np.bincount(points.series[1:], changes, len(panel)) > 0
+    counts = np.bincount(points.series, minlength=len(panel))
+    chosen = np.random.default_rng(0).permutation(
+        np.flatnonzero(varies & (counts >= _LEAST_POINTS))
+    )
     if not len(chosen):
         return []
     count = max(-(-counts[chosen].sum() // _POINTS_AT_ONCE), -(-len(chosen) // _SERIES_AT_ONCE))

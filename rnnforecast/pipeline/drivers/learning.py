@@ -10,10 +10,10 @@ from rnnforecast.core.sequences.task import Channel
 from rnnforecast.data.wording import listed
 from rnnforecast.notices import notify
 from rnnforecast.panel import Floats, Panel
-from rnnforecast.pipeline.drivers.dates import source_of, values_at, with_driver_rows
+from rnnforecast.pipeline.drivers.candidates import blank_term, describe
+from rnnforecast.pipeline.drivers.dates import source_of, with_driver_rows
 from rnnforecast.pipeline.drivers.effects import Drivers
-from rnnforecast.pipeline.drivers.estimation import Estimator
-from rnnforecast.pipeline.drivers.terms import Term, blank_means_none, describe
+from rnnforecast.pipeline.drivers.estimation import Estimator, Points, sample_points
 from rnnforecast.pipeline.holdout import Block, Holdout
 from rnnforecast.pipeline.metrics import naive_scale
 from rnnforecast.pipeline.model import Model
@@ -65,7 +65,7 @@ class DriverStudy:
     def inputs(self, drivers: Drivers, training: Panel) -> tuple[Channel, ...]:
         """For the network: drivers that showed an effect and, given plenty of data, the user's."""
         history = self._history(training)
-        wanted = {term.driver for term in drivers.effects.terms} if drivers.effects else set()
+        wanted = drivers.effective
         if np.count_nonzero(~np.isnan(training.values)) >= _ENOUGH_FOR_ALL:
             wanted |= {driver.name for driver in training.drivers}
         varying = (
@@ -79,15 +79,14 @@ class DriverStudy:
         panel, effects = self.panel, None
         if self.multiplicative is not None:
             effects = self._estimator(panel).fit(multiplicative=self.multiplicative)
-        observed = np.flatnonzero(~np.isnan(panel.values))
-        series = np.searchsorted(panel.offsets, observed, "right") - 1
-        candidates: list[Term] = []
-        optional = []
-        for driver in panel.drivers:
-            values = values_at(panel, driver, series, observed - panel.offsets[series])
-            candidates += filter(None, [describe(driver, values)])
-            if driver.role == "future" and blank_means_none(driver, values, series):
-                optional.append(driver.name)
+        every, sample = Points.latest(panel, np.arange(len(panel))), sample_points(panel)
+        future = [driver for driver in panel.drivers if driver.role == "future"]
+        candidates = filter(None, (describe(driver, every.of(panel, driver)) for driver in future))
+        optional = (
+            driver.name
+            for driver in future
+            if blank_term(driver, sample.of(panel, driver), sample.series, sample.values)
+        )
         drivers = replace(
             self.drivers,
             candidates=tuple(candidates),
@@ -124,7 +123,7 @@ class DriverStudy:
                 "drivers", "The drivers' effects did not hold on held-out data, so none is used."
             )
             return
-        used = {source_of(term.driver) for term in drivers.effects.terms} if drivers.effects else ()
+        used = {source_of(name) for name in drivers.effective}
         sources = [driver.name for driver in self.panel.drivers if driver.role != "static"]
         sources += ["--holidays"] * bool(drivers.holidays) + ["--calendar"] * drivers.calendar
         if idle := [name for name in sources if name not in used]:

@@ -1,41 +1,46 @@
 """How a driver becomes columns of a regression."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from rnnforecast.core.regression import Block
-from rnnforecast.core.sequences.signals import centre_and_scale, recode
+from rnnforecast.core.sequences.signals import recode
 from rnnforecast.panel import Driver, Floats, Ints, Panel
 from rnnforecast.pipeline.drivers.dates import source_of, values_at
 
-_KNOTS = (0.1, 0.3, 0.5, 0.7, 0.85, 0.95)  # quantiles at which a curve may bend
-_MOST_CATEGORIES = 64
-_MOST_LAGS = 8  # sampled for a mean over the last season
 _NAMED_COST = 1.5  # the user expects an effect
 _GUESSED_COST = 3.0  # a bend, a delay or a date is only our guess
 
 
 @dataclass(frozen=True, kw_only=True)
 class Term:
-    """Its columns are zero at the driver's mean, and wherever the driver is unknown."""
+    """Its columns are zero at the driver's mean, and wherever the driver is unknown.
+
+    A "blank" term marks the empty cells instead, and an "equal" one those that hold `centre` or
+    one of `categories`.
+    """
 
     driver: str
-    shape: Literal["line", "curve", "categories", "blank"]
+    shape: Literal["line", "curve", "categories", "blank", "equal"]
     lags: tuple[int, ...] = (0,)  # the driver is averaged over these steps back
+    relative: bool = False  # read as the logarithm of its ratio to its first value in the series
+    carried: bool = False  # a missing value is taken to be the latest one before it
     centre: float = 0.0
     scale: float = 1.0
     seen: tuple[float, float] = (0.0, 0.0)  # the lowest and highest value in training
     knots: tuple[float, ...] = ()
     categories: tuple[str, ...] = ()
     shares: tuple[float, ...] = ()  # of the categories, in training
+    period: float = 0.0  # the effect swings over a cycle of this many steps,
+    harmonics: int = 0  # as a sum of this many waves
     lead: int | None = None  # of a past driver: how many steps ahead the term is known
 
     @property
     def width(self) -> int:
-        return len(self.knots or self.categories) or 1
+        return (len(self.knots or self.shares) or 1) * (2 * self.harmonics or 1)
 
     @property
     def reach(self) -> tuple[float, float]:
@@ -44,12 +49,17 @@ class Term:
         return low - (high - low) / 2, high + (high - low) / 2
 
     def columns(self, values: Floats, categories: Sequence[str] | None = None) -> Floats:
+        """Before any swing over a cycle."""
         if self.shape == "blank":
             return np.isnan(values)[:, None] - self.centre
-        if self.shape == "categories":
+        if self.categories:
             codes = recode(values, categories or (), self.categories)
-            marks = codes[:, None] == np.arange(self.width)
-            return marks - marks.any(axis=1, keepdims=True) * np.array(self.shares)
+            is_known = ~np.isnan(codes)[:, None]
+            if self.shape == "equal":
+                return is_known.astype(float)
+            return (codes[:, None] == np.arange(len(self.shares))) - is_known * self.shares
+        if self.shape == "equal":
+            return (values[:, None] == self.centre).astype(float)
         standard = np.nan_to_num((values.clip(*self.reach)[:, None] - self.centre) / self.scale)
         if self.shape == "line":
             return standard
@@ -61,10 +71,42 @@ class Term:
         driver = next((driver for driver in panel.drivers if driver.name == self.driver), None)
         if driver is None:
             return np.zeros((len(series), self.width))
+        if self.carried:
+            driver = _carried_forward(panel, driver)
         lagged = np.array([values_at(panel, driver, series, index - lag) for lag in self.lags])
         with np.errstate(invalid="ignore"):
             values = np.nansum(lagged, axis=0) / (~np.isnan(lagged)).sum(axis=0)
-        return self.columns(values, driver.categories)
+        if self.relative:
+            values = log_ratios(values, first_values(panel, driver)[series])
+        columns = self.columns(values, driver.categories)
+        if not self.harmonics:
+            return columns
+        turns = (panel.starts[series] + index) % self.period / self.period
+        angles = 2 * np.pi * turns[:, None] * np.arange(1, self.harmonics + 1)
+        waves = np.c_[np.sin(angles), np.cos(angles)]
+        return (columns[:, :, None] * waves[:, None]).reshape(len(series), self.width)
+
+
+def first_values(panel: Panel, driver: Driver) -> Floats:
+    """Each series' first positive value, which no later row can change; NaN if it has none."""
+    rows = np.append(np.flatnonzero(driver.values > 0), len(driver.values))
+    first = rows[np.searchsorted(rows, panel.driver_offsets[:-1])]
+    return np.where(
+        first < panel.driver_offsets[1:], driver.values.take(first, mode="clip"), np.nan
+    )
+
+
+def _carried_forward(panel: Panel, driver: Driver) -> Driver:
+    is_known = ~np.isnan(driver.values)
+    if is_known.all():
+        return driver
+    is_known[panel.driver_offsets[:-1][np.diff(panel.driver_offsets) > 0]] = True
+    latest = np.maximum.accumulate(np.where(is_known, np.arange(len(is_known)), 0))
+    return replace(driver, values=driver.values[latest])
+
+
+def log_ratios(values: Floats, references: Floats) -> Floats:
+    return np.log(np.maximum(values / references, 1e-9))
 
 
 def design(terms: Sequence[Term], panel: Panel, series: Ints, index: Ints) -> Floats:
@@ -83,64 +125,5 @@ def blocks_of(terms: Sequence[Term]) -> list[Block]:
 def _cost(term: Term) -> float:
     if term.lead is not None:
         return 2 * _GUESSED_COST  # its lag was the best of many
-    is_plain = term.shape != "curve" and term.lags == (0,) and source_of(term.driver) == term.driver
-    return _NAMED_COST if is_plain else _GUESSED_COST
-
-
-def plain_terms(driver: Driver, values: Floats, series: Ints) -> Iterator[Term]:
-    """With no delay, for the `values` that the driver takes in training. None if it is constant."""
-    term = describe(driver, values)
-    if term is None:
-        return
-    if len(term.categories) > 1 or term.seen[0] < term.seen[1]:
-        yield term
-    known = values[~np.isnan(values)]
-    if not term.categories and len(distinct := np.unique(known)) > 2:
-        knots = np.unique(np.quantile(distinct[1:-1], _KNOTS, method="nearest"))
-        spread = np.unique(np.quantile(known, _KNOTS, method="nearest").clip(*knots[[0, -1]]))
-        # A discount that is mostly zero would otherwise bend in one place only.
-        knots = spread if len(spread) == len(_KNOTS) else knots
-        yield replace(term, shape="curve", knots=tuple(knots.tolist()))
-    if driver.role != "static" and blank_means_none(driver, values, series):
-        yield Term(driver=driver.name, shape="blank", centre=1 - len(known) / len(values))
-
-
-def describe(driver: Driver, values: Floats) -> Term | None:
-    """The driver's simplest term, which records the `values` that it takes. None if it has none."""
-    known = values[~np.isnan(values)]
-    if not len(known):
-        return None
-    if driver.categories is None:
-        centre, scale = centre_and_scale(known)
-        seen = (float(known.min()), float(known.max()))
-        return Term(driver=driver.name, shape="line", centre=centre, scale=scale, seen=seen)
-    counts = np.bincount(known.astype(np.int64))
-    common = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), _MOST_CATEGORIES)]
-    shares = {
-        driver.categories[code]: float(counts[code] / counts[common].sum()) for code in common
-    }
-    names = tuple(sorted(shares))
-    return Term(
-        driver=driver.name,
-        shape="categories",
-        categories=names,
-        shares=tuple(shares[name] for name in names),
-    )
-
-
-def blank_means_none(driver: Driver, values: Floats, series: Ints) -> bool:
-    """As in a column of events. The `values` come series by series, in time order."""
-    blank = np.isnan(values)
-    # Blanks before a series' first value may only say that nobody kept a record yet.
-    latest = np.maximum.accumulate(np.where(blank, -1, series))
-    since = blank[latest == series]
-    is_mark = driver.categories is not None or len(np.unique(values[~blank])) == 1
-    return bool(len(since)) and bool(since.mean() > (0.2 if is_mark else 0.5))
-
-
-def delayed_terms(term: Term, season: int) -> Iterator[Term]:
-    """A dip after a promotion, or the heat that a building has stored."""
-    yield replace(term, lags=(1,))
-    if term.shape in ("line", "curve") and season > 2:
-        lags = np.unique(np.linspace(1, season, _MOST_LAGS).round().astype(int))
-        yield replace(term, lags=tuple(lags.tolist()))
+    is_plain = term.shape != "curve" and term.lags == (0,) and not term.harmonics
+    return _NAMED_COST if is_plain and source_of(term.driver) == term.driver else _GUESSED_COST
