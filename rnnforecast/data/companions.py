@@ -9,7 +9,7 @@ import pandas as pd
 from rnnforecast import panel as panels
 from rnnforecast.data.calendars.calendar import Calendar
 from rnnforecast.data.calendars.placement import place
-from rnnforecast.data.columns.identity import number_series
+from rnnforecast.data.columns.identity import number_series, unescaped
 from rnnforecast.data.columns.measures import Measure, read_measure
 from rnnforecast.data.columns.numbers import NumberReader
 from rnnforecast.data.columns.timed_rows import companion_times, plain_settings
@@ -34,7 +34,7 @@ def read_new_series(
     settings = plain_settings(settings)
     table = load(source, settings)
     table, times = companion_times(table, settings, schema.time, schema.time_style, calendar)
-    id_columns = [table.column(name, "the model's --id") for name in schema.ids]
+    id_columns = [unescaped(table.column(name, "the model's --id")) for name in schema.ids]
     series, ids = number_series(id_columns, len(table))
     positions, on = place(calendar, times.wall)
     positions = np.where(on, positions, calendar.floor(times.wall) + 1)[times.codes]
@@ -61,7 +61,9 @@ def read_new_series(
 
 def _drivers(numbers: NumberReader, schema: Schema, grid: Grid, series: Codes) -> Iterator[Driver]:
     def measure(name: str, column: Column | None) -> Measure:
-        return read_measure(numbers, column, categorical=name in schema.categorical)
+        categorical = name in schema.categorical
+        cells = unescaped(column) if column and categorical else column
+        return read_measure(numbers, cells, categorical=categorical)
 
     for name in schema.future:
         given = measure(name, numbers.table.find(name))

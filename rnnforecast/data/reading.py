@@ -15,7 +15,7 @@ from rnnforecast.data.calendars.timeline import (
     place_rows,
 )
 from rnnforecast.data.columns.dates import Times
-from rnnforecast.data.columns.identity import number_series
+from rnnforecast.data.columns.identity import number_series, report_lookalikes
 from rnnforecast.data.columns.measures import flagged_rows, read_measures
 from rnnforecast.data.columns.numbers import NumberReader
 from rnnforecast.data.columns.numeric_times import STEP
@@ -73,6 +73,8 @@ def read_rows(table: Table, settings: ReadSettings, schema: Schema | None) -> tu
     numbers, roles, times = identified(table, settings, schema)
     table = numbers.table
     series, ids = number_series([table.column(name, "--id") for name in roles.id], len(table))
+    for name in roles.id:
+        report_lookalikes(table, table.column(name, "--id"))
     if not roles.target:
         roles = replace(roles, target=find_targets(numbers, roles, series))
     time_columns, style = roles.time, times.style if times else "steps"

@@ -146,3 +146,9 @@ def test_series_that_end_early(read):
     for absent in ("missing", "zero"):
         result = read(frame, inactive_after="5d", absent=absent)
         assert list(result.series) == ["a", "b"] and '"c"' in result.notices["inactive"]
+
+
+def test_a_log_is_not_split_by_its_customers(read):
+    log = ones("2024-01-01", "2024-01-10 23:00", "h")
+    log["customer_id"] = np.random.default_rng(0).integers(0, 40, len(log))
+    assert read(log, freq="daily", aggregate="sum").values == [24] * 10

@@ -19,7 +19,9 @@ ALIASES = [
 ]
 CALENDARS = {alias: pd.date_range("1980-01-01", periods=50, freq=alias) for alias in ALIASES} | {
     "mid-month": pd.date_range("2018-01-01", periods=50, freq="MS") + pd.Timedelta(days=14),
-    "the 30th": pd.DatetimeIndex([pd.Timestamp("2019-01-30") + pd.DateOffset(months=i) for i in range(50)]),
+    "the 30th": pd.DatetimeIndex(
+        [pd.Timestamp("2019-01-30") + pd.DateOffset(months=i) for i in range(50)]
+    ),
     "noon": pd.date_range("2024-01-01 12:00", periods=50),
     "half past": pd.date_range("2024-01-01 00:30", periods=50, freq="h"),
     "six days": pd.bdate_range("2024-01-01", periods=80, freq="C", weekmask="1111110"),

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from rnnforecast.data import read_new_series
@@ -103,3 +104,10 @@ def test_new_series_have_attributes_a_start_and_no_history(read):
         "2024-02-01",
     ]
     assert drivers(panel)["size"] == ["huge", "small"]
+
+
+def test_future_data_may_keep_the_marks_that_guard_a_spreadsheet(read):
+    pd.DataFrame({"id": "'-A", "date": ["2024-01-03"], "offer": "'=x"}).to_csv("next.csv")
+    text = "id,date,y,offer\n-A,2024-01-01,1,=x\n-A,2024-01-02,2,no\n"
+    [offer] = read(text, future="offer", future_data="next.csv").panel.drivers
+    assert (offer.categories, offer.values.tolist()) == (("=x", "no"), [0, 1, 0])

@@ -1,4 +1,5 @@
 """Made-up numbers in the layouts that agencies, banks, shops, loggers and spreadsheets export."""
+# ruff: noqa: E501  (the lines of these files are kept whole)
 
 from dataclasses import dataclass, field
 
@@ -189,6 +190,13 @@ AGENCIES = [
            series=("102001", "394913"), across=(",{t:%F}", ",{v}")),
     Export("Japanese, with a stamp above", HOURS, "2023/2/2 5:40 UPDATE\n\nDATE,TIME,実績(万kW)",
            "{t:%Y/%-m/%-d,%-H:%M},{v:.0f}", encoding="cp932"),
+    Export("years after a word", YEARS, "NAME[]", "{s}[]", series=PLACES, across=(",POP{t:%Y}", ",{v}")),
+    Export("nine rows of details", MONTHS, ",Employed,Jobless\nUnit,000,000\nSeries Type,Trend,Trend\n"
+           "Collection Month,1,1\nSeries Start,Jan-2019,Jan-2019\nNo. Obs,48,48\nSeries ID,A1,A2",
+           "{t:%b-%Y},{v},{w}", target="A1"),
+    Export("sunrise beside the date", DAYS, "date,sunrise,temp", "{t:%F},06:{spread}5,{v}"),
+    Export("a minimum beside the hour", HOURS, "year,month,day,hour,min,max", "{t:%Y,%m,%d,%H},{spread},{v}",
+           target="max"),
 ]
 BANKS = [
     Export("series details in rows", WEEKDAYS, '"Series Description","Yield, 10-year"\n'
@@ -249,6 +257,8 @@ POWER = [
     Export("an hour by another name", HOURS, "OPR_DT,OPR_HR,MW", "{t:%F,%-H},{v}"),
     Export("an hour beside the date", HOURS, "instant,dteday,season,yr,mnth,hr,holiday,cnt",
            "{n},{t:%F},1,0,{t:%-m,%-H},0,{v:.0f}", target="cnt"),
+    Export("a zone's name beside the time", HOURS, "Time Stamp,Time Zone,Name,Load",
+           "{t:%m/%d/%Y %T},E{spread}T,{s},{v}", series=("WEST", "EAST")),
 ]
 LOGGERS = [
     Export("four header rows", MINUTES, '"TOA5","Site","CR1000","1234","Std.32","CPU:a.CR1","55",'
@@ -300,6 +310,14 @@ SHOPS = [
     Export("a week's number and its date", WEEKS, "Week,Week commencing,Orders", "{t:%V,%d/%m/%Y},{v}"),
     Export("single quotes", DAYS, "'date','sales'", "'{t:%F}','{v}'"),
     Export("cells kept as text", DAYS, "sku,date,sales", '="{s}",{t:%F},{v}', series=("007", "08")),
+    Export("a numbered branch last", DAYS, "date,sales,price,branch", "{t:%F},{v:.0f},{w},{s}",
+           series=("1", "2", "3"), target="sales"),
+    Export("parts with one stem", MONTHS, "OrderYear,OrderMonth,Orders", "{t:%Y,%-m},{v}"),
+    Export("a duration beside the date", DAYS, "Date,Visits,Avg. Duration", "{t:%F},{v},00:0{spread}:10"),
+    Export("a second table", DAYS, "Date,Users", "{t:%F},{v}", "\nCountry,Users,Share\n" + "US,5,2\n" * 9),
+    Export("statistics below", DAYS, "Date,Units", "{t:%F},{v}", "Min,1\nMax,9\nMedian,4\nStd dev,2\n"),
+    Export("roubles", DAYS, "Дата;Продажи", "{t:%d.%m.%Y};{v:~.2f} руб."),  # noqa: RUF001
+    Export("line ends converted twice", DAYS, "date,sales\r\r", "{t:%F},{v}\r\r"),
 ]
 SPELLINGS = [
     column("financial years", YEARS, "{t:%Y}-{next:02}"),

@@ -156,3 +156,29 @@ def test_a_damaged_first_row_is_reported_and_not_taken_for_the_header(read):
     result = read(HEADER + "2023-12-32,10,20.5\n" + BODY)
     assert result.series == CLEAN
     assert "line 2" in result.notices["unreadable-time"]
+
+
+@pytest.mark.parametrize(("whole", "cut"), [("17.25", "17.2"), ("17.25", "1"), ("4810", "48")])
+def test_a_last_number_that_stops_short_is_masked(read, daily, whole, cut):
+    result = read(daily([whole] * 40 + [cut]).rstrip())
+    assert len(result.values) == 40 and "line 42" in result.notices["cut-off"]
+    assert len(read(daily([whole] * 40 + [cut])).values) == 41
+
+
+def test_a_second_table_is_reported_and_can_be_chosen(read):
+    text = HEADER + BODY + "\ndate,in,out\n" + BODY
+    assert "--header-row 10" in read(text).notices["second-table"]
+    assert list(read(text, header_row=10).series) == ["in", "out"]
+
+
+def test_tables_side_by_side_with_their_own_dates_are_refused(read, refusal):
+    rows = [f"2024-01-0{day},{day},,2024-02-0{day},{day * day}\n" for day in range(1, 6)]
+    text = "date,a,,date,b\n" + "".join(rows)
+    assert '"date_2"' in refusal(text)
+    assert read(text, time="date_2", target="b").times[0] == "2024-02-01"
+
+
+def test_a_blank_that_is_part_of_an_id_is_not_filled_from_above(read):
+    rows = ["Ontario,Canada", ",Chad", ",Peru", ",Togo"]
+    result = read("province,land,2019,2020,2021\n" + "".join(f"{r},1,2,4\n" for r in rows))
+    assert "filled-down" not in result.notices and len(result.series) == 4

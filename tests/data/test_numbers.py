@@ -35,6 +35,10 @@ USUAL = [str(40 + i % 7) for i in range(30)]
         (" 42 ", 42),
         ("\N{FULLWIDTH DIGIT FOUR}\N{FULLWIDTH DIGIT TWO}", 42),
         ("12 kWh", 12),
+        ("2.5 million", 2.5e6),
+        ("$ -", 0),
+        ("12.-", 12),
+        ("4.1(P)", 4.1),
     ],
 )
 def test_spellings_of_a_number(read, daily, cell, value):
@@ -139,3 +143,21 @@ def test_real_extremes_are_not_sentinels(read, daily, values):
 def test_digits_survive(read, daily):
     values = (1e12 + np.random.default_rng(0).normal(size=50)).tolist()
     assert read(daily([repr(value) for value in values])).values == values
+
+
+@pytest.mark.parametrize("cells", [["$5", "€6"], ["900 B", "2 kB"], ["5 CR", "6 DR"]])
+def test_different_currencies_or_sizes_are_refused(refusal, daily, cells):
+    assert "units differ" in refusal(daily(cells * 3))
+
+
+@pytest.mark.parametrize("cells", [["45%", "0.45"], ["12 kg", "500"]])
+def test_a_unit_on_only_some_cells_gets_a_warning(read, daily, cells):
+    assert cells[1] in read(daily(cells * 3)).notices["mixed-units"]
+
+
+def test_nines_are_a_sentinel_where_nothing_else_is_negative(refusal, daily):
+    assert "--na-value=-999" in refusal(daily([*range(0, 90_000, 900), -999, -999]))
+
+
+def test_dotted_dates_cast_doubt_on_a_point(refusal):
+    assert "--decimal" in refusal("date\ty\n13.01.2024\t1.250\n14.01.2024\t2.500\n")

@@ -154,3 +154,31 @@ def test_labelled_sequences(read):
     assert read(frame.drop(columns="kind"), result.schema, label="kind").values == [None] * 5
     assert read(frame.assign(kind=[2.5] * 3 + [7] * 2), label="kind").panel.states is None
     assert read(frame.assign(kind=[0] * 3 + [1] * 2), label="kind").panel.states == ("0", "1")
+
+
+@pytest.mark.parametrize("slip", ["ZÜRICH", "Zu\N{COMBINING DIAERESIS}rich", "Zürich.", "Zürich\0"])
+def test_a_slip_in_an_id_gets_a_warning(read, stores, slip):
+    frame = stores(["Zürich", "Bern"], 9)
+    frame.loc[4, "store"] = slip
+    result = read(frame)
+    assert slip in result.series and "line 5" in result.notices["similar-ids"]
+
+
+def test_a_row_for_each_month_and_a_column_for_each_year(read):
+    months = pd.date_range("2020", periods=12, freq="MS")
+    rows = [f"{t:%b},{t.month},{12 + t.month if t.month < 4 else ''}\n" for t in months]
+    result = read("Month,2019,2020\n" + "".join(rows))
+    assert (result.values, result.following(1)) == (list(range(1, 16)), ["2020-04-01"])
+
+
+def test_a_row_for_each_month_and_a_column_for_each_day(read):
+    days = pd.date_range("2024-01-01", "2024-04-30")
+    frame = pd.DataFrame({"year": 2024, "month": days.month, "day": days.day, "v": days.dayofyear})
+    result = read(frame.pivot(index=["year", "month"], columns="day", values="v").to_csv())
+    assert result.values == list(range(1, 122)) and "unreadable-time" not in result.notices
+
+
+def test_labelled_rows_of_numbered_steps_are_sequences(read):
+    result = read("t1,t2,t3,kind\n1,2,4,up\n9,7,3,down\n", label="kind")
+    assert result.series == {"1": [1, 1, 1], "2": [0, 0, 0]}
+    assert result.panel.drivers[0].values.tolist() == [1, 2, 4, 9, 7, 3]

@@ -180,3 +180,36 @@ def test_a_mistyped_year_is_pointed_out(refusal, timed):
 def test_the_grid_is_limited(refusal, timed):
     seconds = pd.date_range("2004-01-01", periods=20, freq="s")
     assert "limit" in refusal(timed(seconds.append(seconds + pd.DateOffset(years=20))))
+
+
+def test_hours_show_which_reading_of_their_dates_is_regular(read, timed):
+    hours = pd.date_range("2024-01-01", periods=100, freq="h")
+    for form in ("%d/%m/%Y %H:%M", "%m/%d/%Y %H:%M"):
+        assert read(timed(hours.strftime(form))).times[-1] == "2024-01-05T03:00:00"
+
+
+def test_dates_of_an_unknown_form_do_not_pass_for_steps(read, refusal, timed):
+    text = timed(DAYS.strftime("day %j of %Y"), "label")
+    assert "--time none" in refusal(text)
+    assert read(text, time="none").following(1) == ["41"]
+
+
+@pytest.mark.parametrize(
+    ("trained", "later", "time"),
+    [
+        (["2019/20", "2020/21"], "2009/10", "2009-01-01"),
+        ([f"2020-{week:02}" for week in range(1, 30)], "2021-02", "2021-01-11"),
+    ],
+)
+def test_a_model_remembers_what_the_number_after_a_year_counts(read, timed, trained, later, time):
+    assert read(timed([later]), read(timed(trained)).schema).times == [time]
+
+
+def test_a_53rd_week_that_iso_lacks_shows_weeks_from_sunday(read):
+    result = read("year,week,y\n2014,52,1\n2014,53,2\n2015,1,3\n")
+    assert result.times == ["2014-12-21", "2014-12-28", "2015-01-04"]
+
+
+def test_elapsed_seconds_with_jitter_snap_to_their_step(read, timed):
+    seconds = np.arange(200) / 100 + np.random.default_rng(0).normal(0, 1e-4, 200)
+    assert read(timed(seconds.round(5), "time")).following(1) == ["2.0"]

@@ -110,6 +110,11 @@ def _evenly_spaced(gaps: Ints, wall: Ints, times: Times) -> Calendar | None:
         weekly = rounded < WEEK or commonest(wall // DAY % 7)[1] >= 0.75
         if steady and weekly and share_on(grid(rounded), exactly=False) >= 0.95:
             return grid(rounded)
+    if not times.has_dates and usual_share < 0.5 and finest % STEP:  # elapsed seconds, with jitter
+        step = round(float(f"{np.mean(gaps[gaps < 1.5 * typical]):.2g}"))
+        steady = Calendar("step", step, _phase(wall, step))
+        if share_on(steady, exactly=False) >= 0.95:
+            return steady
     if usual_share > 0.5 and share_on(grid(usual), exactly=True) >= 0.95:
         return grid(usual)
     if usual > finest and usual_share > 0.8 and len(gaps) > 10:

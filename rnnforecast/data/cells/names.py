@@ -1,6 +1,7 @@
 """What a column's name says about its role."""
 
 import re
+from collections.abc import Sequence
 
 from rnnforecast.data.table import folded
 
@@ -24,7 +25,7 @@ _PARTS = {
     "quarter": ("quarter", "qtr", "quartal"),
     "month": ("month", "mo", "mon", "mnth", "mm", "monat", "mes", "mois", "月"),
     "week": ("week", "wk", "kw", "woche", "iso week", "week number", "week no", "week of year"),
-    "day": ("day", "dy", "dd", "tag", "día", "dia", "jour", "日"),
+    "day": ("day", "dy", "dd", "tag", "día", "dia", "jour", "日", "day of month"),
     "yearday": ("doy", "day of year", "dayofyear", "yday"),
     "hour": ("hour", "hr", "hh", "stunde", "hora", "heure", "hour ending", "he", "时"),
     "minute": ("minute", "min", "mi", "mn"),
@@ -46,6 +47,7 @@ def is_only_time_name(name: str) -> bool:
     """Whether a name says time and nothing else: "date", "Time (s)", but not "response time"."""
     words = _words(re.sub(r"[(\[].*", "", name))
     plain = _DATE_WORDS | {"utc", "gmt", "local", "decimal", "s", "ms", "id", "key", "number", "no"}
+    plain |= {"nth", "index", "elapsed", "sec", "seconds"}
     return (is_time_name(" ".join(words)) and set(words) <= plain) or is_step_name(name)
 
 
@@ -74,9 +76,25 @@ def is_id_name(name: str) -> bool:
     return bool(words) and words[-1] in _ID_WORDS and "per" not in words
 
 
+def is_log_key_name(name: str) -> bool:
+    """Whether a column names a party to an event, where a user wants the total over all of them."""
+    return mentions(
+        name, "customer", "client", "user", "order", "invoice", "transaction", "session"
+    )
+
+
 def time_part(name: str) -> str | None:
     """The part of a time that a column of this name holds: "year", "month" and so on."""
     return _PART_NAMES.get(" ".join(_words(name)))
+
+
+def shared_stem(names: Sequence[str]) -> str:
+    """What stands before both "year" and a shorter period, as in OrderYear and OrderMonth."""
+    for stem in (name[:-4] for name in names if name.lower().endswith("year")):
+        parts = {time_part(name.removeprefix(stem)) for name in names if name.startswith(stem)}
+        if parts & {"quarter", "month", "week"}:
+            return stem
+    return ""
 
 
 def is_reference_name(name: str) -> bool:

@@ -13,7 +13,8 @@ MISSING = frozenset({
 })  # fmt: skip
 
 _CURRENCY = (
-    r"(?:(?:US|R|A|C|NZ|HK|S)?\$|[¢-¥₠-₿円元]|zł|Kč|kr\.?|Rs\.?|Fr\.|Rp\.?|RM(?= )|R(?= )|"
+    r"(?:(?:US|R|A|C|NZ|HK|S)?\$|[¢-¥₠-₿円元]|zł|Kč|руб\.?|грн\.?|Ft|TL|kr\.?|Rs\.?|Fr\.|"  # noqa: RUF001
+    r"Rp\.?|RM(?= )|R(?= )|"
     r"USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|RON|TRY|RUB|UAH|BRL|MXN|ARS|"
     r"CLP|COP|ZAR|NGN|KES|EGP|AED|SAR|ILS|HKD|SGD|KRW|TWD|THB|IDR|MYR|PHP|VND|PKR)"
 )
@@ -21,6 +22,7 @@ _SCALES = {"k": 3, "m": 6, "b": 9, "t": 12, "bn": 9, "mn": 6, "mio": 6, "mrd": 9
 _SCALES |= {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
 _CLOSE_UNIT = r"[kMG]?(?:Wh?|V)|[kKMGT]i?B|[km]?g|[kcm]m|ms|ml|hPa|ppm|pcs"
 _FOOTNOTE = re.compile(r"(?<=[\d%]) ?(?:\*+|[†‡#]|\[\w{1,2}\]|\([a-zA-Z]\))$|[.,]--?$")
+_ACCOUNTING_ZERO = re.compile(rf"{_CURRENCY} *-|- *{_CURRENCY}")
 _NUMBER = re.compile(
     r"(?P<open>\()?(?P<bound>[<>]=?|[≤≥])? ?(?P<sign>[-+])? ?"
     rf"(?P<lead>{_CURRENCY}|%)? ?(?P<inner>[-+(])? ?"
@@ -55,6 +57,7 @@ def _match(cell: str) -> re.Match[str] | None:
         cell = "".join(
             str(unicodedata.decimal(c, c)) for c in cell if c not in "\u200b\u200e\u200f"
         )
+    cell = "0" if _ACCOUNTING_ZERO.fullmatch(cell) else cell
     match = _NUMBER.fullmatch(_FOOTNOTE.sub("", cell.removeprefix("=").strip("'\" ")))
     if not match or (match["close"] and match["unit"]):  # (7 rows) is a remark
         return None

@@ -83,8 +83,10 @@ def typed_times(column: Column) -> Times:
     return Times(codes, wall, wall - distinct, zone=zone)
 
 
-def text_times(table: Table, column: Column, date_format: str | None, usual: str | None) -> Times:
-    """`usual` is the style in which a model's training data was written."""
+def text_times(
+    table: Table, column: Column, date_format: str | None, usual: str | None, *, timed: bool = False
+) -> Times:
+    """`usual` is the style of a model's training data. `timed` days have their hours elsewhere."""
     codes, labels = column.distinct
     order = _format_order(date_format) if date_format else None
     if date_format and not order:
@@ -96,7 +98,8 @@ def text_times(table: Table, column: Column, date_format: str | None, usual: str
     clock_codes, clock_texts = _joined(parts, "clock", "bare")
     parsed = [parse_date(text) for text in dates]
     _check_years_given(table, column, dates, parsed)
-    days, style = _choose_order(table, column, parsed, date_codes[codes], order, usual)
+    step = 1 if timed or len(labels) > 3 * len(dates) else None
+    days, style = _choose_order(table, column, parsed, date_codes[codes], order, usual, step)
     clocks = parse_clocks([text or "00:00" for text in clock_texts])
     return Times(codes, *with_clocks(days[date_codes], clocks, clock_codes), style)
 
@@ -228,7 +231,9 @@ def _choose_order(
     codes: Codes,
     given: str | None,
     usual: str | None,
+    step: int | None,
 ) -> tuple[Ints, str]:
+    """`step` is the days that are expected from one date to the next, if that is known."""
     open_orders = {order for date in dates if date and date.orders[1:] for order in date.orders}
     if given or not open_orders:
         return _days(dates, given or "ymd"), _ORDERS[given or "ymd"]
@@ -245,7 +250,7 @@ def _choose_order(
                 f"({table.cite(column, first)}; {table.cite(column, second)}). Write them one way."
             )
     orders = [order for order in orders if _ORDERS[order] == usual] or orders
-    chosen = _most_regular({order: readings[order] for order in orders})
+    chosen = _most_regular({order: readings[order] for order in orders}, step)
     if chosen is None:
         row = int(np.argmax((readings["dmy"] != readings["mdy"])[codes]))
         raise InputError(
@@ -257,9 +262,9 @@ def _choose_order(
     return readings[chosen], _ORDERS[chosen]
 
 
-def _most_regular(readings: dict[str, Ints]) -> str | None:
+def _most_regular(readings: dict[str, Ints], step: int | None) -> str | None:
     """The order whose dates fill a calendar clearly better than any other reading."""
-    fills = {order: _fill(days) for order, days in readings.items()}
+    fills = {order: _fill(days, step) for order, days in readings.items()}
     if "ymd" in fills and len(fills) > 1:
         in_order = [order for order, days in readings.items() if _is_sorted(days)]
         # A two-digit year seldom comes first, unless only that puts the rows in order.
@@ -274,10 +279,10 @@ def _is_sorted(wall: Ints) -> bool:
     return bool(np.all(steps >= 0) or np.all(steps <= 0))
 
 
-def _fill(wall: Ints) -> float:
+def _fill(wall: Ints, step: int | None) -> float:
     """The share of the steps from first to last that have a date."""
     days = np.unique(wall[wall != NO_TIME] // DAY)
     if len(days) < 2:
         return 1.0
-    step = np.quantile(np.diff(days), 0.25, method="lower")
+    step = step or int(np.quantile(np.diff(days), 0.25, method="lower"))
     return min(1.0, float((len(days) - 1) * step / np.ptp(days)))

@@ -1,6 +1,7 @@
 """Which series each row belongs to."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -11,9 +12,12 @@ from numpy.typing import NDArray
 from rnnforecast.data.cells import names
 from rnnforecast.data.cells.numbers import looks_like_number
 from rnnforecast.data.columns.numbers import NumberReader
-from rnnforecast.data.table import Codes, Column
+from rnnforecast.data.table import Codes, Column, Table
+from rnnforecast.notices import warn
 
 Ids = dict[str, NDArray[np.object_]]
+
+ESCAPE = re.compile(r"^'(?=[=@+\-])")
 
 
 def number_series(columns: Sequence[Column], rows: int) -> tuple[Codes, Ids]:
@@ -42,6 +46,33 @@ def _natural_order(labels: pa.Array) -> NDArray[np.uint64]:
     return np.asarray(order.to_numpy())
 
 
+def report_lookalikes(table: Table, column: Column) -> None:
+    """Ids stay as typed, so a slip in one splits its series in two."""
+    codes, labels = column.distinct
+    plain = pc.utf8_lower(pc.utf8_normalize(labels, "NFKD"))
+    keys = pc.dictionary_encode(pc.replace_substring_regex(plain, r"[\pC\s]|\.$", ""))
+    if len(keys.dictionary) == len(labels):
+        return
+    groups = keys.indices.to_numpy()
+    pair = np.flatnonzero(groups == np.bincount(groups).argmax())[:2]
+    examples = "; ".join(table.cite(column, int(np.argmax(codes == code))) for code in pair)
+    warn(
+        "similar-ids",
+        f"{table.where(column)}: ids that differ only in case, spacing or unseen marks are read "
+        f"as separate series ({examples}). If they are one, spell them alike.",
+    )
+
+
+def unescaped(column: Column, known: Iterable[str] = ()) -> Column:
+    """Without the ' that our own CSV puts before a formula, unless the data has it too."""
+    codes, labels = column.distinct
+    if not pc.any(pc.starts_with(labels, "'")).as_py():
+        return column
+    typed = set(known)
+    cells = [cell if cell in typed else ESCAPE.sub("", cell) for cell in labels.to_pylist()]
+    return Column.of_text(column.name, np.array(cells, object)[codes].tolist())
+
+
 def find_id_columns(
     numbers: NumberReader, free: Sequence[Column], times: Codes | None, *, spare_numbers: bool
 ) -> list[Column]:
@@ -55,14 +86,18 @@ def find_id_columns(
     measured = [column for column in numeric if column not in spare]
     spare = spare if measured or spare_numbers else spare[:-1]
     whole = [c for c in spare if _is_code(c) or not all(map(looks_like_number, c.sample))]
-    whole += [c for c in measured[: None if spare_numbers else -1] if _is_code(c)]
+    is_log = bool(numbers.settings.aggregate)
+    if not spare_numbers and (is_log or len(measured) < 2):
+        measured = measured[:-1]
+    whole += sorted(filter(_is_code, measured), key=lambda column: len(set(column.sample)))
     text = [column for column in free if column not in numeric and not column.holds_times]
     named = [c for c in free if c in (*text, *whole) and names.is_id_name(c.name) and _repeats(c)]
+    named = [column for column in named if not (is_log and names.is_log_key_name(column.name))]
     if times is None:
         return named or [column for column in text if _is_in_blocks(column)][:1]
     distinct_times = _count(times.astype(np.int64))
     if distinct_times == rows:
-        return [column for column in named if _is_in_blocks(column) or numbers.settings.aggregate]
+        return [column for column in named if _is_in_blocks(column) or is_log]
     others = [column for column in (*text, *whole[:5]) if column not in named][:20]
     chosen, pairs = _separating([*named, *others], times, distinct_times)
     for size in range(len(chosen), 0, -1):

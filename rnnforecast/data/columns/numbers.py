@@ -26,6 +26,7 @@ from rnnforecast.settings.reading import ReadSettings
 
 _RARE = 0.1
 _TWO_WAYS = re.compile(r"[^.,]*[0-9]([.,])[0-9]{3}[^.,0-9]*")
+_DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.\d{4}")  # goes with decimal commas
 _TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "y": 1.0, "n": 0.0}
 
 
@@ -121,7 +122,8 @@ class NumberReader:
             return self.decimal or "."
         cell, mark = doubtful[0], doubtful[1]
         hundreds = sum(bool(re.fullmatch(r"\D*\d{2,3}\D*", c)) for c in column.sample) >= 3
-        if mark == "." and not hundreds and self.table.delimiter != ";":
+        dotted = (_DOTTED_DATE.match(c.cell(0)) for c in self.table.columns[:30])
+        if mark == "." and not (hundreds or self.table.delimiter == ";" or any(dotted)):
             return "."
         if mark == "," and (hundreds or self.table.delimiter == ","):
             message = f"the comma in {quoted(cell)} marks thousands. If not, use --decimal ','."

@@ -13,15 +13,15 @@ from rnnforecast.notices import notify, warn
 from rnnforecast.panel import Floats
 
 _NINES = re.compile(r"9{2,}(\.9+)?|9\.9+|999\.25|3276[78]|65535|8{4,}|7{4,}")
-_JUDGED_CELLS = 5_000
+_JUDGED_CELLS = 2_000
 
 
 def report_spellings(where: str, labels: pa.Array) -> None:
     """`labels` are the distinct cells of a column of numbers."""
 
-    def matching(pattern: str) -> list[str]:
+    def matching(pattern: str, most: int = _JUDGED_CELLS) -> list[str]:
         found = labels.filter(pc.match_substring_regex(labels, pattern))
-        cells = found[:: max(len(found) // _JUDGED_CELLS, 1)].to_pylist()
+        cells = found[:: max(len(found) // most, 1)].to_pylist()
         return [cell for cell in cells if looks_like_number(cell)]
 
     if bounds := matching(r"^[<>≤≥]=? ?[.,]?\d"):
@@ -31,9 +31,10 @@ def report_spellings(where: str, labels: pa.Array) -> None:
     currencies = {currency_of(cell)[-1:]: cell for cell in worded if currency_of(cell)}
     _check_one_unit(where, list(currencies.values()))
     units = {unit_of(cell).lower().removesuffix("s"): cell for cell in worded if unit_of(cell)}
+    units |= {"%": shares[0]} if (shares := matching("%", 1)) else {}
     if not units:
         return
-    bare = matching(r"^-?[\d.,]*[1-9][\d.,]*$")
+    bare = matching(r"^-?[\d.,]*[1-9][\d.,]*$", 1)
     if bare and all(is_status(unit_of(cell)) for cell in units.values()):
         notify("units", f"{where}: status letters are left off ({listed([*units.values()], 3)}).")
         return
@@ -41,7 +42,7 @@ def report_spellings(where: str, labels: pa.Array) -> None:
     [example] = units.values()
     if bare:
         warn("mixed-units", f"{where}: {listed([example, bare[0]])} are read as in the same unit.")
-    else:
+    elif unit_of(example):
         notify("units", f"{where}: the unit {quoted(unit_of(example))} is left off.")
 
 

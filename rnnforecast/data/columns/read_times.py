@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from rnnforecast.data.cells import names
 from rnnforecast.data.cells.dates import DAY, HOUR, MINUTE, SECOND, parse_clocks
@@ -37,7 +38,11 @@ def read_times(numbers: NumberReader, columns: Sequence[Column], usual: str | No
     clocks = [column for column in columns if is_clock(column) or is_bare_clock(column)]
     parts = _roles([column for column in columns if column not in clocks] or clocks[:1])
     values = {part: part_values(column) for part, column in parts.items() if part != "date"}
-    date = _single(numbers, parts["date"], usual) if "date" in parts else _assembled(values)
+    if "date" in parts:
+        timed = len(set(columns[-1].sample)) > 3
+        date = _single(numbers, parts["date"], usual, timed=timed)
+    else:
+        date = _assembled(values)
     if not date.has_dates:
         raise InputError(
             f"{numbers.table.name}: {listed([column.name for column in columns])} do not make a "
@@ -87,7 +92,9 @@ def _at_clock(days: Ints, column: Column) -> tuple[Ints, Ints | None]:
     return with_clocks(days, parse_clocks(cells), codes)
 
 
-def _single(numbers: NumberReader, column: Column, usual: str | None) -> Times:
+def _single(
+    numbers: NumberReader, column: Column, usual: str | None, *, timed: bool = False
+) -> Times:
     date_format = numbers.settings.date_format
     if column.holds_times:
         return typed_times(column)
@@ -104,7 +111,7 @@ def _single(numbers: NumberReader, column: Column, usual: str | None) -> Times:
         guess = numeric_style(column.name, values[np.isfinite(values)])
         style = date_format or (usual if usual in NUMERIC_STYLES else guess)
         return numeric_times(codes, values, style)
-    return text_times(numbers.table, column, date_format, usual)
+    return text_times(numbers.table, column, date_format, usual, timed=timed)
 
 
 def _assembled(parts: dict[str, Floats]) -> Times:
@@ -118,10 +125,18 @@ def _assembled(parts: dict[str, Floats]) -> Times:
     if "day" in parts:
         known &= days.astype("M8[M]") == months
     elif "week" in parts:
-        first_monday = np.busday_offset(
-            days.astype("M8[Y]") + np.timedelta64(3, "D"), 0, "backward", "Mon"
-        )
         known &= parts["week"] <= 53
-        days = first_monday + 7 * np.nan_to_num(parts["week"] - 1).astype(np.int64)
+        days = _week_starts(days, np.where(known, parts["week"], 1).astype(np.int64))
     codes, wall = pd.factorize(np.where(known, days.view(np.int64) * DAY, NO_TIME))
     return Times(codes, wall)
+
+
+def _week_starts(new_years: NDArray[np.datetime64], weeks: Ints) -> NDArray[np.datetime64]:
+    """ISO weeks, unless a 53rd fits only those that start on Sunday, as in US health data."""
+    years, long = new_years.astype("M8[Y]"), weeks == 53
+    candidates = [
+        np.busday_offset(years + np.timedelta64(3, "D"), 0, "backward", day) + 7 * (weeks - 1)
+        for day in ("Mon", "Sun")
+    ]
+    fitting = (c for c in candidates if np.all((c[long] + 3).astype("M8[Y]") == years[long]))
+    return next(fitting, candidates[0])

@@ -10,6 +10,7 @@ from rnnforecast.data.cells import names
 from rnnforecast.data.cells.kinds import Kind, kind_of
 from rnnforecast.data.columns.coded_times import decoded, summary_rows
 from rnnforecast.data.columns.dates import text_times
+from rnnforecast.data.columns.identity import number_series
 from rnnforecast.data.columns.numbers import NumberReader
 from rnnforecast.data.columns.numeric_times import numeric_style
 from rnnforecast.data.columns.time_parts import (
@@ -20,6 +21,7 @@ from rnnforecast.data.columns.time_parts import (
     is_slot,
 )
 from rnnforecast.data.table import Column, Table
+from rnnforecast.data.wording import listed
 from rnnforecast.errors import InputError
 from rnnforecast.panel import Floats
 
@@ -43,8 +45,36 @@ def find_time_columns(numbers: NumberReader, free: Sequence[Column]) -> list[Col
     if date is None:
         _refuse_unread_dates(numbers, free, clocks)
         return []
+    _refuse_tables_side_by_side(numbers.table, date)
     has_clock = any(re.search(r":(?!00)|[1-9]0?:00", cell[:19]) for cell in date.sample)
-    return [date] if has_clock else [date, *(c for c in within_day if c is not date)]
+    return [date] if has_clock else _with_needed([date], within_day)
+
+
+def _with_needed(date: list[Column], within_day: list[Column]) -> list[Column]:
+    """A sunrise, a duration or a minimum looks like a part of the time, but adds nothing to it."""
+
+    def count(columns: list[Column]) -> int:
+        return int(number_series(columns, len(columns[0].data))[0].max()) + 1
+
+    columns = list(date)
+    for column in (column for column in within_day if column not in date):
+        if names.mentions(column.name, "duration", "avg", "average"):
+            break
+        named = names.is_time_name(column.name) or names.time_part(column.name)
+        doubtful = not named or column.name.lower() == "min"
+        if doubtful and count([*columns, column]) < 1.2 * count(columns):
+            break
+        columns.append(column)
+    return columns
+
+
+def _refuse_tables_side_by_side(table: Table, date: Column) -> None:
+    twin = table.find(f"{date.name}_2") or table.find(f"{date.name}.1")
+    if twin and not twin.data.equals(date.data):
+        raise InputError(
+            f"{table.name}: {listed([date.name, twin.name])} hold different dates, as tables side "
+            "by side do. Choose one with --time, and its values with --target."
+        )
 
 
 def _variety(column: Column) -> int:
@@ -73,12 +103,12 @@ def _without_a_date(
     for chain in _CHAINS:
         if all(part in parts for part in ("year", *chain)):
             daily = chain[-1].endswith("day")
-            return [parts["year"], *(parts[p] for p in chain), *(within_day if daily else [])]
+            return _with_needed([parts[p] for p in ("year", *chain)], within_day if daily else [])
     numeric = _numeric_time_column(numbers, free)
     if numeric is None:
         return []
     dated = numeric_style(numeric.name, _sampled(numbers, numeric)) in ("compact", "serial")
-    return [numeric, *(c for c in within_day if dated and c is not numeric)]
+    return _with_needed([numeric], within_day if dated else [])
 
 
 def _refuse_unread_dates(
@@ -96,6 +126,8 @@ def _refuse_unread_dates(
                 f"{table.where(column)}: cannot read these as dates ({table.cite(column, 0)}). "
                 "Give their form with --date-format, name the time column with --time, "
                 "or take the rows in order with --time none."
+                + " Or name the separator with --delimiter."
+                * (len(table.columns) == 1)
             )
 
 
@@ -144,12 +176,13 @@ def _numeric_time_column(numbers: NumberReader, free: Sequence[Column]) -> Colum
         style = numeric_style(column.name, values)
         stepping = steps[steps != 0]
         even = len(stepping) > 1 and np.mean(np.isclose(stepping, np.median(stepping))) > 0.6
+        rising = even or (len(stepping) > 9 and np.mean(stepping > 0) > 0.9)
         leads = column is numeric[0] or (style == "compact" and values.min() > 1e7)
         leads &= len(numeric) > 1 or len(free) < len(numbers.table.columns)
         if style != "steps" and (names.is_time_name(column.name) or (leads and even)):
             if style in ("compact", "years") or even or names.is_only_time_name(column.name):
                 return column
-        elif names.is_only_time_name(column.name) and (even or not np.any(values % 1)):
+        elif names.is_only_time_name(column.name) and (rising or not np.any(values % 1)):
             counters.append(column)
     return max(counters, key=lambda column: len(set(column.sample)), default=None)
 
@@ -161,4 +194,5 @@ def is_time_like(column: Column) -> bool:
         return is_part(column, part)
     restating = ("weekday", "dayofweek", "day_of_week", "dow", "decimal date", "decimal year")
     stamped = names.is_date_name(column.name) or names.mentions(column.name, "unix", "unixtime")
-    return column.name.lower() in restating or stamped
+    zoned = re.fullmatch(r"(?i)time.?zone|tz|utc.?offset|dst.?(flag)?", column.name)
+    return column.name.lower() in restating or stamped or bool(zoned)

@@ -23,8 +23,9 @@ _SLOT_WORDS = ("period", "periodo", "interval", "slot", "block", "isp", "ptu")
 def find_parts(columns: Sequence[Column]) -> dict[str, Column]:
     """The columns by the part that their names or their cells show them to hold."""
     parts: dict[str, Column] = {}
+    stem = names.shared_stem([column.name for column in columns])
     for column in columns:
-        part = names.time_part(column.name) or spelled_part(column)
+        part = names.time_part(column.name.removeprefix(stem)) or _spelled_part(column)
         if column.name.lower().startswith("mm") and "hour" in parts:
             part = "minute"
         if part and is_part(column, part):
@@ -34,7 +35,7 @@ def find_parts(columns: Sequence[Column]) -> dict[str, Column]:
     return parts
 
 
-def spelled_part(column: Column) -> str | None:
+def _spelled_part(column: Column) -> str | None:
     """The part that cells such as Jan, M01 or Q1 give."""
     cells = column.sample[:48]
     months = [month_number(cell) for cell in cells]
@@ -101,7 +102,7 @@ def is_bare_clock(column: Column) -> bool:
 
 def is_slot(column: Column) -> bool:
     """Whether a column counts off the hours, half hours or quarter hours of each day."""
-    if not names.mentions(column.name, *_HOUR_WORDS, *_SLOT_WORDS) or not is_counted(column):
+    if not names.mentions(column.name, *_HOUR_WORDS, *_SLOT_WORDS) or not _is_counted(column):
         return False
     values = part_values(column)
     counts = np.bincount(values[~np.isnan(values)].astype(np.int64))
@@ -109,7 +110,7 @@ def is_slot(column: Column) -> bool:
     return usual == slots_in_a_day(values) and len(counts) <= 1.05 * usual + 1
 
 
-def is_counted(column: Column) -> bool:
+def _is_counted(column: Column) -> bool:
     return bool(column.sample) and all(
         re.fullmatch(r"[Hh]?\d{1,3}", c, re.A) for c in column.sample
     )

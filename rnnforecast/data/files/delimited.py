@@ -15,7 +15,7 @@ from rnnforecast.data.cells.kinds import Kind, kind_of
 from rnnforecast.data.files.body import trimmed
 from rnnforecast.data.files.dialects import HEAD_BYTES, as_utf8, head_lines, with_delimiter
 from rnnforecast.data.files.layout import find_header
-from rnnforecast.data.table import Column, Table, check_width
+from rnnforecast.data.table import Column, Table, check_width, folded
 from rnnforecast.data.wording import counted, quoted
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn
@@ -23,6 +23,8 @@ from rnnforecast.panel import Ints
 from rnnforecast.settings.reading import ReadSettings
 
 _BLOCK_BYTES = 2**23
+# A line after an empty one and any comments, with a number in the line below it.
+_AFTER_EMPTY_LINE = re.compile(rb"\n\r?\n(?:#[^\n]*\n){0,20}([^#\r\n][^\r\n]*)(?=\r?\n[^\n\d]*\d)")
 _CELLS_THAT_SHOW_A_FORM = 30
 
 
@@ -38,7 +40,8 @@ def read_delimited(name: str, data: bytes, settings: ReadSettings) -> Table:
         header = find_header(name, rows, numbers, settings.header_row)
         first_line = numbers[header.first_row]
         start = sum(len(line.encode()) for line in lines[: first_line - 1])
-        table = _body(name, pa.py_buffer(data)[start:], header.names, delimiter, first_line)
+        stop = _table_end(name, data, start, header.names, delimiter)
+        table = _body(name, pa.py_buffer(data)[start:stop], header.names, delimiter, first_line)
     except (csv.Error, pa.ArrowInvalid) as error:
         raise InputError(f"{name}: not readable as a table ({error}). Check its quotes.") from None
     return trimmed(table)
@@ -53,6 +56,24 @@ def _head_rows(lines: list[str], delimiter: str) -> tuple[list[list[str]], list[
         rows.append(row)
         numbers.append(reader.line_num + 1)
     return rows, numbers
+
+
+def _table_end(name: str, data: bytes, start: int, names: list[str], delimiter: str) -> int:
+    """Where another table starts, with its own header after an empty line, or else the end."""
+    own = set(map(folded, names))
+    for gap in islice(_AFTER_EMPTY_LINE.finditer(data, start, start + HEAD_BYTES), 200):
+        cells = next(csv.reader([gap[1].decode(errors="replace")], delimiter=delimiter))
+        worded = len(cells) > 1 and all(kind_of(cell) is Kind.TEXT for cell in cells[:20])
+        is_new = worded and not own.issuperset(map(folded, cells))
+        if is_new and not data.count(b'"', start, gap.start()) % 2:
+            line = data.count(b"\n", 0, gap.start(1)) + 1
+            warn(
+                "second-table",
+                f"{name}: skipped a second table, from line {line} ({quoted(' '.join(cells))}). "
+                f"Read that one with --header-row {line}.",
+            )
+            return gap.start() + 1
+    return len(data)
 
 
 def _body(name: str, body: pa.Buffer, names: list[str], delimiter: str, first_line: int) -> Table:

@@ -86,7 +86,10 @@ def _given(typed: str) -> str:
 def _sniffed(lines: list[str]) -> str:
     # Quoted text says nothing of the delimiter, and the first few fields say enough.
     shapes = [re.sub(r'"[^"]*"', "text", line[:5000])[:300] for line in lines[-40:]]
-    sample = re.sub(r"[\"'~\\\0]", "", "\n".join(shapes))
+    sample = "\n".join(shapes)
+    if sum(";" in shape or "\t" in shape for shape in shapes) > len(shapes) / 2:
+        sample = re.sub(r"(?<=\d),(?=\d+[^\d,]*(?:[;\t\n]|$))|, ", "", sample)  # decimals, prose
+    sample = re.sub(r"[^,;\t|\n]+", "text", sample)
     dialect = Sniffer().sniff(sample + "\n", delimiters=_DELIMITERS) if sample else None
     if dialect and dialect.delimiter:
         return str(dialect.delimiter)
@@ -102,7 +105,7 @@ def _is_spaced(line: str, header: str) -> bool:
 
 def _is_wrapped(lines: list[str]) -> bool:
     """Whether a spreadsheet took each whole row for one cell, and saved it in quotes."""
-    rows = lines[-20:]
+    rows = lines[:1] + lines[1:][-20:]
     wrapped = all(re.fullmatch(r'".*[,;\t].*"', row[:5000]) for row in rows)
     return wrapped and len(rows) > 1 and kind_of(lines[0].strip('"')) is Kind.TEXT
 

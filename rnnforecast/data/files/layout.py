@@ -9,7 +9,7 @@ from itertools import zip_longest
 import numpy as np
 
 from rnnforecast.data.cells.kinds import Kind, is_value, kind_of, names_a_total
-from rnnforecast.data.cells.names import is_time_name, time_part
+from rnnforecast.data.cells.names import is_only_time_name, is_time_name, time_part
 from rnnforecast.data.table import unique_names
 from rnnforecast.data.wording import counted, quoted
 from rnnforecast.errors import InputError
@@ -105,7 +105,7 @@ def _has_labels(pairs: list[tuple[Kind, Kind]]) -> bool:
 def _counts_up(row: Row) -> bool:
     """Whether a row is a header of years or step numbers, such as: country, 2001, 2002, 2003."""
     numbers = [int(cell) for cell in row[:JUDGED_COLUMNS] if re.fullmatch("[0-9]{1,8}", cell)]
-    if len(numbers) < 3 or kind_of(row[0]) is Kind.NUMBER:
+    if len(numbers) < (2 if is_only_time_name(row[0]) else 3) or kind_of(row[0]) is Kind.NUMBER:
         return False
     gaps = set(np.diff(numbers).tolist())
     years = min(numbers) >= 1800 and max(numbers) <= 2100 and len(gaps) <= 2 and 0 not in gaps
@@ -168,7 +168,8 @@ def _header_rows(rows: list[Row], first: int, kinds: list[Kind]) -> list[int]:
     while block[-1] - 1 in wide:
         block.append(block[-1] - 1)
     named = [i for i in block if not _is_units(rows[i]) and not _holds_values(rows[i], kinds)]
-    timed = [i for i in block if _names_time(rows[i], kinds)]
+    plain = [i for i in block if i == block[0] or is_only_time_name(rows[i][0])]
+    timed = [i for i in block if _names_time(rows[i], kinds) and (i in named or i in plain)]
     full = [i for i in timed if len(rows[i]) > 2 and all(rows[i])]
     named = full[-1:] or timed or named or block  # loggers repeat the names as units
     if not _names_time(rows[named[0]], kinds) and _counts_up(rows[block[0]]):

@@ -23,10 +23,12 @@ _WITHIN_A_YEAR = ({"month"}, {"quarter"}, {"week"}, {"month", "day"})
 
 def lengthened(table: Table, settings: ReadSettings) -> Table:
     """The table in long form, if its headers are dates, months, times of day or numbered steps."""
-    title, headers = _time_headers(table)
+    title, headers = _time_headers(table, is_labelled=bool(settings.label))
     if not headers or any(table.find(name) in headers for name in settings.target):
         return table
     kept = [column for column in table.columns if column not in headers]
+    if all(column is table.find(settings.label or "") for column in kept):
+        kept.insert(0, Column("id", pa.chunked_array([np.arange(1, len(table) + 1)])))
     rows = np.tile(np.arange(len(table)), len(headers))
     columns = [Column.of_codes(c.name, c.distinct[0][rows], c.distinct[1]) for c in kept]
     title, value = unique_names([*(column.name for column in kept), title, "value"])[-2:]
@@ -49,7 +51,7 @@ def lengthened(table: Table, settings: ReadSettings) -> Table:
     return long
 
 
-def _time_headers(table: Table) -> tuple[str, dict[Column, str]]:
+def _time_headers(table: Table, *, is_labelled: bool) -> tuple[str, dict[Column, str]]:
     """A name for what the headers hold, and the time that each column stands for."""
     if len(table.columns) < _FEWEST_DATES or not len(table):
         return "", {}
@@ -67,6 +69,8 @@ def _time_headers(table: Table) -> tuple[str, dict[Column, str]]:
         return "year", dates
     if len(dates) >= max(_FEWEST_DATES, len(columns) // 3) and not (numbered and timed):
         return "time", dates
+    if not timed and len(stemmed := _years_after_a_word(columns)) >= _FEWEST_DATES:
+        return "year", stemmed
     yearly = "year" in parts or (names.is_unnamed(columns[0].name) and is_part(columns[0], "year"))
     months = {column: column.name for column in columns if month_number(column.name)}
     if len(months) == 12 and yearly and not dated:
@@ -77,6 +81,9 @@ def _time_headers(table: Table) -> tuple[str, dict[Column, str]]:
     clocks = {column: column.name for column in columns if looks_like_clock(column.name)}
     if len(clocks) >= _FEWEST_DATES and dated:
         return "clock", clocks
+    stem, steps = _numbered(columns)
+    if is_labelled and not timed and len(steps) > 2 and names.is_only_time_name(stem):
+        return "step", steps
     stem, steps = _numbered(columns[1:])
     if dated and (unit := _unit_of_a_day(stem, steps)):
         return unit, steps
@@ -87,6 +94,14 @@ def _time_headers(table: Table) -> tuple[str, dict[Column, str]]:
         return "step", {column: str(step) for step, column in enumerate(months, 1)}
     enough = _FEWEST_DATES if names.is_only_time_name(stem) else _FEWEST_STEPS
     return ("step", steps) if labelled and len(steps) >= enough else ("", {})
+
+
+def _years_after_a_word(columns: Sequence[Column]) -> dict[Column, str]:
+    """Such as sales_2019 and sales_2020, where one word goes with them all."""
+    matches = ((column, re.fullmatch(r"(\D+)((?:19|20)\d\d)", column.name)) for column in columns)
+    found = {column: match for column, match in matches if match}
+    is_one = len({match[1] for match in found.values()}) == 1 and len(found) > len(columns) / 4
+    return {column: match[2] for column, match in found.items() if is_one}
 
 
 def _numbered(columns: Sequence[Column]) -> tuple[str, dict[Column, str]]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rnnforecast.data.calendars.placement import place
 from rnnforecast.data.cells.dates import HOUR
-from rnnforecast.data.columns.identity import number_series
+from rnnforecast.data.columns.identity import number_series, unescaped
 from rnnforecast.data.columns.measures import Measure, read_measure
 from rnnforecast.data.columns.numbers import NumberReader
 from rnnforecast.data.columns.timed_rows import companion_times, plain_settings
@@ -42,7 +42,7 @@ def read_future(rows: Rows, source: str, ends: Ints) -> FutureRows:
     if not present:
         table.column(rows.roles.future[0], "--future")
     # A file without an id column, such as a weather forecast, holds for every series.
-    keys = {name: column for name in rows.ids if (column := table.find(name))}
+    keys = {n: unescaped(column, ids) for n, ids in rows.ids.items() if (column := table.find(n))}
     groups, labels = number_series(list(keys.values()), len(table))
     theirs = _keyed(labels.values(), int(groups.max()) + 1)
     ours = _keyed((rows.ids[name] for name in keys), len(ends))
@@ -60,7 +60,8 @@ def read_future(rows: Rows, source: str, ends: Ints) -> FutureRows:
     numbers, measures = NumberReader(table, settings), {}
     for name, column in present.items():
         known = rows.measures[name].categories
-        measure = _continuing(read_measure(numbers, column, categorical=known is not None), known)
+        cells = column if known is None else unescaped(column, known)
+        measure = _continuing(read_measure(numbers, cells, categorical=known is not None), known)
         measures[name] = replace(measure, values=measure.values[row])
     future = FutureRows(series, positions[row], measures)
     if not rows.settings.aggregate:
