@@ -1,4 +1,4 @@
-"""Time a batch of 50 small jobs that only predict against a batch of one.
+"""The CPU time of a batch of 50 small jobs that only predict, against a batch of one.
 
     python benchmarks/batch.py
 
@@ -7,12 +7,12 @@ with forecasts that are still being scored.
 """
 
 import argparse
+import os
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -39,10 +39,14 @@ def write_sales(path: Path, days: int, seed: int) -> None:
 
 
 def seconds_of(*arguments: object) -> float:
-    started = time.perf_counter()
+    """CPU time, its workers' included."""
+    before = os.times()
     command = [sys.executable, "-m", "rnnforecast", *map(str, arguments), "--quiet"]
     subprocess.run(command, check=True)
-    return time.perf_counter() - started
+    after = os.times()
+    return (
+        after.children_user + after.children_system - before.children_user - before.children_system
+    )
 
 
 def night(folder: Path, jobs: int, days: int) -> float:

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rnnforecast.api.evaluation import load_numeric
 from rnnforecast.evaluation.backtest import Task, run_task
 from rnnforecast.evaluation.comparison import Comparison
 from rnnforecast.evaluation.folds import windows_at
@@ -12,6 +11,7 @@ from rnnforecast.evaluation.tuning import scaled_loss
 from rnnforecast.jobs.accuracy import RECENT_TIMES
 from rnnforecast.jobs.job import Job
 from rnnforecast.panel import Panel
+from rnnforecast.pipeline import model_file
 from rnnforecast.pipeline.model import Model
 
 _ORIGINS = 4
@@ -37,14 +37,14 @@ def challenge(job: Job, holder: Model, cutoff: int, panel: Panel) -> Verdict:
     cutoffs = np.unique(end - judged + judged * np.arange(_ORIGINS) // _ORIGINS)
     if not len(windows_at(panel, cutoffs[:1])):
         return _UNDECIDED
-    init = load_numeric(job.training.init, "init")
     task = Task(
         panel=panel, cutoffs=cutoffs, horizon=plan.horizon, settings=job.training, output=job.output
     )
     old = _comparison(replace(task, init=holder, trains=False), plan.naive_lag)
     if not (points := np.isfinite(old.actual).sum()):
         return _UNDECIDED
-    new = _comparison(replace(task, init=init.model if init else None), plan.naive_lag)
+    start = model_file.load(job.training.init).model if job.training.init else None
+    new = _comparison(replace(task, init=start), plan.naive_lag)
     old_error, new_error = (scaled_loss(each, job.training.loss) for each in (old, new))
     return Verdict(
         new_error <= old_error,

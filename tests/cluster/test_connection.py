@@ -46,7 +46,7 @@ def test_an_unreachable_scheduler_is_a_clear_error(cli, data, monkeypatch, accep
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
         error = cli("forecast", data, "--scheduler", address, "--output", "out", expect=2).err
     assert f"Cannot join --scheduler {address}: no Dask scheduler answers" in error
-    assert os.listdir() == [data]
+    assert list(Path().iterdir()) == [Path(data)]
 
 
 def test_no_workers_and_then_no_scheduler_are_errors_not_hangs(start_dask, monkeypatch):

@@ -1,6 +1,5 @@
 """Forecasts from a cluster whose workers have no torch are those of one process."""
 
-import os
 from pathlib import Path
 
 import numpy as np
@@ -59,7 +58,7 @@ def test_any_layout_gives_the_forecasts_of_one_process(cli, dask, frame, layout)
     save(frame, layout)
     run = compare(cli, dask, "forecast", "data")
     assert len(run.table) == 12 * 14 and run.err.count("Frequency: daily") == 1
-    assert os.listdir() == ["data"]
+    assert list(Path().iterdir()) == [Path("data")]
 
 
 @pytest.mark.parametrize(
@@ -99,7 +98,7 @@ def test_a_folder_of_parts_is_replaced_whole(cli, dask, frame, output, read):
     for rows, count in ((1, 12), (400, 2)):
         cli("forecast", "data", *dask.options, "--partition-rows", rows, "--output", output)
         parts = sorted(Path("out").glob("part-*"))
-        assert len(parts) == count == len(os.listdir("out")) - 1
+        assert len(parts) == count == len(list(Path("out").iterdir())) - 1
     found = pd.concat(map(read, parts)).astype({"date": "M8[s]"})
     expected = rnnforecast.forecast("data").astype({"date": "M8[s]"})
     assert_same(*(table.set_index(["store", "date"]).sort_index() for table in (found, expected)))
@@ -114,7 +113,7 @@ def test_a_bad_row_is_cited_by_its_file_and_line_and_the_last_output_stays(cli, 
         file.write("s5,03/02/2024,1\n")
     assert "line 14 of data/2024-02-03.csv" in cli(*words, expect=2).err
     assert {path: path.read_bytes() for path in Path("out").iterdir()} == before
-    assert sorted(os.listdir()) == ["data", "out"]
+    assert sorted(Path().iterdir()) == [Path("data"), Path("out")]
 
 
 def test_stale_data_writes_nothing_and_an_alert_writes_first(cli, dask, frame):

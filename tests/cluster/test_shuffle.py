@@ -1,4 +1,3 @@
-import os
 from pathlib import Path
 
 import numpy as np
@@ -44,7 +43,7 @@ def test_the_drafts_of_a_killed_run_are_cleared_and_those_of_a_live_one_are_not(
         abandoned.mkdir()
         with workspace(Path()):
             assert live.exists() and not abandoned.exists()
-    assert not os.listdir()
+    assert not any(Path().iterdir())
 
 
 def test_parts_that_another_program_wrote_are_not_replaced():
