@@ -42,7 +42,7 @@ def predict_newcomers(
     if len(known := np.flatnonzero(np.isin(series_keys(new), series_keys(panel)))):
         raise InputError(
             f"--new-series: the data already has a history of "
-            f"{listed([new.name(index) for index in known])}. Plain `predict` forecasts from it."
+            f"{listed([*map(new.name, known.tolist())])}. Plain `predict` forecasts from it."
         )
     absent = [d.name for d in new.drivers if d.role == "future" and np.isnan(d.values).all()]
     if absent:

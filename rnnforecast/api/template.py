@@ -36,7 +36,8 @@ def future_template(
     with collected(forward=False):
         steps, times = panel.calendar.following(panel.ends, make_plan(panel, asked).horizon)
     series = np.repeat(np.arange(len(panel)), steps.shape[1])
-    table = {name: ids[series] for name, ids in panel.ids.items()} | {panel.time_name: times}
+    table: dict[str, Any] = {name: ids[series] for name, ids in panel.ids.items()}
+    table[panel.time_name] = times
     keys = list(table)
     for driver in (driver for driver in panel.drivers if driver.role == "future"):
         values = values_ahead(panel, driver, steps).ravel()

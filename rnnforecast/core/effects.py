@@ -22,7 +22,7 @@ _LEVEL_ROWS = 128
 _SLOW_SHARE = 0.75
 _OUTLYING = 3  # deviations, past which a row counts for less
 _WIDEST_OWN = 8  # columns of a term whose effect may differ between series
-_OWN_COST = 3.0
+_OWN_COST = 5.0
 
 
 def fit_effects(

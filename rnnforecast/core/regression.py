@@ -33,7 +33,8 @@ class Moments:
         """A regression starts at each of the rows `firsts`."""
         parts = np.split(design, firsts[1:])
         cross = np.add.reduceat(design * response[:, None], firsts)
-        return cls(np.array([part.T @ part for part in parts]), cross, response @ response, freedom)
+        gram = np.array([part.T @ part for part in parts])
+        return cls(gram, cross, float(response @ response), freedom)
 
 
 def choose_priors(moments: Moments, blocks: Sequence[Block]) -> Floats:

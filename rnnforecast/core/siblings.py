@@ -64,8 +64,8 @@ class Siblings:
         if not len(order):
             return levels
         random = np.random.default_rng(0)
-        ranks = np.interp(sizes, self.sizes[order], np.arange(len(order)))
-        ranks = np.rint(ranks + random.uniform(-2, 2, DRAWS)).clip(0, len(order) - 1).astype(int)
+        places = np.interp(sizes, self.sizes[order], np.arange(len(order)))
+        ranks = np.rint(places + random.uniform(-2, 2, DRAWS)).clip(0, len(order) - 1).astype(int)
         noise = np.sort(self.noise[order], axis=1)  # gaps last
         steps = (_evenly(random) * np.isfinite(noise).sum(axis=1)[ranks]).astype(int)
         return self.parts.join(levels, noise[ranks, steps])

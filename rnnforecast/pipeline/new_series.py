@@ -5,6 +5,7 @@ curve of its first steps, and how far series have differed from what their attri
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -57,8 +58,8 @@ def predict_new(
         study = _Study(model, others, new.select(rows[-1]), horizon)
         parts.append(study.forecast(output, is_whole=not np.nansum(values % 1), threads=threads))
     forecast, order = stacked(parts), np.argsort(np.concatenate(rows))
-    arrays = {name: v[order] for name, v in vars(forecast).items() if isinstance(v, np.ndarray)}
-    return replace(forecast, **arrays)
+    rest: dict[str, Any] = {k: v[order] for k, v in vars(forecast).items() if k != "levels"}
+    return replace(forecast, **rest)
 
 
 class _Study:

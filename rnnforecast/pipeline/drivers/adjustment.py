@@ -57,7 +57,7 @@ def adjust(
     if drivers is None:
         return Adjustment(replace(panel, drivers=()))
     dated = drivers.dated(panel, horizon)
-    plain = replace(dated, drivers=tuple(_input(dated, channel) for channel in drivers.inputs))
+    plain = replace(dated, drivers=tuple(_input(dated, one, drivers) for one in drivers.inputs))
     effects = drivers.effects
     if effects is None:
         return Adjustment(plain)
@@ -80,7 +80,7 @@ def adjust(
 
 def is_closed(closers: Sequence[Term], panel: Panel, horizon: int) -> np.ndarray:
     """For each point from each series' start to a horizon past its end."""
-    return design(closers, panel, *_points(panel, horizon)).any(axis=1)
+    return design(closers, panel, *_points(panel, horizon)).sum(axis=1) > 0
 
 
 def _points(panel: Panel, horizon: int) -> tuple[Ints, Ints]:
@@ -129,11 +129,13 @@ def _units(effects: Effects, panel: Panel, windows: Windows | None) -> Floats:
     return np.where(places < 0, units_of(panel, known), effects.units[places])
 
 
-def _input(panel: Panel, channel: Channel) -> Driver:
+def _input(panel: Panel, channel: Channel, drivers: Drivers) -> Driver:
     driver = next((driver for driver in panel.drivers if driver.name == channel.name), None)
     if driver is None:
         return Driver(channel.name, "static", np.full(len(panel), np.nan), channel.categories)
     if channel.categories is None:
-        return replace(driver, values=standardise(driver.values, channel), categories=None)
+        reaches = (term.reach for term in drivers.candidates if term.driver == channel.name)
+        values = driver.values.clip(*next(reaches, (-np.inf, np.inf)))
+        return replace(driver, values=standardise(values, channel), categories=None)
     codes = recode(driver.values, driver.categories or (), channel.categories)
     return replace(driver, values=codes, categories=channel.categories)

@@ -29,7 +29,7 @@ class Attributes:
             if len(odd := np.flatnonzero(group < 0)):
                 notify(
                     "unseen-category",
-                    f"{listed([new.name(index) for index in odd])}: {quoted(name)} is blank, or "
+                    f"{listed([*map(new.name, odd.tolist())])}: {quoted(name)} is blank, or "
                     "unlike that of the existing series. It is left out of the forecast.",
                 )
 

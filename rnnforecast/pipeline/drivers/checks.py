@@ -46,7 +46,7 @@ def _gap(panel: Panel, driver: Driver, steps: Ints) -> str | None:
     if not len(series):
         return None
     positions = np.unique((panel.ends[:, None] + steps)[missing])
-    names = listed(list(dict.fromkeys(panel.name(index) for index in series)), _NAMED)
+    names = listed(list(dict.fromkeys(map(panel.name, series.tolist()))), _NAMED)
     return f"{quoted(driver.name)} is missing for {names} {_when(panel, positions)}."
 
 

@@ -131,7 +131,7 @@ def _calendar_columns(grid: Calendar, positions: Ints) -> Iterator[Column]:
     if step < DAY:
         yield f"{CALENDAR} hour", _hours(grid, positions)
     if step <= DAY:
-        yield f"{CALENDAR} weekday", _labels(days.dayofweek)
+        yield f"{CALENDAR} weekday", _labels(days.day_of_week)
         yield f"{CALENDAR} day of the month", _labels(days.day)
     if step <= WEEK:
         month = first.astype("M8[M]")

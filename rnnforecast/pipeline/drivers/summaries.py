@@ -53,12 +53,13 @@ def _of_column(effects: Effects, terms: Sequence[Term]) -> Iterator[str]:
     name = quoted(terms[0].driver)
     categories = next((term.categories for term in terms if term.categories), ())
     measure = next((term for term in terms if term.shape in ("line", "curve")), None)
+    values: Floats
     if measure is None:
         has_blank = any(term.shape == "blank" for term in terms)
-        values = np.append(np.arange(len(categories) or 1), [np.nan] * has_blank)
+        values = np.append(np.arange(len(categories) or 1, dtype=float), [np.nan] * has_blank)
     else:
         values = _TENTH_OFF if measure.relative else np.linspace(*measure.seen, 41)
-    curves = {(0,): np.zeros(len(values))}
+    curves: dict[tuple[int, ...], Floats] = {(0,): np.zeros(len(values))}
     for term, coefficients in effects.coefficients(np.arange(len(effects.keys))):
         if term in terms and not term.harmonics:
             part = term.columns(values, categories) @ coefficients.mean(axis=0)

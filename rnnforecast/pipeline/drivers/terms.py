@@ -123,7 +123,7 @@ def blocks_of(terms: Sequence[Term]) -> list[Block]:
 
 
 def _cost(term: Term) -> float:
-    if term.lead is not None:
-        return 2 * _GUESSED_COST  # its lag was the best of many
-    is_plain = term.shape != "curve" and term.lags == (0,) and not term.harmonics
+    if term.lead is not None or term.harmonics:
+        return 2 * _GUESSED_COST  # the best of many lags, or of many shapes
+    is_plain = term.shape != "curve" and term.lags == (0,)
     return _NAMED_COST if is_plain and source_of(term.driver) == term.driver else _GUESSED_COST
