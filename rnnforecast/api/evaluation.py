@@ -37,6 +37,7 @@ from rnnforecast.settings.plots import PlotSettings
 from rnnforecast.settings.reading import ReadSettings
 
 _WORST = 10
+_OF_FORECASTING = ("targets", "unused-columns")  # notices that would puzzle the user of `score`
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -150,7 +151,11 @@ def score(
         asked = remembered_reading(trained, options) if trained else ReadSettings.pick(options)
         stored = read_forecast(forecast, asked, task.shape if task else None)
         options = options if trained else stored.reading(asked).given()
-        dataset, reading = _read(actuals, options, trained)
+        with collected(forward=False) as remarks:
+            dataset, reading = _read(actuals, options, trained)
+        for remark in remarks:
+            if remark.code not in _OF_FORECASTING:
+                remark.tell()
         panel, source = dataset.panel, source_name(dataset.sources)
         comparison: Comparison | AnswerComparison
         if trained and task:

@@ -43,13 +43,13 @@ class Gradient(Trace):
 def gradient_flow(
     sizes: Sequence[Floats], stride: int, *, cell: str, unit: str, pools: bool = False
 ) -> Gradient | None:
-    """From each window's sizes, latest first and `stride` steps apart. None if all are zero.
+    """From each window's sizes, latest first and `stride` steps apart. None if there is no curve.
 
     A network that `pools` its states has a short path from its answer to every step.
     """
     # A gradient that overflowed is as large as any.
     rows = [np.nan_to_num(size, nan=1e38, posinf=1e38) for size in sizes if size[0] != 0]
-    if not rows:
+    if max(map(len, rows), default=0) < 2:
         return None
     table = _side_by_side(rows, np.nan)
     # Summed, as training sums them: a rare event that is long remembered would escape a median.

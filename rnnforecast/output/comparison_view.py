@@ -13,13 +13,15 @@ from rnnforecast.pipeline.shapes.scoring import TITLES
 from rnnforecast.settings.output import DEFAULT_LEVELS
 
 _MOST_LINES, _SAMPLED_LINES = 14, 8
-_WORST = 5
+_WORST = 8
 _BAR = 12
 
 
 def show_comparison(comparison: Comparison | AnswerComparison) -> None:
     console, series = stdout_console(), comparison.scores["series"]
-    worst = f"The {_WORST} worst of {series:,} series" if series > _WORST else "By series"
+    worst = (
+        f"The {_WORST} worst of {series:,} series" if series > _WORST else "By series, worst first"
+    )
     parts = [
         ("By fold", "cutoff", comparison.by_fold()),
         ("By steps ahead", "step", comparison.by_step()),
@@ -51,8 +53,9 @@ def series_verdict(comparison: Comparison) -> str:
     won, count = comparison.series_won(), comparison.scores["series"]
     if won is None or count < 2:
         return ""
+    some = "all" if won == count else f"{won:,} of the"
     rule = BASELINES["seasonal_naive" if comparison.naive_lag > 1 else "naive"]
-    return f"The network did better than {rule} in {won:,} of the {count:,} series."
+    return f"The network did better than {rule} in {some} {count:,} series."
 
 
 def breakdown_table(key: str, entries: list[Entry], naive_lag: int) -> Table:

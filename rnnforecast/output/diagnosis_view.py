@@ -18,7 +18,7 @@ TITLES = {
     "gradient": "Gradient through the recurrence",
     "attention": "Where attention looks",
 }
-UNMEASURED = "No gradient could be measured: the answer does not depend on the recurrence here."
+UNMEASURED = "No gradient could be measured: the history is constant, or too short."
 
 _FROM_DATES = {"holidays": "Public holidays", "calendar": "The calendar"}
 _ROWS = 7

@@ -5,6 +5,7 @@ import pandas as pd
 from rich.console import Console
 from rich.table import Table
 
+from rnnforecast.evaluation.memory import step_name
 from rnnforecast.output.tables import Prediction
 from rnnforecast.output.terminal import new_table, plain, stdout_console
 from rnnforecast.output.terminal_chart import Band, forecast_chart
@@ -52,7 +53,8 @@ def _show_sums(console: Console, sums: Prediction, horizon: int) -> None:
         spread = float(np.ptp(cells))
         texts = (number(cell, spread=spread) for cell in cells)
         table.add_row(plain(sums.panel.name(row)), str(time), *texts)
-    console.print(f"\nThe sum over the next {counted(horizon, 'step')}", style="bold")
+    span = counted(horizon, step_name(sums.panel.calendar))
+    console.print(f"\nThe sum over the next {span}", style="bold")
     console.print(table)
     if count > _ROWS_SHOWN:
         console.print(f"\nFor all {count:,} rows, add --output FILE.", style="dim")

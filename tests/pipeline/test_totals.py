@@ -164,7 +164,7 @@ def test_series_that_end_early_are_added_from_a_common_origin(chain):
 
 
 @pytest.mark.parametrize(
-    ("options", "words"), [([], "This shows 3 of 5 series"), (["--horizon-total"], "next 14 steps")]
+    ("options", "words"), [([], "This shows 3 of 5 series"), (["--horizon-total"], "next 14 days")]
 )
 def test_a_terminal_shows_the_total(cli, chain, monkeypatch, options, words):
     chain.to_csv("sales.csv", index=False)

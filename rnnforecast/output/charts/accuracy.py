@@ -51,7 +51,7 @@ def draw_error_by_step(comparison: Comparison, unit: str, axes: Axes) -> None:
             label=name,
         )
     axes.set(xlabel=f"{unit.capitalize()}s ahead", ylabel="MASE" if scaled else "Average miss")
-    axes.set_ylim(bottom=0)
+    axes.set_ylim(0, 1.08 * axes.get_ylim()[1])
     number_ticks(axes.xaxis, whole=True)
     number_ticks(axes.yaxis)
     legend_above(axes)

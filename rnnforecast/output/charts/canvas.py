@@ -105,7 +105,7 @@ def legend_above(axes: Axes) -> None:
 
 
 def number_ticks(axis: Axis, *, whole: bool = False) -> None:
-    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1))
+    axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1))
     axis.set_major_formatter(_Numbers())
 
 

@@ -25,7 +25,7 @@ from rnnforecast.output.charts.canvas import (
 from rnnforecast.output.diagnosis_view import TITLES, driver_title
 from rnnforecast.output.text import percent
 
-_FLOOR = 1e-8  # of the gradient's axis
+_FLOOR = 1e-6  # of the gradient's axis
 _MOST_BARS = 12
 
 

@@ -76,7 +76,8 @@ def draw_history(panel: Panel, axes: Axes, index: int, *, shown: int | None = No
     values = panel.series(index)[-(shown or 0) :]
     x, y = _thinned(places(panel, panel.ends[index] + 1 + np.arange(-len(values), 0)), values)
     style = "default" if panel.states is None else "steps-mid"
-    axes.plot(x, y, color=INK, lw=1.1, label="Actual", drawstyle=style)
+    name = None if np.isnan(y).all() else "Actual"
+    axes.plot(x, y, color=INK, lw=1.1, label=name, drawstyle=style, zorder=2.5)
     gaps = np.isnan(np.r_[np.nan, y, np.nan])
     alone = gaps[:-2] & ~gaps[1:-1] & gaps[2:]  # a line needs two points
     axes.plot(x[alone], y[alone], ".", color=INK)

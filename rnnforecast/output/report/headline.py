@@ -51,7 +51,7 @@ def _forecast_tiles(scores: Scores) -> list[Tile]:
     own, found = scores["metrics"]["model"], []
     if scores["by_target"]:  # their units differ, so a sum of their errors would mean nothing
         if own["mase"] is not None:
-            meaning = "1 is how a simple rule did, one step ahead, on the history (MASE)"
+            meaning = "1 is how a simple rule did on the history (MASE)"
             found.append(Tile(number(own["mase"]), "Scaled error", meaning))
     else:
         found.append(Tile(number(own["mae"]), "Average miss", "in the data's own units (MAE)"))
@@ -59,7 +59,7 @@ def _forecast_tiles(scores: Scores) -> list[Tile]:
             found.append(Tile(percent(own["wape"]), "Relative miss", "of the actual total (WAPE)"))
         if own["wape"] and own["mae"]:
             lean = own["wape"] * own["bias"] / own["mae"]
-            meaning = f"forecasts ran {'high' if lean > 0 else 'low'} on the whole"
+            meaning = f"forecasts ran {'high' if lean > 0 else 'low'} overall"
             found.append(Tile(f"{lean:+.1%}".replace("-", "\N{MINUS SIGN}"), "Bias", meaning))
     if (held := own["coverage_80"]) is not None:
         found.append(Tile(f"{held:.0%}", "Inside the 80% interval", "of the actual values"))

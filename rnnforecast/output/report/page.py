@@ -143,7 +143,8 @@ def _backtest(findings: Findings) -> dict[str, Any] | None:
     comparison, panel = findings.replay.comparison, findings.panel
     tried = [index for index in findings.shown if index in comparison.windows.series]
     tried = tried[:2] or comparison.windows.series[:1].tolist()
-    folds, worst, lag = comparison.by_fold(), comparison.worst_series(10), comparison.naive_lag
+    folds = [fold | {"cutoff": _when(fold["cutoff"])} for fold in comparison.by_fold()]
+    worst, lag = comparison.worst_series(10), comparison.naive_lag
     draw_folds = partial(accuracy.draw_folds, comparison, (80, 95))
     return {
         "forecaster": findings.replay.forecaster,
