@@ -5,15 +5,16 @@ from typing import Protocol
 
 import numpy as np
 
-from rnnforecast.core.sequences.signals import Signals, Singles, encode, phases, recode
-from rnnforecast.core.sequences.task import Task
+from rnnforecast.core.sequences.signals import Signals, Singles, compress, encode, phases, recode
+from rnnforecast.core.sequences.task import Outline, Task
 from rnnforecast.core.windows import Windows
 from rnnforecast.panel import Floats, Ints, Panel, gather
 
 Random = np.random.Generator | None  # given in training, to vary the examples
 
 _TRIM = 0.1  # the most that training cuts from either end of a sequence
-_NOISE = 0.1
+_NOISE, _DEPARTURE_NOISE = 0.1, 0.5
+_OUTLINED = 2_000_000  # readings that are enough to tell the usual sequence
 _RECENT_STATES, _RECENT_CYCLES = 32, 8
 
 
@@ -27,7 +28,11 @@ class Examples(Protocol):
 
 
 class WholeSequences:
-    """Readings spread evenly over each sequence, so that any length costs the same."""
+    """Readings spread evenly over each sequence, so that any length costs the same.
+
+    The inputs end with each reading's departure from the usual sequence, since classes often
+    differ by little beside the shape that they share.
+    """
 
     lookback, span, hints = 0, 1, 0
 
@@ -38,14 +43,13 @@ class WholeSequences:
         self.signals = Signals(panel, task.channels, "past", "future")
 
     def inputs(self, windows: Windows, random: Random = None) -> Singles:
-        series, signals = windows.series, self.signals
-        lengths = self.lengths[series, None]
-        even = np.tile(np.linspace(0, 1, self.task.readings), (len(series), 1))
-        places = even
+        series, signals, usual = windows.series, self.signals, self.task.outline
+        assert usual is not None
+        places = even = np.linspace(0, 1, self.task.readings)
         if random is not None:
             head, tail = random.uniform(-_TRIM, _TRIM, (2, len(series), 1)).clip(min=0)
             places = head + even * (1 - head - tail)
-        index = self.stops[series, None] - lengths + np.rint(places * (lengths - 1)).astype(int)
+        index = self._index(series, places)
 
         values = signals.at(series, index)
         seen = ~np.isnan(values)
@@ -53,11 +57,31 @@ class WholeSequences:
         level = np.nansum(values, axis=1, keepdims=True) / count
         changes = [signals.changes(series, index, w, causal=False) for w in self.task.blocks]
         measured = _joined([values, values - level, *changes])
+        departures = np.nan_to_num((self._outlines(series) - usual.centre) / usual.scale)
         if random is not None:
             measured += _NOISE * random.standard_normal(measured.shape, np.float32)
-        size = np.log(lengths / self.task.readings)[..., None]
+            departures += _DEPARTURE_NOISE * random.standard_normal(departures.shape, np.float32)
+        size = np.log(self.lengths[series, None, None] / self.task.readings)
         position = np.cos(np.pi * places[..., None] * np.arange(1, 5))
-        return _joined([measured, ~seen, position, size, self.static[series, None]])
+        static = self.static[series, None]
+        return _joined([measured, ~seen, position, size, static, compress(departures)])
+
+    def usual_outline(self) -> Outline:
+        count, width = len(self.lengths), self.task.readings * self.signals.totals.shape[1]
+        some = np.arange(0, count, -(-count // max(100, _OUTLINED // max(width, 1))))
+        outlines = np.ma.masked_invalid(self._outlines(some).astype(np.float64))
+        spread = outlines.std(axis=0).filled(0)
+        # Where the sequences happen to agree, a small departure must not pass for a huge one.
+        scale = spread + spread.mean(axis=0) / 10 + 1e-3
+        return Outline(centre=outlines.mean(axis=0).filled(0), scale=scale)
+
+    def _outlines(self, series: Ints) -> Singles:
+        values = self.signals.at(series, self._index(series, np.linspace(0, 1, self.task.readings)))
+        return np.concatenate([values, np.diff(values, axis=1, prepend=values[:, :1])], axis=-1)
+
+    def _index(self, series: Ints, places: Floats) -> Ints:
+        lengths = self.lengths[series, None]
+        return self.stops[series, None] - lengths + np.rint(places * (lengths - 1)).astype(np.int64)
 
 
 class AlignedSteps:

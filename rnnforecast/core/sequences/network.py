@@ -12,6 +12,9 @@ from rnnforecast.core.sequences.task import Task
 class SequenceNetwork(nn.Module):
     """With one label for a sequence it reads both ways and pools; otherwise it answers each step.
 
+    A sequence's class also gets a linear term in its departures from the usual sequence, which
+    learns "higher in the evening" from fewer examples than the recurrence needs.
+
     Each of the `hints` is a share for every class, which the network may add to its scores. That
     lets "the same as usual" be learned once, not once for each class.
     """
@@ -27,6 +30,9 @@ class SequenceNetwork(nn.Module):
         self.layers = _stack(architecture, dropout)
         if pools:
             self.backward = nn.ModuleDict({"layers": _stack(architecture, dropout)})
+        if task.outline and task.classes:
+            width = task.outline.centre.size // task.patch
+            self.direct = zeroed(nn.Linear(width, task.outputs, bias=False))
         self.dropout = nn.Dropout(dropout)
         self.output = zeroed(nn.Linear((6 if pools else 1) * hidden, task.outputs + hints))
 
@@ -46,6 +52,8 @@ class SequenceNetwork(nn.Module):
         if hints := gates.shape[-1]:
             shares = inputs[..., : hints * classes].unflatten(-1, (hints, classes))
             scores = scores + (gates[..., None] * shares).sum(-2)
+        if self.task.outline and self.task.classes:
+            scores = scores + self.direct(self.dropout(self.task.departures(inputs)))
         return scores
 
 

@@ -34,6 +34,8 @@ def forward(
     if hints := gates.shape[-1]:
         shares = inputs[..., : hints * classes].reshape(*gates.shape, classes)
         scores = scores + np.einsum("wsh,wshc->wsc", gates, shares)
+    if task.outline and task.classes:
+        scores = scores + linear(weights, "direct", task.departures(inputs))
     return scores
 
 
@@ -63,5 +65,5 @@ def pooled(task: Task, scores: Floats) -> Floats:
 
 def sharpened(weights: Weights, factor: float) -> Weights:
     """The same network with its scores multiplied, which calibrates its probabilities."""
-    scale = np.float32(factor)
-    return weights | {name: scale * weights[name] for name in ("output.weight", "output.bias")}
+    last = (name for name in weights if name.startswith(("output.", "direct.")))
+    return weights | {name: np.float32(factor) * weights[name] for name in last}

@@ -47,13 +47,13 @@ def recode(codes: Floats, names: Sequence[str], known: Sequence[str]) -> Floats:
     return table[np.nan_to_num(codes, nan=-1).astype(np.int64)]
 
 
-def _compress(values: np.ndarray) -> np.ndarray:
+def compress(values: np.ndarray) -> np.ndarray:
     """Leaves ordinary values as they are, and keeps an outlier from swamping the network."""
     return 3 * np.arcsinh(values / 3)
 
 
 def standardise(values: Floats, channel: Channel) -> Floats:
-    return _compress((values - channel.centre) / channel.scale)
+    return compress((values - channel.centre) / channel.scale)
 
 
 def encode(panel: Panel, channels: Sequence[Channel], *roles: str) -> Singles:

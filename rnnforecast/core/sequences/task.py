@@ -3,7 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from rnnforecast.core.arrays import Array
+from rnnforecast.panel import Floats
+
 Shape = Literal["label", "aligned", "categorical"]
+
+_USUAL_COLUMNS = 48  # more are each made smaller, so that one learning rate suits any number
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,6 +19,14 @@ class Channel:
     centre: float = 0.0
     scale: float = 1.0
     categories: tuple[str, ...] | None = None  # those that have an input of their own
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Outline:
+    """The usual sequence: [reading, column] of each channel's values, then of their changes."""
+
+    centre: Floats
+    scale: Floats
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +40,16 @@ class Task:
     blocks: tuple[int, ...] = ()  # widths, in steps, at which each channel's changes are measured
     patch: int = 1  # readings pooled into one step of the recurrence
     readings: int = 0  # taken from each sequence, where there is one label for it
+    outline: Outline | None = None  # likewise
 
     @property
     def outputs(self) -> int:
         return 1 if self.classes is None else len(self.classes)
+
+    def departures(self, inputs: Array) -> Array:
+        """[window, 1, column]: each patch's mean departure from the outline."""
+        assert self.outline is not None
+        columns = self.outline.centre.shape[1]
+        patches = inputs[..., -columns:].reshape(len(inputs), -1, self.patch, columns)
+        flat = patches.mean(2).reshape(len(inputs), 1, -1)
+        return flat * (_USUAL_COLUMNS / flat.shape[-1]) ** 0.5

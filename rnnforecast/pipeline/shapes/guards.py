@@ -15,7 +15,7 @@ def require_numeric_model(model: Model, what: str) -> None:
         job = "forecasts the states of" if task.shape == "categorical" else "gives the label"
         raise InputError(
             f'{what} needs a model that forecasts numbers, and this one {job} "{task.name}". '
-            "Use it with `rnnforecast predict`, and see its accuracy with `rnnforecast inspect`."
+            "Use a model that was trained on a numeric --target."
         )
 
 

@@ -41,7 +41,9 @@ def read_truth(panel: Panel, *, is_label: bool, label_type: str) -> Truth:
     low, high = (extreme.reduceat(values, offsets[:-1]) for extreme in (np.fmin, np.fmax))
     varying, labelled = np.flatnonzero(low < high), int((~np.isnan(low)).sum())
     shape: Shape = "aligned" if len(varying) else "label"
-    if len(varying):
+    if not panel.ids:
+        notify("label-varies", f'The data is one sequence (--id), so "{name}" is learned by step.')
+    elif len(varying):
         tell = warn if len(varying) < _FEW_VARY * labelled else notify
         tell(
             "label-varies",

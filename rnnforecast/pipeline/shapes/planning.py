@@ -105,7 +105,8 @@ def describe_task(truth: Truth, seen: Panel, answers: Floats, plan: Plan) -> Tas
     readings = min(length, _MOST_READINGS)
     patch = math.ceil(readings / _RECURRENT_STEPS)
     readings = patch * math.ceil(readings / patch)
-    return replace(task, blocks=_blocks(length), patch=patch, readings=readings)
+    task = replace(task, blocks=_blocks(length), patch=patch, readings=readings)
+    return replace(task, outline=WholeSequences(task, seen, plan.lookback).usual_outline())
 
 
 def _blocks(length: float) -> tuple[int, ...]:
