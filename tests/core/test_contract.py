@@ -10,7 +10,12 @@ from rnnforecast.core.batch import map_arrays
 from rnnforecast.core.features import make_features
 from rnnforecast.core.network import Network, load_weights, weights_of
 from rnnforecast.core.numpy_network import forward
+from rnnforecast.core.sequences import numpy_network
+from rnnforecast.core.sequences.network import SequenceNetwork
 from rnnforecast.core.shipped import shipped_weights
+from rnnforecast.core.windows import Windows
+from rnnforecast.data import read
+from rnnforecast.pipeline.shapes.planning import examples_for
 
 HYBRID = {"decoder": "recursive", "attention": True, "convolution": True}
 CHOICES = {
@@ -64,6 +69,50 @@ def test_it_learns_saves_loads_and_agrees(choice):
     in_torch = network(map_arrays(torch.tensor, features)).quantiles.detach()
     in_numpy = forward(architecture, weights, features).quantiles
     np.testing.assert_allclose(in_numpy, in_torch, rtol=0, atol=1e-4)
+
+
+CELLS = {name: CHOICES[name] for name in ("lstm", "gru", "tanh")}
+CELLS["stacked-relu"] = CHOICES["relu"] | {"layers": 2}
+# Eight runs of 40 steps, each high in one half.
+RUN, STEP = np.divmod(np.arange(320), 40)
+HIGH = (RUN % 2 == 1) == (STEP < 20)
+RUNS = pd.DataFrame({"run": RUN, "y": HIGH + np.random.default_rng(0).normal(0, 0.1, 320)})
+SHAPES = {
+    "label": ({"label": "answer"}, np.where(RUN % 2, "falls", "rises"), ["rises", "falls"] * 4),
+    "aligned": ({"label": "answer", "lookback": 4}, 1 * HIGH, 1 * HIGH),
+    "categorical": (
+        {"target": "answer", "horizon": 2, "lookback": 4, "season": 1},
+        np.array(list("abc"))[STEP % 3],
+        ["b", "c"] * 8,
+    ),
+}
+
+
+@pytest.mark.parametrize("cell", CELLS)
+@pytest.mark.parametrize("shape", SHAPES)
+def test_labels_and_states_are_learned_saved_loaded_and_agree(shape, cell):
+    options, answers, expected = SHAPES[shape]
+    frame, small = RUNS.assign(answer=answers), {"hidden": 8, "steps": 30, "learning_rate": 0.03}
+    rnnforecast.train(frame, model="m.rnnf", id="run", threads=1, **small | options | CELLS[cell])
+    loaded = rnnforecast.load("m.rnnf")
+    assert list(rnnforecast.predict(loaded, frame).iloc[:, -2]) == list(expected)
+
+    model, panel = loaded.model, read(frame, loaded.reading, loaded.schema).panel
+    architecture, task, weights = model.architecture, model.task, model.members[0]
+    assert task.shape == shape
+    assert all(getattr(architecture, name) == value for name, value in CELLS[cell].items())
+    examples = examples_for(task, model.plan, panel)
+    inputs = examples.inputs(Windows.at_ends(panel))
+    sizes = {"inputs": inputs.shape[-1], "hints": examples.hints}
+    network = SequenceNetwork(architecture, task, **sizes, dropout=0)
+    assert weights.keys() == weights_of(network).keys()
+    load_weights(network, weights)
+    in_numpy = numpy_network.forward(architecture, task, weights, inputs)
+    np.testing.assert_allclose(in_numpy, network(torch.tensor(inputs)).detach(), rtol=0, atol=1e-4)
+    halved = numpy_network.sharpened(weights, 0.5)
+    np.testing.assert_allclose(
+        2 * numpy_network.forward(architecture, task, halved, inputs), in_numpy
+    )
 
 
 def test_a_hybrid_starts_from_the_shipped_forecast():
