@@ -14,22 +14,27 @@ def measure(draw: Draws, path: Tensor, used: Tensor, *, step_size: Tensor, count
     relative = path * torch.minimum(step_size, draw.uniform(0.4, 1.2) / spread)
     relative = relative.clamp(-9, 9)
 
-    # Box-Cox powers between growth by a share (0) and by an amount (1).
-    power = torch.where(draw.chance(0.45), 0.02, draw.uniform(0.2, 1.8).clamp(max=1))
-    lowest = torch.where(used, relative, 0).amin(1, keepdim=True)
-    base = torch.maximum(torch.ones_like(power), -lowest * power * draw.uniform(1.05, 1.6))
-    values = (1 + power * relative / base).clamp(min=1e-3) ** (1 / power)
+    time = draw.time - (draw.time * used).sum(1, keepdim=True) / count
+    slope = (time * relative * used).sum(1, keepdim=True) / (time**2 * used).sum(1, keepdim=True)
+    line = (slope * time).clamp(-9, 9)
+    swings = (relative - line).clamp(-9, 9)
+
+    # Swings are usually a share of the level, even where growth is by an amount.
+    power = torch.where(draw.chance(0.3), 0.02, draw.uniform(0.2, 1.8).clamp(max=1))
+    proportional = _grown(draw, line, used, draw.uniform(0.5, 1.5)) * swings.exp()
+    values = torch.where(draw.chance(0.45), proportional, _grown(draw, relative, used, power))
 
     kind = draw.uniform()
     signed = path / spread + draw.normal() * draw.log_uniform(0.1, 5)
-    floored = (path / spread + draw.uniform(-0.8, 1.5)).clamp(min=0)
+    floor = ((swings**2 * used).sum(1, keepdim=True) / count).sqrt() + 1e-9
+    floored = (swings / floor + draw.uniform(-0.8, 1.5)).clamp(min=0) * (0.5 * line).exp()
     capped = torch.minimum(values, 1 + draw.uniform(0, 1.5) * (values - 1).std(1, keepdim=True))
     values = torch.where(kind < 0.1, signed, torch.where(kind < 0.13, floored, values))
     values = torch.where(kind > 0.98, capped, values) * draw.log_uniform(3, 1e5)
     tick = values.std(1, keepdim=True) * draw.log_uniform(0.003, 0.1) + 1e-9
     values = torch.where(draw.chance(0.15), (values / tick).round() * tick, values)
     values = torch.where(draw.chance(0.3), values.round(), values)
-    values = torch.where(draw.chance(counts), _counts(draw, relative), values)
+    values = torch.where(draw.chance(counts), _counts(draw, line, swings, time / count), values)
 
     held = torch.where(draw.events(draw.log_uniform(0.01, 0.3)) > 0, draw.time, 0).cummax(1).values
     values = torch.where(draw.chance(0.01), values.gather(1, held.long()), values)
@@ -44,14 +49,28 @@ def gaps(draw: Draws) -> Tensor:
     return scattered | outages
 
 
-def _counts(draw: Draws, relative: Tensor) -> Tensor:
-    """Poisson arrivals, often rare, sometimes in lumps, from an item that may come and go."""
-    slow = draw.size(0.6, 0.2, 1.2) * draw.wander(draw.log_uniform(5, 200))
-    rate = draw.log_uniform(0.04, 15) * (relative * draw.chance(0.7) + slow).exp()
+def _grown(draw: Draws, relative: Tensor, used: Tensor, power: Tensor) -> Tensor:
+    """A positive level, by a Box-Cox power: growth by a share at 0, and by an amount at 1."""
+    lowest = torch.where(used, relative, 0).amin(1, keepdim=True)
+    base = (-lowest * power * draw.uniform(1.05, 1.6)).clamp(min=1)
+    return (1 + power * relative / base).clamp(min=1e-3) ** (1 / power)
+
+
+def _counts(draw: Draws, line: Tensor, swings: Tensor, age: Tensor) -> Tensor:
+    """Poisson arrivals, often rare, sometimes in lumps, from an item that may come and go.
+
+    A single item does not share in the economy's growth, and is likelier to fade than to boom.
+    """
+    slow = draw.size(0.6, 0.15, 0.8) * draw.wander(draw.log_uniform(5, 200))
+    trend = line * draw.uniform(-0.6, 0.6) - draw.size(0.45, 0.4, 2.5) * age.clamp(min=-0.5)
+    swings = swings * draw.chance(0.7) * draw.uniform(0.3, 1.3).clamp(max=1)
+    rate = draw.log_uniform(0.07, 12) * (trend + swings + slow).exp()
     excess = draw.size(0.6, 0.2, 1.1)
     rate = rate * (excess * draw.white() - excess**2 / 2).exp()
-    switched = draw.events(draw.size(0.15, 0.003, 0.04)).cumsum(1) % 2 == draw.chance(0.5)
-    rate = rate * torch.where(switched & draw.chance(0.5), draw.uniform(0, 0.2), 1)
+    since_launch = age - draw.uniform(-0.5, 0.2)
+    fading = (-since_launch * draw.uniform(0, 2)).exp() * (since_launch > 0)
+    rate = rate * torch.where(draw.chance(0.15), fading, 1)
+    rate = rate * torch.where(draw.chance(0.08) & (age > draw.uniform(-0.3, 0.5)), 0.05, 1)
     arrivals = draw.poisson(rate.clamp(max=1e4))
-    lumps = 1 + draw.poisson(draw.size(0.35, 0.2, 20) * (0.6 * draw.white()).exp())
+    lumps = 1 + draw.poisson(draw.size(0.5, 0.15, 8) * (0.6 * draw.white()).exp())
     return arrivals * lumps

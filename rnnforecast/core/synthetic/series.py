@@ -40,7 +40,7 @@ def generate(draw: Draws, rhythm: Rhythm, lengths: Tensor) -> Tensor:
         torch.where(exact, clean, path + season),
         used,
         step_size=step_size,
-        counts=0.1 if rhythm.kind != "daily" else 0.16,
+        counts=0.12 if rhythm.kind != "daily" else 0.16,
     )
     return torch.where(used & ~gaps(draw), values, torch.nan).double()
 
