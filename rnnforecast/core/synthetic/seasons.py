@@ -80,7 +80,9 @@ def working_year(draw: Draws, week: int, year: float, steadiness: Tensor) -> Ten
 def echo(draw: Draws, period: float) -> Tensor:
     """Noise that returns a cycle later, as in a seasonal ARIMA process."""
     cycles = (draw.time / period).round()
-    taps = (draw.time == (cycles * period).round()) * draw.uniform(0.3, 1.0) ** cycles.clamp(max=60)
+    taps = (draw.time == (cycles * period).round()) * draw.uniform(0.4, 1.15).clamp(
+        max=1
+    ) ** cycles.clamp(max=60)
     source = draw.wander(draw.log_uniform(0.1, 0.3 + period / 6))
     return draw.convolve(source, taps * (cycles < 60))
 

@@ -64,9 +64,10 @@ def _coarse(draw: Draws, rhythm: Rhythm, exact: Tensor) -> tuple[Tensor, Tensor,
     step_size = torch.where(is_other, draw.log_uniform(0.005, 0.2), step_size)
     if not rhythm.periods:
         return path, torch.zeros_like(path), step_size
-    size = torch.where(is_sales, draw.size(0.75, 0.35, 6), draw.size(0.42, 0.4, 14))
+    size = torch.where(is_sales, draw.size(0.75, 0.35, 8), draw.size(0.42, 0.4, 14))
     season = size * seasons.season(draw, year, exact)
-    echo = (size > 0) * draw.size(0.5, 0.1, 0.6) * seasons.echo(draw, year)
+    # The stronger a season, the more its shape moves from one year to the next.
+    echo = draw.size(0.8, 0.2, 0.7) * size.clamp(max=4) ** 0.6 * seasons.echo(draw, year)
     # A peak is higher in one year than in the next.
     peaks = draw.size(0.3, 0.04, 0.25) * season * draw.white()
     season = season + (echo + peaks) * (1 - exact)

@@ -11,10 +11,10 @@ from rnnforecast.core.synthetic.draws import Draws
 def economic_path(draw: Draws, steps_per_year: float) -> Tensor:
     """Output, prices and demand: growth that comes and goes, cycles, and lasting shocks."""
     year = steps_per_year
-    shocks = draw.shocks() * _volatility(draw, 0.4)
+    shocks = draw.shocks() * _volatility(draw, 0.5)
     # Totals over a period, and smoothed figures, carry part of a shock into the next step.
     shocks = shocks + draw.size(0.5, 0.15, 0.8) * shocks.roll(1, 1)
-    lasting = torch.where(draw.chance(0.75), 1e4, year * draw.log_uniform(0.5, 10))
+    lasting = torch.where(draw.chance(0.6), 1e4, year * draw.log_uniform(0.5, 10))
     momentum = draw.fading(draw.size(0.3, 0.3, 0.6 + year**0.5) + 0.01)
     shocks = draw.convolve(shocks, momentum / momentum.sum(1, keepdim=True) ** 0.7)
     walk = draw.convolve(shocks, draw.fading(lasting))
@@ -23,15 +23,15 @@ def economic_path(draw: Draws, steps_per_year: float) -> Tensor:
     growth = growth * draw.fading(
         torch.where(draw.chance(0.3), year * draw.log_uniform(8, 80), 1e6)
     )
-    swings = draw.size(0.6, 0.2, 1.5) * draw.wander(year * draw.log_uniform(0.4, 8), draw.shocks())
+    swings = draw.size(0.5, 0.2, 1.2) * draw.wander(year * draw.log_uniform(0.3, 5), draw.shocks())
     breaks = draw.events(1 / (year * draw.log_uniform(6, 40))) * draw.white()
-    bends = draw.size(0.4, 0.3, 1.5) * draw.convolve(breaks, draw.fading(year * 15 + 0 * lasting))
+    bends = draw.size(0.3, 0.3, 1.5) * draw.convolve(breaks, draw.fading(year * 15 + 0 * lasting))
     slope = (growth + swings + bends) / year**0.5 * (1 + draw.size(0.2, 0.3, 3))
 
     business = _cycle(draw, year * draw.log_uniform(2.5, 10), draw.log_uniform(0.2, 1))
     path = walk * draw.uniform(0.3, 1.2) + slope.cumsum(1)
     path = path + draw.size(0.3, 0.3, 1.5) * year**0.5 * business
-    path = path + _shifts(draw, 0.15, 1 / (year * draw.log_uniform(3, 30))) * year**0.25
+    path = path + _shifts(draw, 0.25, 1 / (year * draw.log_uniform(3, 30))) * year**0.25
     return path + draw.size(0.1, 3, 30) * year**0.5 * _life_cycle(draw)
 
 
