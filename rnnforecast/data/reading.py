@@ -33,7 +33,7 @@ from rnnforecast.data.gridding.assembly import assemble
 from rnnforecast.data.gridding.rows import Rows
 from rnnforecast.data.schema import Dataset, Schema
 from rnnforecast.data.sources import Source, load, named_sources, source_files
-from rnnforecast.data.table import Bools, Codes, Table
+from rnnforecast.data.table import Bools, Codes, Table, is_rising
 from rnnforecast.data.wording import listed
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn
@@ -85,8 +85,9 @@ def read_rows(table: Table, settings: ReadSettings, schema: Schema | None) -> tu
     check_for_mistyped_time(line)
     calendar = choose_calendar(line, settings, schema.calendar if schema else None)
     positions, on = place_rows(line, calendar, settings)
-    positions, on = positions[line.times.codes], on[line.times.codes]
+    positions = positions[line.times.codes]
     if not on.all():
+        on = on[line.times.codes]
         table, positions = table.filter(on), positions[on]
         numbers = replace(numbers, table=table)
         series, ids = number_series([table.column(name, "--id") for name in roles.id], len(table))
@@ -150,6 +151,8 @@ def _after_until(table: Table, times: Times, settings: ReadSettings) -> Bools:
 
 def _ranks(times: Times) -> Codes:
     """For each row, the place of its time among all that occur."""
+    if is_rising(times.wall):
+        return times.codes
     return np.unique(times.wall, return_inverse=True)[1].astype(np.int32)[times.codes]
 
 

@@ -15,8 +15,10 @@ from typing import Any
 from urllib.parse import unquote
 
 import pandas as pd
+import pyarrow as pa
 
 from rnnforecast.data import limits
+from rnnforecast.data.files.clean import read_clean
 from rnnforecast.data.files.delimited import read_delimited
 from rnnforecast.data.files.frames import read_frame, read_parquet
 from rnnforecast.data.files.wide import lengthened
@@ -111,7 +113,7 @@ def file_tables(
     """The tables of a file that is named from `folder`, or only some of its Parquet row groups."""
     try:
         if groups is None:
-            tables = _tables(str(file), (folder / file).read_bytes(), settings)
+            tables = _whole_file(str(file), folder / file, settings)
         else:
             tables = [read_parquet(str(file), folder / file, groups)]
     except OSError as error:
@@ -124,20 +126,34 @@ def file_tables(
         yield table
 
 
-def _tables(name: str, data: bytes, settings: ReadSettings) -> list[Table]:
+def _whole_file(name: str, path: Path, settings: ReadSettings) -> list[Table]:
+    with path.open("rb") as file:
+        if path.is_file():  # and not a pipe, which can be read only once
+            with pa.OSFile(os.fsencode(path)) as stream:
+                if table := read_clean(name, stream, settings):
+                    return [table]
+        return _tables(name, file.read(), settings, tried=path.is_file())
+
+
+def _tables(name: str, data: bytes, settings: ReadSettings, *, tried: bool = False) -> list[Table]:
+    """`tried` says that these very bytes have already failed the fast path."""
     try:
         members = _unpacked(name, data)
     except (*_DAMAGE, zipfile.BadZipFile) as error:
         raise InputError(f"{name}: cannot be unpacked ({error}). Get a fresh copy.") from None
-    return [_table(member, content, settings) for member, content in members]
+    return [
+        _table(member, content, settings, tried=tried and content is data)
+        for member, content in members
+    ]
 
 
-def _table(name: str, data: bytes, settings: ReadSettings) -> Table:
+def _table(name: str, data: bytes, settings: ReadSettings, *, tried: bool) -> Table:
     if data.startswith(_PARQUET):
         return read_parquet(name, data)
     if data.startswith((_ZIP, _OLD_WORKBOOK)):
         return read_workbook(name, data, settings)
-    return read_delimited(name, data, settings)
+    clean = None if tried else read_clean(name, pa.BufferReader(data), settings)
+    return clean or read_delimited(name, data, settings)
 
 
 def _unpacked(name: str, data: bytes) -> list[tuple[str, bytes]]:

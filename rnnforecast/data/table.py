@@ -74,7 +74,8 @@ class Column:
         return cells or [cell for cell in self.distinct[1][:500].to_pylist() if cell]
 
     def cell(self, row: int) -> str:
-        return str(_as_text(self.data.slice(row, 1))[0].as_py())
+        text = str(_as_text(self.data.slice(row, 1))[0].as_py())
+        return text.replace(".000000", "") if self.holds_times else text
 
     def text(self) -> pa.ChunkedArray:
         return pc.fill_null(self.data.cast(pa.string()), "")
@@ -86,9 +87,12 @@ def _as_text(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 def _encoded(data: pa.ChunkedArray) -> tuple[Codes, pa.Array]:
     if pa.types.is_dictionary(data.type):
-        coded = data.combine_chunks()
-        used = pc.dictionary_encode(coded.indices)
-        return used.indices.to_numpy(), coded.dictionary.take(used.dictionary)
+        coded = data.combine_chunks(pa.system_memory_pool())
+        codes, used = coded.indices.to_numpy(), np.zeros(len(coded.dictionary), bool)
+        used[codes] = True
+        if used.all():
+            return codes, coded.dictionary
+        return (np.cumsum(used, dtype=np.int32) - 1)[codes], coded.dictionary.filter(used)
     coded = pc.dictionary_encode(data, null_encoding="encode").combine_chunks()
     return coded.indices.to_numpy(), coded.dictionary
 
@@ -97,7 +101,7 @@ def _encoded(data: pa.ChunkedArray) -> tuple[Codes, pa.Array]:
 class Table:
     name: str  # what messages call the data as a whole
     columns: tuple[Column, ...]
-    lines: Ints  # of each row; `stacked` adds the number of its file
+    lines: Codes  # of each row; `stacked` adds the number of its file
     files: tuple[str, ...] = ()
     delimiter: str | None = None
 
@@ -179,9 +183,21 @@ def stacked(name: str, tables: Sequence[Table]) -> Table:
         pieces = [part.data if alike else part.text() for part in parts]
         chunks = [chunk for piece in pieces for chunk in piece.chunks]
         columns.append(Column(title, pa.chunked_array(chunks, pieces[0].type)))
-    lines = np.concatenate([t.lines + i * LINES_PER_FILE for i, t in enumerate(tables)])
+    lines = np.concatenate([t.lines + np.int64(i * LINES_PER_FILE) for i, t in enumerate(tables)])
     return Table(name, tuple(columns), lines, tuple(t.name for t in tables), tables[0].delimiter)
 
 
+def is_rising(values: Codes) -> bool:
+    return bool(np.all(values[1:] > values[:-1]))
+
+
+def sorted_distinct(values: Ints) -> Ints:
+    """As `np.unique`, which hashes, and so is slow for the millions of times in a long series."""
+    if is_rising(values):
+        return values
+    ordered = np.sort(values, kind="stable")  # quick on what is nearly in order
+    return ordered[np.concatenate([[True], ordered[1:] != ordered[:-1]])]
+
+
 def file_numbers(table: Table) -> Ints:
-    return table.lines // LINES_PER_FILE
+    return table.lines.astype(np.int64) // LINES_PER_FILE

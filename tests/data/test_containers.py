@@ -7,7 +7,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from rnnforecast.data import limits, source_files
+from rnnforecast.data import limits, source_files, sources
+from rnnforecast.data.files import clean
 
 SALES = [12.5, 14.0, 9.25, 11.0, 13.5, 10.0]
 
@@ -166,3 +167,35 @@ def test_a_mistyped_name_gets_the_nearest(refusal, frame):
 )
 def test_a_file_with_nothing_to_forecast_is_refused_by_name(refusal, content):
     assert "data.csv" in refusal(content)
+
+
+FAST_PATH_CASES = {
+    "clean": lambda text: text,
+    "a title and a mark": lambda text: "\ufeffSales report\n\n" + text,
+    "a total": lambda text: text + "Total,,9\n",
+    "a footer": lambda text: text + "Source: accounts\n",
+    "stray text": lambda text: text + "7,2024-01-20 00:00:00,oops\n7,2024-01-20 01:00:00,1.5\n",
+    "a gap": lambda text: text + "7,2024-01-20 00:00:00,NA\n7,2024-01-20 01:00:00,1.5\n",
+    "infinity": lambda text: text + "7,2024-01-20 00:00:00,inf\n7,2024-01-20 01:00:00,1.5\n",
+    "a cut": lambda text: text + "7,2024-01-2",
+    "an empty line": lambda text: text + "\n7,2024-01-20 00:00:00,1.5\n",
+    "UTC": lambda text: text.replace(":00,", ":00Z,"),
+    "whole numbers": lambda text: text.replace(".", ""),
+    "a line break": lambda text: text + '"a\nb",2024-01-20 00:00:00,1.5\n',
+    "a late accent": lambda text: (text + "München Süd,2024-01-20 00:00:00,1.5\n").encode("cp1252"),
+}
+
+
+@pytest.mark.parametrize("case", FAST_PATH_CASES)
+def test_a_large_file_reads_as_a_small_one_does(read, monkeypatch, case):
+    hours = pd.date_range("2024-01-01", periods=300, freq="h")
+    rows = [f"{s},{t},{i % 89 + 0.25}\n" for s in ("007", "7") for i, t in enumerate(hours)]
+    content = FAST_PATH_CASES[case]("store,time,sales\n" + "".join(rows))
+    careful = read(content)
+    monkeypatch.setattr(clean, "LARGE_BYTES", 0)
+    monkeypatch.setattr(clean, "_BLOCK_BYTES", 8000)
+    if case in ("clean", "a title and a mark", "a gap", "UTC"):
+        monkeypatch.delattr(sources, "read_delimited")
+    fast = read(content)
+    assert (fast.series, fast.times) == (careful.series, careful.times)
+    assert fast.notices == careful.notices

@@ -173,7 +173,9 @@ def test_a_row_for_each_month_and_a_column_for_each_year(read):
 
 def test_a_row_for_each_month_and_a_column_for_each_day(read):
     days = pd.date_range("2024-01-01", "2024-04-30")
-    frame = pd.DataFrame({"year": 2024, "month": days.month, "day": days.day, "v": days.dayofyear})
+    frame = pd.DataFrame(
+        {"year": 2024, "month": days.month, "day": days.day, "v": days.day_of_year}
+    )
     result = read(frame.pivot(index=["year", "month"], columns="day", values="v").to_csv())
     assert result.values == list(range(1, 122)) and "unreadable-time" not in result.notices
 

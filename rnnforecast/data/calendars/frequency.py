@@ -9,10 +9,10 @@ from rnnforecast.data.calendars.placement import nearest
 from rnnforecast.data.cells.dates import DAY, HOUR, MINUTE, SECOND, WEEK
 from rnnforecast.data.columns.dates import Times, stamps
 from rnnforecast.data.columns.numeric_times import STEP
-from rnnforecast.data.table import Bools, Codes
+from rnnforecast.data.table import Bools, Codes, sorted_distinct
 from rnnforecast.panel import Ints
 
-_SAMPLE_ROWS = 300_000
+_SAMPLE_ROWS = 100_000
 _ROUND_STEPS = np.array([
     *(1000 * n for n in (1, 2, 5, 10, 20, 25, 40, 50, 100, 200, 250, 500)),
     *(unit * n for unit in (SECOND, MINUTE) for n in (1, 2, 3, 5, 6, 10, 15, 20, 30)),
@@ -23,15 +23,19 @@ _ROUND_STEPS = np.array([
 
 def neighbours(times: Times, series: Codes) -> tuple[Ints, Ints]:
     """Pairs of times that follow one another within a series, from a sample of the series."""
-    sampled = np.searchsorted(np.cumsum(np.bincount(series)), _SAMPLE_ROWS)
-    rows = np.flatnonzero(series <= sampled)[: 4 * _SAMPLE_ROWS]
+    stride = max(len(series) // _SAMPLE_ROWS, 1)
+    sampled = series <= np.quantile(series[::stride], 1 / stride, method="higher")
+    if np.count_nonzero(sampled) > 4 * _SAMPLE_ROWS:  # a long series: its first stretch will do
+        early = times.wall <= np.quantile(times.wall[::stride], min(2 / stride, 1), method="higher")
+        sampled &= early[times.codes]
+    rows = np.flatnonzero(sampled)
     wall, owner = times.wall[times.codes[rows]], series[rows]
     order = np.lexsort((wall, owner))
     wall, owner = wall[order], owner[order]
     paired = (np.diff(owner) == 0) & (np.diff(wall) != 0)
     if paired.any():
         return wall[:-1][paired], wall[1:][paired]
-    wall = np.unique(times.wall)
+    wall = sorted_distinct(times.wall)
     return wall[:-1], wall[1:]
 
 
@@ -40,7 +44,7 @@ def infer_calendar(times: Times, series: Codes) -> Calendar | None:
     before, after = neighbours(times, series)
     if not len(before):
         return None if times.has_dates else Calendar("step", STEP, int(times.wall[0]) % STEP)
-    wall = times.wall[:: max(len(times.wall) // (4 * _SAMPLE_ROWS), 1)]
+    wall = times.wall[:: max(len(times.wall) // _SAMPLE_ROWS, 1)]
     monthly = _monthly(before, after, wall) if times.has_dates else None
     calendar = monthly or _evenly_spaced(after - before, wall, times)
     if calendar is None or calendar.unit != "time":
@@ -142,10 +146,14 @@ def _opening(calendar: Calendar, wall: Ints) -> tuple[tuple[int, int], ...]:
     """The steps of the week that occur, where their absence from the rest is no accident."""
     if DAY % calendar.step or calendar.step < SECOND:
         return ()
-    ticks = np.unique(nearest(calendar, wall)[0])
+    wall = sorted_distinct(wall)
+    wall = (
+        wall[np.searchsorted(wall, wall[-1] - 8 * WEEK) :] if len(wall) > 4 * _SAMPLE_ROWS else wall
+    )
+    ticks = sorted_distinct(nearest(calendar, wall)[0])
     per_week = WEEK // calendar.step
     seen, chances = (counts.reshape(7, -1) for counts in _tally(ticks, per_week))
-    dates = np.unique(ticks // (per_week // 7))
+    dates = sorted_distinct(ticks // (per_week // 7))
     days = _open(*_tally(dates, 7), weekend=True)
     hours = _open(seen[days].sum(0), chances[days].sum(0))
     is_open = days[:, None] & hours

@@ -11,7 +11,7 @@ from rnnforecast.data.calendars.frequency import infer_calendar, neighbours
 from rnnforecast.data.calendars.placement import nearest, place
 from rnnforecast.data.cells.dates import DAY
 from rnnforecast.data.columns.dates import Times
-from rnnforecast.data.table import Bools, Codes, Column, Table
+from rnnforecast.data.table import Bools, Codes, Column, Table, sorted_distinct
 from rnnforecast.data.wording import counted, quoted
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn
@@ -23,6 +23,8 @@ _RESAMPLE = (
     "events to take each row as a step."
 )
 _LONE_TIMES = 3
+_FAR = 300 * DAY
+_BLOCK = 2**15
 
 
 @dataclass(frozen=True)
@@ -120,7 +122,12 @@ def _continued(line: Timeline, settings: ReadSettings, usual: Calendar) -> Calen
 def place_rows(line: Timeline, calendar: Calendar, settings: ReadSettings) -> tuple[Ints, Bools]:
     """For each distinct time, its position and whether it is on the calendar."""
     name, wall = line.table.name, line.times.wall
-    positions, on = place(calendar, wall)
+    positions = np.empty_like(wall)
+    on, moved = np.empty(len(wall), bool), np.empty(len(wall), bool)
+    for start in range(0, len(wall), _BLOCK):  # pieces that stay in the processor's cache
+        some = slice(start, start + _BLOCK)
+        positions[some], on[some] = place(calendar, wall[some])
+        moved[some] = on[some] & (calendar.wall(positions[some]) != wall[some])
     if not on.all():
         count = int(np.count_nonzero(~on[line.times.codes]))
         problem = (
@@ -130,7 +137,6 @@ def place_rows(line: Timeline, calendar: Calendar, settings: ReadSettings) -> tu
         if np.mean(~on) > (0.99 if settings.freq and calendar.opening else 0.05):
             raise InputError(f"{problem}. {_RESAMPLE}")
         warn("off-calendar", f"{problem}, left out. Use --freq and --aggregate to include them.")
-    moved = on & (calendar.wall(positions) != wall)
     if moved.any() and not calendar.labels and not settings.aggregate:
         times = counted(int(moved.sum()), "time")
         notify("snapped", f"{name}: {times} moved to the nearest step ({line.cite(moved)}).")
@@ -139,13 +145,16 @@ def place_rows(line: Timeline, calendar: Calendar, settings: ReadSettings) -> tu
 
 def check_for_mistyped_time(line: Timeline) -> None:
     """Point out a few times that lie far from all others, before they stretch the grid."""
-    wall = np.unique(line.times.wall)
+    wall = sorted_distinct(line.times.wall)
     if len(wall) < 4 * _LONE_TIMES:
+        return
+    ends = np.diff([wall[: _LONE_TIMES + 1], wall[-_LONE_TIMES - 1 :]])
+    if line.times.has_dates and ends.max() <= _FAR:
         return
     gaps = np.diff(wall)
     inner = wall[_LONE_TIMES:-_LONE_TIMES]
-    usual = max(10.0 * np.diff(inner).max(), 100.0 * np.median(gaps))
-    far = np.flatnonzero(gaps > max(usual, 300 * DAY if line.times.has_dates else 10 * usual))
+    usual = max(10.0 * gaps[_LONE_TIMES:-_LONE_TIMES].max(), 100.0 * np.median(gaps[:100_000]))
+    far = np.flatnonzero(gaps > max(usual, _FAR if line.times.has_dates else 10 * usual))
     if not len(far):
         return
     is_late = far[-1] >= len(gaps) - _LONE_TIMES

@@ -22,7 +22,7 @@ from rnnforecast.data.cells.dates import (
     parse_clocks,
     parse_date,
 )
-from rnnforecast.data.table import Bools, Codes, Column, Table
+from rnnforecast.data.table import Bools, Codes, Column, Table, is_rising
 from rnnforecast.data.wording import quoted
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify
@@ -51,7 +51,8 @@ class Times:
 
     @property
     def readable(self) -> Bools:
-        return (self.wall != NO_TIME)[self.codes]
+        known = self.wall != NO_TIME
+        return np.ones(len(self.codes), bool) if known.all() else known[self.codes]
 
     def filter(self, keep: Bools) -> Times:
         if keep.all():
@@ -72,9 +73,13 @@ def stamps(wall: Ints) -> pd.DatetimeIndex:
 
 def typed_times(column: Column) -> Times:
     """A column that already holds timestamps."""
-    instants = pc.fill_null(column.data.cast(pa.int64()), NO_TIME).to_numpy()
-    codes, distinct = pd.factorize(instants)
-    distinct = np.where((distinct < EARLIEST) | (distinct > LATEST), NO_TIME, distinct)
+    instants = column.data.to_numpy().view(np.int64)
+    in_order = is_rising(instants)
+    codes, distinct = (
+        (np.arange(len(instants), dtype=np.int32), instants) if in_order else pd.factorize(instants)
+    )
+    if distinct.min() < EARLIEST or distinct.max() > LATEST:
+        distinct = np.where((distinct < EARLIEST) | (distinct > LATEST), NO_TIME, distinct)
     zone = column.data.type.tz
     if zone is None:
         return Times(codes, distinct)

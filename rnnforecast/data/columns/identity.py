@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from rnnforecast.data.cells import names
 from rnnforecast.data.cells.numbers import looks_like_number
 from rnnforecast.data.columns.numbers import NumberReader
-from rnnforecast.data.table import Codes, Column, Table
+from rnnforecast.data.table import Codes, Column, Table, is_rising
 from rnnforecast.notices import warn
 
 Ids = dict[str, NDArray[np.object_]]
@@ -27,7 +27,11 @@ def number_series(columns: Sequence[Column], rows: int) -> tuple[Codes, Ids]:
     for column in columns:
         codes, labels = column.distinct
         order = _natural_order(labels)
-        rank = np.argsort(order).astype(np.int32)[codes]
+        rank = (
+            codes
+            if is_rising(order.astype(np.int64))
+            else np.argsort(order).astype(np.int32)[codes]
+        )
         text = np.asarray(labels.take(order).to_numpy(zero_copy_only=False), object)
         if ids:
             series, pairs = pd.factorize(series * np.int64(len(labels)) + rank, sort=True)
@@ -78,7 +82,7 @@ def find_id_columns(
 ) -> list[Column]:
     """The fewest columns that tell apart the rows of one time.
 
-    `spare_numbers` says that the target is settled, so any numeric column may be an id.
+    `times` are ranks. `spare_numbers` says that the target is settled, so any numeric column may be an id.
     """
     rows = len(numbers.table)
     numeric = [column for column in free if numbers.is_numeric(column)]
@@ -95,7 +99,7 @@ def find_id_columns(
     named = [column for column in named if not (is_log and names.is_log_key_name(column.name))]
     if times is None:
         return named or [column for column in text if _is_in_blocks(column)][:1]
-    distinct_times = _count(times.astype(np.int64))
+    distinct_times = int(times.max()) + 1
     if distinct_times == rows:
         return [column for column in named if _is_in_blocks(column) or is_log]
     others = [column for column in (*text, *whole[:5]) if column not in named][:20]
@@ -123,7 +127,9 @@ def _is_in_blocks(column: Column) -> bool:
     return np.count_nonzero(np.diff(codes)) + 1 == len(labels) and _repeats(column)
 
 
-def _count(keys: NDArray[np.int64]) -> int:
+def _count(keys: Codes) -> int:
+    if is_rising(keys):
+        return len(keys)
     if keys.max() > 8 * len(keys):
         return len(pd.unique(keys))
     seen = np.zeros(keys.max() + 1, bool)
@@ -133,8 +139,9 @@ def _count(keys: NDArray[np.int64]) -> int:
 
 def _pairs(columns: Sequence[Column], times: Codes) -> int:
     """How many different combinations of series and time there are."""
-    keys = number_series(columns, len(times))[0].astype(np.int64)
-    keys *= int(times.max()) + 1
+    series, span = number_series(columns, len(times))[0], int(times.max()) + 1
+    keys: Codes = series.astype(np.int32 if span * (int(series.max()) + 1) < 2**31 else np.int64)
+    keys *= span
     keys += times
     return _count(keys)
 

@@ -87,7 +87,7 @@ class NumberReader:
         for marker in self.settings.na_value:
             number = _typed_number(marker, decimal)
             values = values if number is None else np.where(values == number, np.nan, values)
-        infinite = np.abs(values) > 1e150  # its square would overflow
+        infinite = (values > 1e150) | (values < -1e150)  # its square would overflow
         if stray is not None:
             report_spellings(self.table.where(column), column.distinct[1])
         if stray is not None or infinite.any():

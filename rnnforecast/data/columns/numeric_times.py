@@ -33,7 +33,7 @@ def numeric_times(codes: Codes, values: Floats, style: str) -> Times:
     if style == "steps":
         return Times(codes, _whole(values, STEP), style=style)
     if style == "unix":
-        typical = np.median(np.abs(np.nan_to_num(values)))
+        typical = np.median(np.abs(np.nan_to_num(values)).clip(0, 1e20))
         unit = next((u for u in (1e6, 1e3, 1) if typical * u < 5e16), 1e-3)
         wall = _whole(values, unit)
     elif style == "serial":
@@ -65,7 +65,7 @@ def _years(values: Floats) -> Ints:
 
 def _compact(values: Floats) -> Ints:
     """202001, 20200105, and so on down to seconds."""
-    digits = len(f"{np.median(np.nan_to_num(values)):.0f}")
+    digits = len(f"{np.median(np.nan_to_num(values).clip(0, 1e18)):.0f}")
     if digits not in (6, 8, 10, 12, 14):
         return np.full(len(values), NO_TIME)
     known = (values >= 18 * 10 ** (digits - 2)) & (values < 22 * 10 ** (digits - 2))

@@ -54,7 +54,7 @@ def _in_place(columns: Sequence[Column], known: dict[str, Column]) -> dict[str, 
     """With no names: a year, then each finer part for as long as rows share their time."""
     parts: dict[str, Column] = {}
     for part, column in zip(PART_ORDER[:5], columns, strict=False):
-        times = pd.DataFrame({name: c.data[:400].to_numpy() for name, c in parts.items()})
+        times = pd.DataFrame({name: c.data[:400].to_pylist() for name, c in parts.items()})
         needed = not parts or times.duplicated().mean() > 0.4
         if not (needed and (names.is_unnamed(column.name) or column is known.get(part))):
             break

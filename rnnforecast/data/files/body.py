@@ -46,7 +46,9 @@ def trimmed(table: Table) -> Table:
 
 def _is_padding(column: Column) -> bool:
     unnamed = is_unnamed(column.name) or not column.name.strip(",;|")
-    return unnamed and not pc.any(pc.match_substring_regex(column.data, r"[^\s,;|]")).as_py()
+    if not unnamed or any(column.cell(0).strip(",;|")):
+        return False
+    return not pc.any(pc.match_substring_regex(column.text(), r"[^\s,;|]")).as_py()
 
 
 def _is_footer(table: Table, cells: Row, kinds: list[Kind]) -> bool:
@@ -62,7 +64,7 @@ def _is_footer(table: Table, cells: Row, kinds: list[Kind]) -> bool:
         return True
     # A series may be called Total, but then it has more than one row.
     return names_a_total(cells[first]) and (
-        pc.sum(pc.equal(table.columns[first].data, cells[first])).as_py() <= 1
+        pc.sum(pc.equal(table.columns[first].text(), cells[first])).as_py() <= 1
     )
 
 
@@ -73,7 +75,9 @@ def _filled_down(table: Table) -> Table:
         return table
     key = table.columns[len(labels)]
     rows = np.arange(len(table))
-    written = [pc.not_equal(pc.utf8_trim_whitespace(c.data), "").to_numpy() for c in (*labels, key)]
+    written = [
+        pc.not_equal(pc.utf8_trim_whitespace(c.text()), "").to_numpy() for c in (*labels, key)
+    ]
     in_use = written.pop()
     sources = [np.maximum.accumulate(np.where(mask, rows, 0)) for mask in written]
     pairs = pd.DataFrame({"group": np.max(sources, 0), "key": key.distinct[0]})[in_use]
@@ -90,5 +94,5 @@ def _filled_down(table: Table) -> Table:
 
 
 def _is_mostly_blank(column: Column) -> bool:
-    cells = [cell.strip() for cell in column.data[:400].to_pylist()]
+    cells = [cell.strip() for cell in Column("", column.data[:400]).text().to_pylist()]
     return bool(cells and cells[0]) and 2 * cells.count("") >= len(cells)

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -22,10 +22,20 @@ from rnnforecast.notices import notify, warn
 from rnnforecast.panel import Ints
 from rnnforecast.settings.reading import ReadSettings
 
-_BLOCK_BYTES = 2**23
+_BLOCK_BYTES = 2**21
 # A line after an empty one and any comments, with a number in the line below it.
 _AFTER_EMPTY_LINE = re.compile(rb"\n\r?\n(?:#[^\n]*\n){0,20}([^#\r\n][^\r\n]*)(?=\r?\n[^\n\d]*\d)")
 _CELLS_THAT_SHOW_A_FORM = 30
+
+
+@dataclass(frozen=True)
+class Opening:
+    """What the first lines of a file show."""
+
+    names: list[str]
+    rows: list[list[str]]  # the first of the data
+    line: int  # on which the data starts
+    offset: int
 
 
 def read_delimited(name: str, data: bytes, settings: ReadSettings) -> Table:
@@ -33,18 +43,24 @@ def read_delimited(name: str, data: bytes, settings: ReadSettings) -> Table:
     if data[:200].lstrip()[:1] in (b"{", b"<") and data[-200:].rstrip()[-1:] in (b"}", b">"):
         raise InputError(f"{name}: this is JSON or a web page, not a table. Export it as CSV.")
     data, delimiter = with_delimiter(data, settings)
-    lines = head_lines(data, settings)
     try:
-        rows, numbers = _head_rows(lines, delimiter)
-        check_width(name, max(map(len, rows), default=0))
-        header = find_header(name, rows, numbers, settings.header_row)
-        first_line = numbers[header.first_row]
-        start = sum(len(line.encode()) for line in lines[: first_line - 1])
-        stop = _table_end(name, data, start, header.names, delimiter)
-        table = _body(name, pa.py_buffer(data)[start:stop], header.names, delimiter, first_line)
+        opening = read_opening(name, data, delimiter, settings)
+        stop = _table_end(name, data, opening.offset, opening.names, delimiter)
+        body = pa.py_buffer(data)[opening.offset : stop]
+        table = _body(name, body, opening.names, delimiter, opening.line)
     except (csv.Error, pa.ArrowInvalid) as error:
         raise InputError(f"{name}: not readable as a table ({error}). Check its quotes.") from None
     return trimmed(table)
+
+
+def read_opening(name: str, data: bytes, delimiter: str, settings: ReadSettings) -> Opening:
+    lines = head_lines(data, settings)
+    rows, numbers = _head_rows(lines, delimiter)
+    check_width(name, max(map(len, rows), default=0))
+    header = find_header(name, rows, numbers, settings.header_row)
+    line = numbers[header.first_row]
+    offset = sum(len(text.encode()) for text in lines[: line - 1])
+    return Opening(header.names, rows[header.first_row :], line, offset)
 
 
 def _head_rows(lines: list[str], delimiter: str) -> tuple[list[list[str]], list[int]]:

@@ -13,7 +13,7 @@ from rnnforecast.data.gridding.grid import Grid, check_size, combine, extremes
 from rnnforecast.data.gridding.periods import report_short_sums, unfinished_rows
 from rnnforecast.data.gridding.repeats import check_repeats
 from rnnforecast.data.gridding.rows import Rows
-from rnnforecast.data.table import Bools
+from rnnforecast.data.table import Bools, sorted_distinct
 from rnnforecast.data.wording import counted, listed, quoted
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn
@@ -91,7 +91,9 @@ def _target(rows: Rows, grid: Grid, name: str, history: Bools, end: int) -> Floa
         report_short_sums(rows, grid, name, values)
     if settings.absent == "zero":
         # A time that every series lacks is a day the shop was shut, or a fault in the export.
-        seen = np.unique(rows.positions[history]) if rows.all_times is None else rows.all_times
+        seen = (
+            sorted_distinct(rows.positions[history]) if rows.all_times is None else rows.all_times
+        )
         is_alone = rows.series_count == 1 and rows.all_times is None
         expected = np.isin(grid.positions, seen) | is_alone
         within = (grid.positions >= seen[0]) & (grid.positions <= end)

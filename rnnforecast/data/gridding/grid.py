@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from rnnforecast.data import limits
-from rnnforecast.data.table import Bools, Codes
+from rnnforecast.data.table import Bools, Codes, is_rising
 from rnnforecast.errors import InputError
 from rnnforecast.panel import Floats, Ints
 
@@ -33,7 +33,13 @@ class Grid:
         return int(self.offsets[-1])
 
     @cached_property
+    def is_full_in_order(self) -> bool:
+        return len(self.cells) == self.size and is_rising(self.cells)
+
+    @cached_property
     def occupied(self) -> Bools:
+        if self.is_full_in_order:
+            return np.ones(self.size, bool)
         occupied = np.zeros(self.size, bool)
         occupied[self.cells] = True
         return occupied
@@ -50,6 +56,8 @@ class Grid:
 
     def collect(self, values: Floats, how: str, order: Ints | None = None) -> Floats:
         """One value for each cell, NaN where it has none. `order` sorts the rows by time."""
+        if self.is_full_in_order:
+            return values if values.flags.writeable else values.copy()
         if not self.has_repeats:
             collected = np.full(self.size, np.nan)
             collected[self.cells] = values
@@ -88,6 +96,14 @@ def combine(cells: Ints, values: Floats, size: int, how: str, order: Ints | None
 
 def extremes(series: Codes, values: Ints, count: int) -> tuple[Ints, Ints]:
     """The least and greatest value of each series. The least is the larger if it has no rows."""
+    starts = np.flatnonzero(series[1:] != series[:-1]) + 1
+    if (
+        len(starts) == count - 1
+        and series[0] == 0
+        and np.array_equal(series[starts], np.arange(1, count))
+    ):
+        starts = np.concatenate([[0], starts])  # one run of rows for each, as in a sorted file
+        return np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)
     least, greatest = np.full(count, values.max() + 1), np.full(count, values.min() - 1)
     np.minimum.at(least, series, values)
     np.maximum.at(greatest, series, values)

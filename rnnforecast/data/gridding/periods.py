@@ -10,7 +10,7 @@ from rnnforecast.data.columns.dates import stamps
 from rnnforecast.data.columns.zones import now
 from rnnforecast.data.gridding.grid import Grid, extremes
 from rnnforecast.data.gridding.rows import Rows
-from rnnforecast.data.table import Bools, Codes
+from rnnforecast.data.table import Bools, Codes, sorted_distinct
 from rnnforecast.data.wording import counted, listed, quoted
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn
@@ -122,6 +122,6 @@ def _usual_margins(calendar: Calendar, wall: Ints, positions: Ints) -> tuple[int
     first, last = extremes(which, wall, len(periods))
     leads = (first - period_starts(calendar, periods))[1:]
     tails = (period_ends(calendar, periods) - last)[:-1]
-    gaps: Ints = np.diff(np.unique(wall))
+    gaps: Ints = np.diff(sorted_distinct(wall))
     least = 2 * int(np.median(gaps)) if len(gaps) else 0
     return int(1.25 * leads.max(initial=least)), int(1.25 * tails.max(initial=least))
