@@ -21,7 +21,6 @@ _ROUNDS = 3
 _LEVEL_ROWS = 128
 _SLOW_SHARE = 0.75
 _OUTLYING = 3  # deviations, past which a row counts for less
-_WIDEST_OWN = 8  # columns of a term whose effect may differ between series
 _OWN_COST = 5.0
 
 
@@ -111,7 +110,7 @@ def _weights(rows: Rows, noise: Floats, *, robust: np.ndarray) -> Floats:
 
 def _own_effects(rows: Rows, views: Sequence[_View], blocks: Sequence[Block]) -> Floats:
     own = np.zeros((len(rows.firsts), views[0].inputs.shape[1]))
-    narrow = [block.columns for block in blocks if len(block.columns) <= _WIDEST_OWN]
+    narrow = [block.columns for block in blocks if block.may_differ]
     if narrow:
         columns = np.sort(np.concatenate(narrow))
         among = [Block(np.searchsorted(columns, block), _OWN_COST) for block in narrow]

@@ -17,6 +17,7 @@ class Block:
 
     columns: Ints
     cost: float  # the gain in log evidence that they must bring
+    may_differ: bool = False  # between series
 
 
 @dataclass(frozen=True)

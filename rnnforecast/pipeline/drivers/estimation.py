@@ -1,48 +1,23 @@
 """Fit the drivers' effects on a panel's history."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from rnnforecast.core.effects import fit_effects
 from rnnforecast.core.filters import Rows, best_filter
-from rnnforecast.panel import Driver, Floats, Ints, Panel, spans
+from rnnforecast.panel import Driver, Floats, Ints, Panel
 from rnnforecast.pipeline.drivers import candidates
 from rnnforecast.pipeline.drivers.adjustment import is_closed, units_of
-from rnnforecast.pipeline.drivers.dates import source_of, values_at
+from rnnforecast.pipeline.drivers.dates import source_of
 from rnnforecast.pipeline.drivers.effects import Effects, series_keys
+from rnnforecast.pipeline.drivers.points import Points, in_batches, sample_points
 from rnnforecast.pipeline.drivers.terms import Term, blocks_of, design, first_values
 from rnnforecast.pipeline.model import Plan
 
-_LEAST_POINTS = 5
-_LATEST_POINTS = 30_000  # of one series
-_POINTS_AT_ONCE = 60_000
-_SERIES_AT_ONCE = 500
 _LONGEST_LEAD = 200
 _CYCLES_FOR_SWINGS = 4
-
-
-@dataclass(frozen=True)
-class Points:
-    """Observed points of a panel, series by series and in time order."""
-
-    series: Ints
-    index: Ints
-    values: Floats
-
-    @classmethod
-    def latest(cls, panel: Panel, chosen: Ints) -> "Points":
-        counts = np.minimum(panel.lengths[chosen], _LATEST_POINTS)
-        series, index = np.repeat(chosen, counts), spans(panel.lengths[chosen] - counts, counts)[0]
-        values = panel.values[panel.offsets[series] + index]
-        return cls(series, index, values).where(~np.isnan(values))
-
-    def where(self, kept: np.ndarray) -> "Points":
-        return Points(self.series[kept], self.index[kept], self.values[kept])
-
-    def of(self, panel: Panel, driver: Driver) -> Floats:
-        return values_at(panel, driver, self.series, self.index)
 
 
 class Estimator:
@@ -55,20 +30,22 @@ class Estimator:
         self.closers = tuple(_closers(panel, drivers))
         closed = is_closed(self.closers, panel, 0)
         self.panel = replace(panel, values=np.where(closed, np.nan, panel.values))
-        self.batches = _batches(self.panel)
+        self.batches = in_batches(self.panel)
         self.terms: list[Term] = []
         if self.batches:
             points = Points.latest(self.panel, self.batches[0])
             self.terms = [term for driver in drivers for term in self._first_terms(driver, points)]
 
-    def fit(self, *, multiplicative: bool) -> Effects | None:
+    def fit(self, *, multiplicative: bool, finely: bool = True) -> Effects | None:
         """None if no driver shows an effect."""
         terms, shared, own = self._choose(self.terms, multiplicative)
-        # Finer forms are tried only for the drivers that have shown an effect.
-        if finer := list(self._finer_terms(terms)):
-            active = {term.driver for term in terms}
+        # The drivers that have shown an effect get a second look, with finer forms.
+        active = {term.driver for term in terms}
+        if finely and any(source_of(name) == name for name in active):
             again = [term for term in self.terms if term.driver in active]
-            terms, shared, own = self._choose([*again, *finer], multiplicative)
+            curves = (t for t in again if t.shape == "curve" and t.lead is None)
+            again += list(self._variants(curves))
+            terms, shared, own = self._choose(again, multiplicative, proven=True)
         if not terms and not self.closers:
             return None
         every_own = None
@@ -88,14 +65,14 @@ class Estimator:
         )
 
     def _choose(
-        self, terms: Sequence[Term], multiplicative: bool
+        self, terms: Sequence[Term], multiplicative: bool, *, proven: bool = False
     ) -> tuple[list[Term], Floats, Floats]:
         """The terms that matter on the first batch, with their shared and own coefficients."""
         if not terms:
             return [], np.zeros(0), np.zeros((0, 0))
         # The simplest explanations get the first chance.
         terms = sorted(terms, key=lambda t: (t.lags != (0,), t.harmonics > 0, t.shape == "curve"))
-        shared, own = self._fit(self.batches[0], terms, multiplicative, None)
+        shared, own = self._fit(self.batches[0], terms, multiplicative, None, proven=proven)
         matters = (shared != 0) | own.any(axis=0)
         kept = [matters[block.columns].any() for block in blocks_of(terms)]
         columns = np.repeat(kept, [term.width for term in terms])
@@ -103,13 +80,19 @@ class Estimator:
         return terms, shared[columns], own[:, columns]
 
     def _fit(
-        self, batch: Ints, terms: Sequence[Term], multiplicative: bool, shared: Floats | None
+        self,
+        batch: Ints,
+        terms: Sequence[Term],
+        multiplicative: bool,
+        shared: Floats | None,
+        *,
+        proven: bool = False,
     ) -> tuple[Floats, Floats]:
         points = Points.latest(self.panel, batch)
         return fit_effects(
             self._rows(points),
             design(terms, self.panel, points.series, points.index),
-            blocks_of(terms),
+            blocks_of(terms, proven=proven),
             self.plan.seasons,
             horizon=self.plan.horizon,
             multiplicative=multiplicative,
@@ -137,18 +120,12 @@ class Estimator:
                 yield from (replace(term, lags=(lag,), lead=lead) for term in terms)
             return
         yield from terms
-        if source_of(driver.name) == driver.name:
-            yield from self._variants(term for term in terms if term.shape != "curve")
-
-    def _finer_terms(self, kept: Sequence[Term]) -> Iterator[Term]:
-        curved = {term.driver for term in kept if term.shape == "curve" and term.lead is None}
-        curves = (term for term in self.terms if term.shape == "curve" and term.driver in curved)
-        return self._variants(term for term in curves if source_of(term.driver) == term.driver)
+        yield from self._variants(term for term in terms if term.shape != "curve")
 
     def _variants(self, terms: Iterator[Term]) -> Iterator[Term]:
         typical = np.median(self.panel.lengths[self.batches[0]]) if self.batches else 0
         periods = [p for p in self.plan.seasons[:1] if typical >= _CYCLES_FOR_SWINGS * p]
-        for term in terms:
+        for term in (term for term in terms if source_of(term.driver) == term.driver):
             yield from candidates.delayed_terms(term, self.plan.naive_lag)
             yield from filter(None, (candidates.swinging_term(term, period) for period in periods))
 
@@ -169,12 +146,6 @@ class Estimator:
         return max(range(1, max(longest, 1) + 1), key=likeness)
 
 
-def sample_points(panel: Panel) -> Points:
-    """Enough to tell what kind of column each driver is."""
-    batches = _batches(panel)
-    return Points.latest(panel, batches[0] if batches else np.arange(len(panel)))
-
-
 def _closers(panel: Panel, drivers: Sequence[Driver]) -> Iterator[Term]:
     points = sample_points(panel)
     for driver in (driver for driver in drivers if driver.role == "future"):
@@ -182,18 +153,3 @@ def _closers(panel: Panel, drivers: Sequence[Driver]) -> Iterator[Term]:
         if term := candidates.closing_term(driver, values, points.series, points.values):
             yield term
             points = points.where(term.columns(values, driver.categories)[:, 0] == 0)
-
-
-def _batches(panel: Panel) -> list[Ints]:
-    """The series that vary, in random groups of a size that one fit can hold."""
-    points = Points.latest(panel, np.arange(len(panel)))
-    changes = (np.diff(points.values) != 0) & (np.diff(points.series) == 0)
-    varies = np.bincount(points.series[1:], changes, len(panel)) > 0
-    counts = np.bincount(points.series, minlength=len(panel))
-    chosen = np.random.default_rng(0).permutation(
-        np.flatnonzero(varies & (counts >= _LEAST_POINTS))
-    )
-    if not len(chosen):
-        return []
-    count = max(-(-counts[chosen].sum() // _POINTS_AT_ONCE), -(-len(chosen) // _SERIES_AT_ONCE))
-    return [np.sort(batch) for batch in np.array_split(chosen, count)]

@@ -13,7 +13,8 @@ from rnnforecast.panel import Floats, Panel
 from rnnforecast.pipeline.drivers.candidates import blank_term, describe
 from rnnforecast.pipeline.drivers.dates import source_of, with_driver_rows
 from rnnforecast.pipeline.drivers.effects import Drivers
-from rnnforecast.pipeline.drivers.estimation import Estimator, Points, sample_points
+from rnnforecast.pipeline.drivers.estimation import Estimator
+from rnnforecast.pipeline.drivers.points import Points, sample_points
 from rnnforecast.pipeline.holdout import Block, Holdout
 from rnnforecast.pipeline.metrics import naive_scale
 from rnnforecast.pipeline.model import Model
@@ -38,6 +39,7 @@ class DriverStudy:
         self.panel = panel
         self.forms = (False,) if (panel.values < 0).any() else (True, False)
         self.multiplicative: bool | None = self.forms[0]  # None once the effects are refused
+        self.is_checked = False  # effects that no held-out data has seen are kept simple
 
     def explore(self, holdout: Holdout) -> Drivers:
         estimator = self._estimator(holdout.training)
@@ -59,7 +61,7 @@ class DriverStudy:
         if _sureness(losses[form] - losses[None], count) > 2:
             self.multiplicative = None
             return self.drivers
-        self.multiplicative = form
+        self.multiplicative, self.is_checked = form, True
         return replace(self.drivers, effects=options[form])
 
     def inputs(self, drivers: Drivers, training: Panel) -> tuple[Channel, ...]:
@@ -78,7 +80,9 @@ class DriverStudy:
     def refit(self, inputs: tuple[Channel, ...] = ()) -> Drivers:
         panel, effects = self.panel, None
         if self.multiplicative is not None:
-            effects = self._estimator(panel).fit(multiplicative=self.multiplicative)
+            effects = self._estimator(panel).fit(
+                multiplicative=self.multiplicative, finely=self.is_checked
+            )
         every, sample = Points.latest(panel, np.arange(len(panel))), sample_points(panel)
         future = [driver for driver in panel.drivers if driver.role == "future"]
         candidates = filter(None, (describe(driver, every.of(panel, driver)) for driver in future))

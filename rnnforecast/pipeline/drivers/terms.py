@@ -11,6 +11,8 @@ from rnnforecast.core.sequences.signals import recode
 from rnnforecast.panel import Driver, Floats, Ints, Panel
 from rnnforecast.pipeline.drivers.dates import source_of, values_at
 
+_WIDEST_OWN = 8
+_PROVEN_COST = 0.5  # a real effect seldom has just one form
 _NAMED_COST = 1.5  # the user expects an effect
 _GUESSED_COST = 3.0  # a bend, a delay or a date is only our guess
 
@@ -113,17 +115,25 @@ def design(terms: Sequence[Term], panel: Panel, series: Ints, index: Ints) -> Fl
     return np.hstack([np.zeros((len(series), 0)), *(t.at(panel, series, index) for t in terms)])
 
 
-def blocks_of(terms: Sequence[Term]) -> list[Block]:
-    """In the terms' order."""
+def blocks_of(terms: Sequence[Term], *, proven: bool = False) -> list[Block]:
+    """In the terms' order. `proven` says that their drivers are known to have some effect."""
     firsts = np.cumsum([0, *(term.width for term in terms)])
     return [
-        Block(np.arange(first, first + term.width), _cost(term))
+        Block(np.arange(first, first + term.width), _cost(term, proven), _may_differ(term))
         for first, term in zip(firsts, terms, strict=False)
     ]
 
 
-def _cost(term: Term) -> float:
+def _may_differ(term: Term) -> bool:
+    """One series can speak for itself only on the plainest forms."""
+    return term.width <= _WIDEST_OWN and not term.harmonics and term.lags == (term.lead or 0,)
+
+
+def _cost(term: Term, proven: bool) -> float:
     if term.lead is not None or term.harmonics:
         return 2 * _GUESSED_COST  # the best of many lags, or of many shapes
-    is_plain = term.shape != "curve" and term.lags == (0,)
-    return _NAMED_COST if is_plain and source_of(term.driver) == term.driver else _GUESSED_COST
+    if source_of(term.driver) != term.driver:
+        return _GUESSED_COST
+    if proven:
+        return _PROVEN_COST
+    return _NAMED_COST if term.shape != "curve" and term.lags == (0,) else _GUESSED_COST

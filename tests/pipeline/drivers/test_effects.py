@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from rnnforecast.errors import InputError
-from rnnforecast.pipeline.drivers import adjustment, estimation
+from rnnforecast.pipeline.drivers import adjustment, points
 from rnnforecast.pipeline.drivers.summaries import summarise
 
 
@@ -156,7 +156,7 @@ def test_noise_and_drifting_walks_are_seldom_taken_for_drivers(learn, weekly):
 
 
 def test_series_beyond_the_first_batch_get_their_own_effects_too(learn, stores, monkeypatch):
-    monkeypatch.setattr(estimation, "_SERIES_AT_ONCE", 4)
+    monkeypatch.setattr(points, "_SERIES_AT_ONCE", 4)
     monkeypatch.setattr(adjustment, "_POINTS_AT_ONCE", 250)
     data = stores([f"s{i}" for i in range(8)])
     promo, lift = chance(0, len(data), 0.2), np.repeat(np.linspace(0.1, 1, 8), 120)
