@@ -68,7 +68,7 @@ def _counts(draw: Draws, line: Tensor, swings: Tensor, age: Tensor) -> Tensor:
     excess = draw.size(0.6, 0.2, 1.1)
     rate = rate * (excess * draw.white() - excess**2 / 2).exp()
     since_launch = age - draw.uniform(-0.5, 0.2)
-    fading = (-since_launch * draw.uniform(0, 2)).exp() * (since_launch > 0)
+    fading = (-since_launch.clamp(min=0) * draw.uniform(0, 2)).exp() * (since_launch > 0)
     rate = rate * torch.where(draw.chance(0.15), fading, 1)
     rate = rate * torch.where(draw.chance(0.08) & (age > draw.uniform(-0.3, 0.5)), 0.05, 1)
     arrivals = draw.poisson(rate.clamp(max=1e4))
