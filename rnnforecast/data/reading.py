@@ -158,8 +158,9 @@ def _ranks(times: Times) -> Codes:
 
 def _in_order(series: Codes, times: Times | None = None) -> Times:
     """Step numbers from 1 within each series: in the order of `times`, and then of the rows."""
+    codes: Codes
     if times is None:
-        codes = pd.Series(series).groupby(series).cumcount().to_numpy(np.int64)
+        codes = np.asarray(pd.Series(series).groupby(series).cumcount(), np.int64)
     else:
         instants = times.wall if times.offsets is None else times.wall - times.offsets
         ranks = pd.Series(instants[times.codes]).groupby(series).rank(method="first")

@@ -92,7 +92,7 @@ def _encoded(data: pa.ChunkedArray) -> tuple[Codes, pa.Array]:
         used[codes] = True
         if used.all():
             return codes, coded.dictionary
-        return (np.cumsum(used, dtype=np.int32) - 1)[codes], coded.dictionary.filter(used)
+        return (np.cumsum(used, dtype=np.int32) - 1)[codes], coded.dictionary.filter(pa.array(used))
     coded = pc.dictionary_encode(data, null_encoding="encode").combine_chunks()
     return coded.indices.to_numpy(), coded.dictionary
 

@@ -116,9 +116,9 @@ def _evenly_spaced(gaps: Ints, wall: Ints, times: Times) -> Calendar | None:
             return grid(rounded)
     if not times.has_dates and usual_share < 0.5 and finest % STEP:  # elapsed seconds, with jitter
         step = round(float(f"{np.mean(gaps[gaps < 1.5 * typical]):.2g}"))
-        steady = Calendar("step", step, _phase(wall, step))
-        if share_on(steady, exactly=False) >= 0.95:
-            return steady
+        elapsed = Calendar("step", step, _phase(wall, step))
+        if share_on(elapsed, exactly=False) >= 0.95:
+            return elapsed
     if usual_share > 0.5 and share_on(grid(usual), exactly=True) >= 0.95:
         return grid(usual)
     if usual > finest and usual_share > 0.8 and len(gaps) > 10:

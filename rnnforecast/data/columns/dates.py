@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 import re
+import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
@@ -152,7 +153,9 @@ def _offsets(cells: list[str]) -> Ints:
 
 
 def _rewritten(labels: pa.Array) -> pa.Array:
-    labels = pc.replace_substring_regex(pc.utf8_normalize(labels, "NFKC"), r"\s\s+|\t", " ")
+    if not pc.all(pc.string_is_ascii(labels)).as_py():  # older Arrows do not compose letters
+        labels = pa.array([unicodedata.normalize("NFKC", cell) for cell in labels.to_pylist()])
+    labels = pc.replace_substring_regex(labels, r"\s\s+|\t", " ")
     for pattern, plain in REWRITES.items():
         some = labels[:: max(len(labels) // 5000, 1)]  # each pass over millions takes a second
         if pc.any(pc.match_substring_regex(some, pattern)).as_py():

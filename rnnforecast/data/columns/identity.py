@@ -82,7 +82,7 @@ def find_id_columns(
 ) -> list[Column]:
     """The fewest columns that tell apart the rows of one time.
 
-    `times` are ranks. `spare_numbers` says that the target is settled, so any numeric column may be an id.
+    `times` are ranks. With `spare_numbers` the target is settled, so any number may be an id.
     """
     rows = len(numbers.table)
     numeric = [column for column in free if numbers.is_numeric(column)]

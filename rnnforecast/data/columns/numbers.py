@@ -148,7 +148,7 @@ class NumberReader:
         digits = pc.replace_substring(labels.filter(plain), ",", ".")
         odd = ~plain.to_numpy(zero_copy_only=False)
         values[~odd] = digits.cast(pa.float64()).to_numpy()
-        cells = labels.filter(odd).to_pylist()
+        cells = labels.filter(pa.array(odd)).to_pylist()
         values[odd] = [self._parse_cell(cell, decimal) for cell in cells]
         stray = np.isinf(values)
         values[stray] = np.nan

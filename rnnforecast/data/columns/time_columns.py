@@ -1,5 +1,6 @@
 """Find the column or columns that hold the time."""
 
+import math
 import re
 from collections.abc import Sequence
 from itertools import pairwise
@@ -94,7 +95,7 @@ def _is_finer(numbers: NumberReader, columns: list[Column], date: Column) -> boo
     first = columns[0]
     named = names.is_only_time_name(first.name) or names.time_part(first.name)
     dated = numeric_style(first.name, _sampled(numbers, first)) != "steps"
-    return bool(named) and dated and np.prod([*map(_variety, columns)]) > 1.5 * _variety(date)
+    return bool(named) and dated and math.prod(map(_variety, columns)) > 1.5 * _variety(date)
 
 
 def _without_a_date(
@@ -138,7 +139,7 @@ def _leading(parts: dict[str, Column], *wanted: str) -> list[Column]:
 
 def _sampled(numbers: NumberReader, column: Column) -> Floats:
     values = numbers.quietly(Column.of_text(column.name, column.sample))
-    return values[np.isfinite(values)]
+    return values[np.abs(values) < 1e150]
 
 
 def _share(column: Column, kind: Kind) -> float:

@@ -67,7 +67,7 @@ def _in_place(columns: Sequence[Column], known: dict[str, Column]) -> dict[str, 
 def is_part(column: Column, part: str) -> bool:
     values = part_values(Column.of_text(column.name, column.sample))
     low, high = _RANGES.get(part, (0, 60))
-    return len(values) > 0 and np.mean((values >= low) & (values <= high)) > 0.75
+    return len(values) > 0 and bool(np.mean((values >= low) & (values <= high)) > 0.75)
 
 
 def part_values(column: Column) -> Floats:
@@ -106,7 +106,7 @@ def is_slot(column: Column) -> bool:
         return False
     values = part_values(column)
     counts = np.bincount(values[~np.isnan(values)].astype(np.int64))
-    usual = np.count_nonzero(counts > 0.5 * counts.max())
+    usual = int(np.count_nonzero(counts > 0.5 * counts.max()))
     return usual == slots_in_a_day(values) and len(counts) <= 1.05 * usual + 1
 
 
