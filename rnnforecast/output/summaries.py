@@ -165,6 +165,8 @@ def _facts(facts: Mapping[str, str]) -> Table:
 
 def _columns(schema: Summary) -> dict[str, str]:
     """The roles and spellings that the reader settled on, leaving out those it had no use for."""
+    if schema["label"]:
+        schema = {"channels" if name == "targets" else name: v for name, v in schema.items()}
     return {
         name.replace("_", " ").capitalize(): value if isinstance(value, str) else _listed(value)
         for name, value in schema.items()
