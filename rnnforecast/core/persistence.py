@@ -11,7 +11,7 @@ import numpy as np
 
 from rnnforecast.panel import Floats
 
-_LASTING = [(0, 0), (0.05, 0), (0.1, 0), (0.2, 0), (0.35, 0), (0.6, 0), (1, 0)]
+_LASTING = [(0.0, 0.0), (0.05, 0), (0.1, 0), (0.2, 0), (0.35, 0), (0.6, 0), (1, 0)]
 _LASTING += [(0.2, 0.02), (0.5, 0.1), (1, 0.05), (1, 0.3)]
 _FADING = [(0, 0), (0.25, 0.5), (0.6, 0.6), (0.3, 0.9), (0.85, 0.85)]
 # [process, 4]: a shock's share in the level, the slope and the fading part, and that part's decay

@@ -130,7 +130,7 @@ class NextStates:
         drivers = [past, self.future.at(series, index), self.static[series, None]]
         return _joined([*habits, 2 * fresh, ahead > 0, np.log1p(ahead) / 2, calendar, *drivers])
 
-    def _shares(self, windows: Windows, steps: Ints, period: float, count: int) -> Floats:
+    def _shares(self, windows: Windows, steps: Ints, period: float, count: int) -> np.ndarray:
         """[window, step, class]: of the states a whole number of periods before step and cut."""
         back = (steps.clip(min=0) // period + 1)[:, None] + np.arange(count)
         lags = np.rint(steps[:, None] - period * back).astype(np.int64).clip(max=-1)

@@ -8,23 +8,15 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy, smooth_l1_loss
 
-from rnnforecast.core.architecture import Weights
 from rnnforecast.core.network import weights_of
 from rnnforecast.core.sequences.examples import Examples
 from rnnforecast.core.sequences.network import SequenceNetwork
+from rnnforecast.core.sequences.stages import STAGES, Stage
 from rnnforecast.core.training import Run, Schedule, train
 from rnnforecast.core.windows import Windows
 from rnnforecast.panel import Floats, Ints, gather
 
-STAGES = (0.1, 0.2, 0.4, 0.7, 1.0)  # shares of a run after which the weights are kept
 _SMOOTHING = 0.02
-
-
-@dataclass(frozen=True)
-class Stage:
-    step: int
-    loss: float | None  # in training, since the stage before
-    weights: Weights
 
 
 @dataclass(frozen=True, kw_only=True)

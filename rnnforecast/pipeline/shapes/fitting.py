@@ -13,7 +13,8 @@ from rnnforecast.core.devices import choose_device, cpu_threads
 from rnnforecast.core.network import load_weights
 from rnnforecast.core.sequences.network import SequenceNetwork
 from rnnforecast.core.sequences.numpy_network import sharpened
-from rnnforecast.core.sequences.teaching import STAGES, Stage, Teacher
+from rnnforecast.core.sequences.stages import STAGES, Stage
+from rnnforecast.core.sequences.teaching import Teacher
 from rnnforecast.core.training import Run, Schedule
 from rnnforecast.core.windows import Windows
 from rnnforecast.notices import Progress, no_progress

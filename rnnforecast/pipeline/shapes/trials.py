@@ -8,8 +8,8 @@ import numpy as np
 from rnnforecast.core.architecture import Architecture
 from rnnforecast.core.sequences.examples import Examples
 from rnnforecast.core.sequences.numpy_network import pooled, scores_in_blocks
+from rnnforecast.core.sequences.stages import STAGES, Stage
 from rnnforecast.core.sequences.task import Task
-from rnnforecast.core.sequences.teaching import STAGES, Stage
 from rnnforecast.core.windows import Windows
 from rnnforecast.panel import Floats, Ints, gather
 from rnnforecast.pipeline.shapes.labels import Truth
