@@ -7,6 +7,7 @@ import pytest
 import rnnforecast
 from rnnforecast.errors import InputError
 from rnnforecast.notices import collected
+from rnnforecast.pipeline.totals import summing
 
 ALL = "(all)"
 
@@ -116,6 +117,12 @@ def test_a_total_of_sparse_counts_has_whole_bounds_and_none_below_zero():
     bounds = table.loc[:, "lo_80":"hi_95"].to_numpy()
     assert (bounds >= 0).all()
     assert not (bounds % 1).any()
+
+
+def test_a_sum_of_sparse_counts_has_the_skew_of_a_gamma_curve():
+    draws = np.random.default_rng(0).gamma(2, 3, 400_000)
+    found = summing._gamma(np.array([6.0]), np.array([18.0]), np.array([-1.2816, 0, 1.2816]))
+    np.testing.assert_allclose(found[0], np.quantile(draws, [0.1, 0.5, 0.9]), rtol=0.02)
 
 
 def test_a_day_that_loses_an_hour_is_summed_over_its_real_hours():

@@ -28,6 +28,7 @@ _WANTED_WINDOWS = 20_000
 _POINTS_AT_ONCE = 500_000
 _LEAST_HISTORY = 3
 _ENOUGH_ORIGINS = 3
+_PEERS_WORTH = 3  # horizons of a total's own errors
 _WILDEST = 6  # deviations: one freak error must not set the correlation
 _LEAST_VARIANCE = 0.02  # as a share of what independent errors would give
 
@@ -71,7 +72,12 @@ def forecast_sums(
         return _outlook(model, panel, windows, horizon, bounds, threads)
 
     ahead = outlook(Windows.at_ends(panel))
-    correlations = _correlations(sums, ahead.deviation, _past_errors(panel, horizon, outlook))
+    backs = _origins(panel, horizon)
+    found = _correlations(sums, ahead.deviation, _past_errors(panel, backs, horizon, outlook))
+    correlations = [
+        _pooled(add, own, ahead.deviation, apart=backs[-1] / horizon)
+        for add, own in zip(sums, found, strict=True)
+    ]
     if any(np.isnan(correlation).any() for correlation in correlations):
         warn(
             "summed-bounds",
@@ -110,17 +116,21 @@ def _outlook(
     return _Outlook(*np.concatenate(parts, axis=1))
 
 
-def _past_errors(
-    panel: Panel, horizon: int, outlook: Callable[[Windows], _Outlook]
-) -> Iterator[Floats]:
-    """For each earlier origin: the errors [series, step] in deviations, with NaN where unknown."""
-    count = len(panel)
-    origins = int(np.clip(_WANTED_WINDOWS // count, _FEWEST_ORIGINS, _MOST_ORIGINS))
+def _origins(panel: Panel, horizon: int) -> Ints:
+    """How many steps before the end each earlier forecast is made, ascending."""
+    origins = int(np.clip(_WANTED_WINDOWS // len(panel), _FEWEST_ORIGINS, _MOST_ORIGINS))
     # Forecasts from the first part of a history are unlike the one being made.
     room = max(int(0.6 * np.median(panel.lengths)), _ENOUGH_ORIGINS)
     nearest = max(1, min(horizon, room // 2))
     furthest = min(room, nearest + origins * -(-horizon // 2))
-    backs = np.unique(np.linspace(nearest, furthest, origins).astype(np.int64))
+    return np.unique(np.linspace(nearest, furthest, origins).astype(np.int64))
+
+
+def _past_errors(
+    panel: Panel, backs: Ints, horizon: int, outlook: Callable[[Windows], _Outlook]
+) -> Iterator[Floats]:
+    """For each earlier origin: the errors [series, step] in deviations, with NaN where unknown."""
+    count = len(panel)
     for some in np.array_split(backs, min(len(backs), -(-len(backs) * count // _WANTED_WINDOWS))):
         cuts = panel.lengths - some[:, None]
         usable = cuts >= _LEAST_HISTORY
@@ -145,13 +155,20 @@ def _correlations(sums: list[Sum], deviation: Floats, past: Iterator[Floats]) ->
             tally[:4] += np.sum([products, most, squares, sizes], axis=2)
             tally[4] += (add(size > 0) > 1).any(axis=1)
     correlations = []
-    for add, (products, most, squares, sizes, origins) in zip(sums, tallies, strict=True):
+    for products, most, squares, sizes, origins in tallies:
         with np.errstate(divide="ignore", invalid="ignore"):
             found = np.minimum(products / squares * (sizes / most), 1)
-        is_one_term = (add(deviation > 0) <= 1).all(axis=1)
-        known = np.where(origins >= _ENOUGH_ORIGINS, found, np.nan)
-        correlations.append(np.where(is_one_term, 1.0, known))
+        correlations.append(np.where(origins >= _ENOUGH_ORIGINS, found, np.nan))
     return correlations
+
+
+def _pooled(add: Sum, own: Floats, deviation: Floats, *, apart: float) -> Floats:
+    """A few horizons `apart` say little of one total, so it leans on the others of its kind."""
+    known = own[~np.isnan(own)]
+    if len(known):
+        own = (apart * own + _PEERS_WORTH * known.mean()) / (apart + _PEERS_WORTH)
+    is_one_term = (add(deviation > 0) <= 1).all(axis=1)
+    return np.where(is_one_term, 1.0, own)
 
 
 def _summed(add: Sum, forecast: Forecast, ahead: _Outlook, correlation: Floats) -> Forecast:
@@ -165,11 +182,14 @@ def _summed(add: Sum, forecast: Forecast, ahead: _Outlook, correlation: Floats) 
     kept = np.nan_to_num(kept, nan=1.0)[..., None]
     normal = np.array([NormalDist().inv_cdf(level) for level in forecast.levels])
     shape = kept * np.nan_to_num(own_shape, posinf=0, neginf=0) + (1 - kept) * normal
-    quantiles = (mean[..., None] + np.sqrt(variance)[..., None] * shape).clip(
+    quantiles = mean[..., None] + np.sqrt(variance)[..., None] * shape
+    is_counts = add.grouping.sum(forecast.is_intermittent) == add.grouping.sizes
+    is_sparse_sum = is_counts[:, None] & (add(ahead.deviation > 0) > 1) & (mean > 0)
+    quantiles[is_sparse_sum] = _gamma(mean[is_sparse_sum], variance[is_sparse_sum], normal)
+    quantiles = quantiles.clip(
         add(np.minimum(ahead.lowest[..., None], forecast.quantiles)),
         add(np.maximum(ahead.highest[..., None], forecast.quantiles)),
     )
-    is_counts = add.grouping.sum(forecast.is_intermittent) == add.grouping.sizes
     quantiles[is_counts] = np.rint(quantiles[is_counts])
     return Forecast(
         point=add(forecast.point),
@@ -179,3 +199,12 @@ def _summed(add: Sum, forecast: Forecast, ahead: _Outlook, correlation: Floats) 
         notes=np.where(add.grouping.sizes == 1, forecast.notes[add.grouping.leaders], ""),
         is_intermittent=is_counts,
     )
+
+
+def _gamma(mean: Floats, variance: Floats, scores: Floats) -> Floats:
+    """Quantiles [total, level] at normal `scores`, by Wilson and Hilferty's cube.
+
+    Most quantiles of a sparse count are zero, so they say nothing of the shape of a sum.
+    """
+    ninth = (variance / (9 * mean**2)).clip(max=1)[:, None]
+    return mean[:, None] * (1 - ninth + scores * np.sqrt(ninth)).clip(0) ** 3
