@@ -84,6 +84,9 @@ def study_siblings(
     seen = ~np.isnan(values)
     firsts, lasts = seen.argmax(axis=1), len(times) - 1 - seen[:, ::-1].argmax(axis=1)
     is_launch = firsts > margin
+    # Among sparse sales, a launch is dated by its first sale, so that one tells nothing.
+    is_sparse = is_launch & (values == 0).any(axis=1)
+    values[is_sparse, firsts[is_sparse]] = np.nan
     is_young = is_launch[:, None] & (times < firsts[:, None] + horizon)
     weights = np.where(is_young, _YOUNG_WEIGHT, 1.0)
 
@@ -188,6 +191,9 @@ def _launch_curve(values: Floats, base: Floats, parts: Parts) -> Floats:
     each = np.array([parts.size(relative[:, span], base[:, span]) for span in spans])
     means = np.nan_to_num(_mean(each) - parts.neutral)
     doubt = _mean((each - _mean(each)[:, None]) ** 2) / (np.isfinite(each).sum(axis=1) - 1).clip(1)
+    # A few sparse launches can agree by luck, so no span counts as surer than is usual.
+    lengths = np.array([len(span) for span in spans])
+    doubt = np.fmax(doubt, _mean(doubt * lengths) / lengths)
     spread = max(np.mean(means**2 - np.nan_to_num(doubt)), 0)
     means *= spread / (spread + np.nan_to_num(doubt) + 1e-12)
     return parts.neutral + np.interp(steps, [span.mean() for span in spans], means)

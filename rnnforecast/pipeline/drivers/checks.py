@@ -38,6 +38,8 @@ def check_drivers(drivers: Drivers | None, panel: Panel, steps: Ints, fix: str =
             notify("drivers", f"{quoted(driver.name)} is blank ahead, which is taken as none.")
         elif driver.name in learned:
             _check_known(driver, values, learned[driver.name], is_used=driver.name in drivers.used)
+        else:
+            warn("driver-range", f"{quoted(driver.name)} had no values in training, so is ignored.")
 
 
 def _gap(panel: Panel, driver: Driver, steps: Ints) -> str | None:
