@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 from torch import Tensor, nn
 
@@ -23,6 +24,7 @@ class Schedule:
     rate: float
     seconds: float = math.inf  # the rate also falls to nothing by this time
     decay: float = 0.0
+    muon: bool = True  # it pays for its cost from random weights, but not from trained ones
 
 
 @dataclass
@@ -47,7 +49,8 @@ def train(
     A loss that isn't finite sends training back to the last check, at a quarter of the rate.
     """
     run = Run(weights_of(network))
-    optimiser = Optimiser(network.parameters(), decay=schedule.decay)
+    new_optimiser = partial(Optimiser, decay=schedule.decay, muon=schedule.muon)
+    optimiser = new_optimiser(network.parameters())
     started, rate, sound = time.monotonic(), schedule.rate, run.weights
     best, stalled, recoveries, checks = math.inf, 0, 0, 0
     losses: list[float] = []
@@ -73,7 +76,7 @@ def train(
                     "rates. Lower --learning-rate, or use --cell lstm."
                 )
             load_weights(network, sound)
-            optimiser, rate = Optimiser(network.parameters(), decay=schedule.decay), rate / 4
+            optimiser, rate = new_optimiser(network.parameters()), rate / 4
             continue
         run.steps, run.clipped = run.steps + 1, run.clipped + (norm > 1)
         losses.append(loss.item())

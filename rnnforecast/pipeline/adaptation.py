@@ -24,7 +24,7 @@ Advance = Callable[[float], None]
 
 _SHARES = (0.0, 0.3, 0.6, 1.0)
 _FIRST_PART = 0.55  # of the steps and the time; the final refit gets the rest
-_PATCH_BUDGET = 700_000  # patches that a whole run passes through the shipped network
+_PATCH_BUDGET = 500_000  # patches that a whole run passes through the shipped network
 _JUDGED_WINDOWS = 512
 
 
@@ -130,13 +130,14 @@ class Adaptation:
         windows = min(
             _PATCH_BUDGET * (3 if scratch else 1) / patches, (40 if scratch else 4) * points
         )
-        batch_size = int(np.clip(windows // (400 if scratch else 200), 32, 128))
+        batch_size = int(np.clip(windows // (500 if scratch else 300), 32, 96))
         steps = int(np.clip(windows // batch_size, 200 if scratch else 40, 1500))
-        rate = 4e-3 if scratch else 3e-4 * min(1.0, max(0.3, math.sqrt(points / 20_000)))
+        rate = 4e-3 if scratch else 6e-4 * min(1.0, max(0.2, math.sqrt(points / 20_000)))
         limit = math.inf if settings.max_time is None else settings.max_time
         schedule = Schedule(
             steps=steps if settings.steps is None else settings.steps,
             rate=rate if settings.learning_rate is None else settings.learning_rate,
             seconds=parse_seconds(limit, option="--max-time"),
+            muon=scratch,
         )
         return schedule, batch_size
