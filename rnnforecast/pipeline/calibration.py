@@ -9,10 +9,13 @@ from rnnforecast.panel import Floats
 
 _POINTS_PER_STEP = 600  # with fewer, neighbouring steps are pooled
 _DOUBT = 25  # windows' worth of trust in the network's own intervals
+_CAUTION = 1.1  # real series surprise the network more than generated ones do
+
+UNCHECKED = np.full((1, len(LEVELS)), _CAUTION)  # the factors where nothing was held out
 
 
-def fit_calibration(quantiles: Floats, actual: Floats) -> Floats | None:
-    """Factors [step, level] on the distances from the median, or None with nothing to go on.
+def fit_calibration(quantiles: Floats, actual: Floats) -> Floats:
+    """Factors [step, level] on the distances from the median.
 
     Both ends of an interval share a factor, since a lopsided miss is mostly that period's luck.
     """
@@ -22,7 +25,7 @@ def fit_calibration(quantiles: Floats, actual: Floats) -> Floats | None:
     reach = np.where(error >= 0, above, below)
     usable = ~np.isnan(actual) & (reach > 0).all(axis=-1)
     if not usable.any():
-        return None
+        return UNCHECKED
     needed = np.abs(error) / np.where(reach > 0, reach, 1)  # [window, step, interval]
     coverages = 1 - 2 * np.array(LEVELS[:MEDIAN])
     horizon = actual.shape[1]
@@ -38,7 +41,7 @@ def fit_calibration(quantiles: Floats, actual: Floats) -> Floats | None:
         evidence = usable[:, steps].any(axis=1).sum() * math.sqrt(len(scores) / len(actual))
         evidence = evidence * np.minimum(1, 5 * (1 - coverages))
         centres.append(steps.mean())
-        logs.append(np.log(factors) * evidence / (evidence + _DOUBT))
+        logs.append((evidence * np.log(factors) + _DOUBT * np.log(_CAUTION)) / (evidence + _DOUBT))
     lower = np.exp([np.interp(np.arange(horizon), centres, log) for log in np.transpose(logs)]).T
     return np.hstack([lower, np.ones((horizon, 1)), lower[:, ::-1]])
 

@@ -10,7 +10,7 @@ from rnnforecast.core.devices import choose_device, cpu_threads
 from rnnforecast.notices import Progress, no_progress, notify
 from rnnforecast.panel import Floats, Panel
 from rnnforecast.pipeline.adaptation import Adaptation
-from rnnforecast.pipeline.calibration import fit_calibration
+from rnnforecast.pipeline.calibration import UNCHECKED, fit_calibration
 from rnnforecast.pipeline.drivers.adjustment import adjust
 from rnnforecast.pipeline.drivers.effects import Drivers
 from rnnforecast.pipeline.drivers.learning import DriverStudy, has_drivers
@@ -46,6 +46,7 @@ def fit(
         plan=plan,
         architecture=start.architecture,
         members=start.members,
+        calibration=UNCHECKED,
         record=TrainingRecord(started_from=start.origin),
         scores=unscored("the history is too short to hold any of it out"),
         drivers=drivers,

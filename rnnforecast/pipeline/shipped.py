@@ -7,6 +7,7 @@ import numpy as np
 from rnnforecast.core.architecture import Architecture
 from rnnforecast.core.shipped import shipped_weights
 from rnnforecast.panel import Panel
+from rnnforecast.pipeline.calibration import UNCHECKED
 from rnnforecast.pipeline.drivers.learning import DriverStudy, has_drivers
 from rnnforecast.pipeline.holdout import hold_out
 from rnnforecast.pipeline.model import Model, Plan, TrainingRecord
@@ -31,5 +32,6 @@ def shipped_network(plan: Plan, settings: ForecastSettings) -> Model:
         plan=plan,
         architecture=Architecture(cell=settings.cell),
         members=(shipped_weights(settings.cell),),
+        calibration=UNCHECKED,
         record=TrainingRecord(started_from="shipped"),
     )

@@ -25,8 +25,9 @@ def test_a_few_lucky_points_barely_narrow_the_intervals():
     assert factors.min() > 0.8
 
 
-def test_nothing_observed_gives_no_calibration():
-    assert fit_calibration(standard_normal(5, 2), np.full((5, 2), np.nan)) is None
+def test_nothing_observed_widens_the_intervals_a_little():
+    factors = fit_calibration(standard_normal(5, 2), np.full((5, 2), np.nan))
+    assert ((factors > 1) & (factors < 1.2)).all()
 
 
 @pytest.mark.parametrize("seed", range(5))
