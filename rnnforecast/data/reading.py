@@ -85,7 +85,8 @@ def read_rows(table: Table, settings: ReadSettings, schema: Schema | None) -> tu
     check_for_mistyped_time(line)
     calendar = choose_calendar(line, settings, schema.calendar if schema else None)
     positions, on = place_rows(line, calendar, settings)
-    positions = positions[line.times.codes]
+    if len(positions) != len(table) or not is_rising(line.times.codes):
+        positions = positions[line.times.codes]
     if not on.all():
         on = on[line.times.codes]
         table, positions = table.filter(on), positions[on]

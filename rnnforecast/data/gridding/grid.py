@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from rnnforecast.data import limits
-from rnnforecast.data.table import Bools, Codes, is_rising
+from rnnforecast.data.table import Bools, Codes
 from rnnforecast.errors import InputError
 from rnnforecast.panel import Floats, Ints
 
@@ -19,14 +19,19 @@ class Grid:
 
     firsts: Ints
     offsets: Ints
-    cells: Ints  # of each row
+    series: Codes  # of each row
+    row_positions: Ints
 
     @classmethod
     def spanning(cls, firsts: Ints, lasts: Ints, series: Codes, positions: Ints) -> Grid:
-        offsets = np.concatenate([[0], np.cumsum(lasts - firsts + 1)])
-        cells = (offsets[:-1] - firsts)[series]
-        cells += positions
-        return cls(firsts, offsets, cells)
+        return cls(firsts, np.concatenate([[0], np.cumsum(lasts - firsts + 1)]), series, positions)
+
+    @cached_property
+    def cells(self) -> Ints:
+        """Of each row."""
+        cells = (self.offsets[:-1] - self.firsts)[self.series]
+        cells += self.row_positions
+        return cells
 
     @property
     def size(self) -> int:
@@ -34,7 +39,11 @@ class Grid:
 
     @cached_property
     def is_full_in_order(self) -> bool:
-        return len(self.cells) == self.size and is_rising(self.cells)
+        """Whether each row is simply the next cell, as in a sorted file with no gaps."""
+        series, positions = self.series, self.row_positions
+        if len(series) != self.size or np.any(series[1:] < series[:-1]):
+            return False
+        return bool(np.all((positions[1:] > positions[:-1]) | (series[1:] != series[:-1])))
 
     @cached_property
     def occupied(self) -> Bools:
@@ -46,7 +55,7 @@ class Grid:
 
     @property
     def has_repeats(self) -> bool:
-        return bool(np.count_nonzero(self.occupied) < len(self.cells))
+        return bool(np.count_nonzero(self.occupied) < len(self.series))
 
     @cached_property
     def positions(self) -> Ints:
