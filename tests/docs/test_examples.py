@@ -60,7 +60,7 @@ def brief_training(monkeypatch):
     monkeypatch.setattr(Schedule, "__init__", brief)
 
 
-@pytest.mark.parametrize("page", filter(has_examples, PAGES), ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", [*filter(has_examples, PAGES)], ids=lambda page: page.stem)
 def test_the_examples_run(page, cli, brief_training):
     shutil.copytree(ROOT / "sample_data", "sample_data")
     names = {}

@@ -1,0 +1,58 @@
+"""Files written by each release still work. scripts/make_release_fixtures.py adds a folder."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import rnnforecast
+
+HERE = Path(__file__).parent
+RELEASES = sorted(path.parent for path in HERE.glob("*/jobs.toml"))
+
+
+def assert_same(found, file):
+    """Up to float32's rounding, which differs between processors."""
+    expected = pd.read_csv(file)
+    pd.testing.assert_frame_equal(
+        found[expected.columns], expected, check_dtype=False, rtol=1e-3, atol=1e-4
+    )
+
+
+def holds(found, expected):
+    """Whether JSON has all that it had, since keys may be added."""
+    if isinstance(expected, dict):
+        return all(key in found and holds(found[key], expected[key]) for key in expected)
+    if isinstance(expected, list):
+        return len(found) == len(expected) and all(map(holds, found, expected))
+    return found == pytest.approx(expected)
+
+
+def test_this_release_has_left_its_files():
+    assert HERE / rnnforecast.__version__ in RELEASES
+
+
+@pytest.mark.parametrize(
+    "file", sorted(HERE.glob("*/*.from-*.csv")), ids=lambda file: f"{file.parent.name}-{file.stem}"
+)
+def test_a_model_gives_the_forecast_that_it_gave(cli, file):
+    kind, data = file.name.split(".from-")
+    model = file.with_name(f"{kind}.rnnf")
+    assert_same(cli("predict", file.with_name(data), "--model", model).table, file)
+    assert json.loads(cli("inspect", model, "--json").out)["tool_version"] == file.parent.name
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+def test_a_jobs_file_carries_on_with_its_model_and_archive(cli, release):
+    shutil.copytree(release, ".", dirs_exist_ok=True)
+    before = json.loads(Path("history.json").read_text())
+    assert holds(json.loads(cli("history", "--json").out), before)
+    assert_same(cli("history", "--output", "-").table, "archived.csv")
+
+    [job] = json.loads(cli("batch", "--json").out)["jobs"]
+    assert job["action"] == "reused"
+    assert_same(pd.read_csv(job["output"]), "forecast.from-revenue.csv")
+    [after] = json.loads(cli("history", "--json").out)["jobs"]
+    assert len(after["runs"]) == 4 and after["live"]["points"] == 3 + 2 + 1
