@@ -4,6 +4,7 @@ import pytest
 
 import rnnforecast
 from rnnforecast import GuardError, InputError
+from rnnforecast.notices import collected
 
 
 def test_the_forecast_continues_each_series(trained, stores):
@@ -17,6 +18,13 @@ def test_the_forecast_continues_each_series(trained, stores):
 def test_the_horizon_may_differ_and_be_a_duration(trained, stores):
     table = rnnforecast.predict(trained, stores(["new", "newer"], days=60), horizon="2w")
     assert table.date[:14].tolist() == pd.date_range("2024-03-01", periods=14).tolist()
+
+
+@pytest.mark.parametrize(("horizon", "is_a_stretch"), [(7, False), (21, True)])
+def test_a_horizon_past_the_trained_one_gets_a_notice(trained, stores, horizon, is_a_stretch):
+    with collected(forward=False) as notices:
+        rnnforecast.predict(trained, stores(), horizon=horizon)
+    assert any(notice.code == "long-horizon" for notice in notices) == is_a_stretch
 
 
 def test_a_duration_past_the_limit_is_refused(trained, stores):
