@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,5 +27,5 @@ class Forecast:
 def stacked(parts: Sequence[Forecast]) -> Forecast:
     """Forecasts of the same steps and levels, one below the other."""
     names = [name for name, value in vars(parts[0]).items() if isinstance(value, np.ndarray)]
-    joined = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+    joined: Any = {name: np.concatenate([getattr(p, name) for p in parts]) for name in names}
     return replace(parts[0], **joined)
