@@ -9,7 +9,7 @@ from rnnforecast.panel import Floats
 
 _POINTS_PER_STEP = 600  # with fewer, neighbouring steps are pooled
 _DOUBT = 25  # windows' worth of trust in the network's own intervals
-_CAUTION = 1.1  # real series surprise the network more than generated ones do
+_CAUTION = 1.05  # real series surprise the network more than generated ones do
 
 UNCHECKED = np.full((1, len(LEVELS)), _CAUTION)  # the factors where nothing was held out
 
