@@ -22,10 +22,11 @@ from rnnforecast.settings.model import TrainSettings
 
 Advance = Callable[[float], None]
 
-_SHARES = (0.0, 0.3, 0.6, 1.0)
+_SHARES = (0.0, 0.25, 0.5, 0.75)  # the refit travels further than the weights that are judged
 _FIRST_PART = 0.55  # of the steps and the time; the final refit gets the rest
 _PATCH_BUDGET = 500_000  # patches that a whole run passes through the shipped network
 _JUDGED_WINDOWS = 512
+_LUCK = 0.4  # set on validation data, where gains on short histories seldom lasted
 
 
 class Adaptation:
@@ -51,8 +52,10 @@ class Adaptation:
         self.runs: list[Run] = []
         self.errors: list[Floats] = []  # [share, window] for each block judged
         self.independent = 0.0  # the judged windows, counting those that overlap as fewer
+        self.horizons_seen = 0.0  # in a typical series
 
     def explore(self, training: Panel, validation: Block, advance: Advance) -> None:
+        self.horizons_seen = float(np.median(training.lengths)) / self.plan.horizon
         self._tune(training, self._batches(validation), _FIRST_PART, advance)
 
     def judge(self, block: Block) -> None:
@@ -61,8 +64,7 @@ class Adaptation:
         batches = self._batches(block)
         errors = [[self.tuner.errors(w, batches) for w in self.members(s)] for s in _SHARES]
         self.errors.append(np.nan_to_num(np.mean(errors, axis=1), nan=1e9))
-        windows = block.windows
-        apart = len(np.unique(np.c_[windows.series, windows.cuts // self.plan.horizon], axis=0))
+        apart = block.windows.independent(self.plan.horizon)
         self.independent += min(apart, self.errors[-1].shape[1])
 
     def refit(self, panel: Panel, advance: Advance) -> None:
@@ -75,7 +77,7 @@ class Adaptation:
 
     @property
     def share(self) -> float:
-        """How far to move toward the tuned weights: the best gain less its standard error."""
+        """How far to move toward the tuned weights: the best gain, less what may be luck."""
         if self.start.origin == "scratch":
             return 1.0
         if self.independent < 3:
@@ -83,7 +85,9 @@ class Adaptation:
         errors = np.concatenate(self.errors, axis=1)
         gains = errors[0] - errors
         assured = gains.mean(axis=1) - gains.std(axis=1) / math.sqrt(self.independent - 1)
-        return _SHARES[int(assured.argmax())]
+        # Series share the luck of their times, and a history of few horizons passes it off as law.
+        risk = _LUCK / max(self.horizons_seen, 5) * errors[0].mean() * np.square(_SHARES)
+        return _SHARES[int((assured - risk).argmax())]
 
     def members(self, share: float | None = None) -> tuple[Weights, ...]:
         share = self.share if share is None else share
