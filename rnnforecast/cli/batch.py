@@ -58,7 +58,7 @@ def batch(
         progress("running jobs", len(finished) / len(selected))
 
     file = load_jobs(jobs)
-    overrides = options | ({"parallel": parallel} if parallel else {})
+    overrides: Options = options | ({"parallel": parallel} if parallel else {})
     file = dataclasses.replace(file, settings=dataclasses.replace(file.settings, **overrides))
     request = Request(dry_run=dry_run, retrain=retrain, allow_shrink=allow_shrink)
     selected = file.select(names or ())
