@@ -1,6 +1,7 @@
 """Small data, and the command line run in process. Every test starts in an empty folder."""
 
 import io
+import signal
 import sys
 from dataclasses import dataclass
 
@@ -23,6 +24,12 @@ class Run:
     @property
     def table(self):
         return pd.read_csv(io.StringIO(self.out), keep_default_na=False, na_values=[""])
+
+
+@pytest.fixture(autouse=True, scope="session")
+def interruptible():
+    """A suite started in the background ignores Ctrl-C, and so would the commands that it runs."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

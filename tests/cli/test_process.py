@@ -109,11 +109,5 @@ def test_a_signal_during_the_write_leaves_the_earlier_files(cli, data, monkeypat
     cli("train", data, "--steps", 0)
     before = {path: path.read_bytes() for path in Path().iterdir()}
     monkeypatch.setattr(os, "fsync", lambda _: signal.raise_signal(number))
-    earlier = signal.signal(
-        signal.SIGINT, signal.default_int_handler
-    )  # a background job ignores it
-    try:
-        assert "Stopped by" in cli("train", data, "--steps", 0, "--horizon", 3, expect=code).err
-    finally:
-        signal.signal(signal.SIGINT, earlier)
+    assert "Stopped by" in cli("train", data, "--steps", 0, "--horizon", 3, expect=code).err
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
