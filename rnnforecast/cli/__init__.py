@@ -5,7 +5,6 @@ Commands import the rest of the package only when they run, which keeps `--help`
 
 import importlib
 import io
-import pkgutil
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -13,9 +12,14 @@ from typing import Annotated
 import typer
 
 from rnnforecast import __version__
-from rnnforecast.cli._help import Command, Group
+from rnnforecast.cli._parser import Command, Group
 
-_LISTED_FIRST = ("train", "predict", "forecast", "inspect", "backtest", "score", "report")
+COMMANDS = (
+    *("train", "predict", "forecast", "inspect"),
+    *("backtest", "score", "tune", "report", "diagnose"),
+    *("schedule", "batch", "history", "restore"),
+    "pretrain",
+)
 _EXAMPLES = (
     "rnnforecast train sales.csv      # learn from a file",
     "rnnforecast predict              # then forecast what follows it",
@@ -33,31 +37,27 @@ def main(arguments: Sequence[str] | None = None) -> None:
     _app(words[0] if words else None)(arguments, prog_name="rnnforecast")
 
 
-def command_names() -> list[str]:
-    found = [module.name for module in pkgutil.iter_modules(__path__) if module.name[0] != "_"]
-    return list(dict.fromkeys([*(name for name in _LISTED_FIRST if name in found), *found]))
-
-
 def _app(first_word: str | None) -> typer.Typer:
     """Only as much of the command line as the first word can reach: building it all is slow."""
-    names = command_names()
     app = typer.Typer(
         cls=Group,
         no_args_is_help=True,
-        add_completion=first_word not in names,
-        add_help_option=first_word not in names,
+        add_completion=first_word not in COMMANDS,
+        add_help_option=first_word not in COMMANDS,
         rich_markup_mode=None,  # Typer's Rich help takes longer to import than Typer itself
         pretty_exceptions_enable=False,
         epilog="\n".join(_EXAMPLES),
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     app.callback()(_root)
-    for name in [first_word] if first_word in names else names:
+    for name in [first_word] if first_word in COMMANDS else COMMANDS:
         function = getattr(importlib.import_module(f"{__name__}.{name}"), name)
+        short_help = function.__doc__.splitlines()[0]  # else the list cuts it short
         if first_word in ("-h", "--help", "--version"):
-            app.command(name, help=function.__doc__)(lambda: None)
+            app.command(name, short_help=short_help)(lambda: None)
         else:
-            app.command(name, cls=Command, epilog="\n".join(function.examples))(function)
+            epilog = "\n".join(function.examples)
+            app.command(name, cls=Command, short_help=short_help, epilog=epilog)(function)
     return app
 
 

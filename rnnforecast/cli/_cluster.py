@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rnnforecast.cli._command import Options
-from rnnforecast.cli._delivery import write_output
+from rnnforecast.cli._delivery import deliver_table
 from rnnforecast.cli._session import progress_bar
 from rnnforecast.errors import InputError
 from rnnforecast.settings.cluster import PartitionSettings
@@ -24,8 +24,7 @@ def forecast_on_cluster(
 ) -> None:
     from rnnforecast.api.partitioned import forecast_partitions
     from rnnforecast.cluster.folders import PartsFolder
-    from rnnforecast.output.destinations import STDOUT, check_destination
-    from rnnforecast.output.writers import print_table
+    from rnnforecast.output.destinations import check_destination
     from rnnforecast.pipeline.model_file import load
 
     trained = load(model) if model else None
@@ -40,11 +39,10 @@ def forecast_on_cluster(
             trained, data or None, options, into=folder, scratch=scratch, progress=progress
         )
     if result.table is not None:
-        calendar = result.schema.calendar
-        if output not in (None, STDOUT) or not as_json:
-            write_output(result.table, output or STDOUT, options, calendar=calendar, inputs=inputs)
-        if as_json:
-            print_table(result.table, "json", calendar=calendar)
+        table, calendar = result.table, result.schema.calendar
+        deliver_table(
+            table, options, output=output, as_json=as_json, calendar=calendar, inputs=inputs
+        )
     result.check_alerts()
 
 

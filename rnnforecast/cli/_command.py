@@ -9,8 +9,10 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from rnnforecast.cli._help import GENERAL
+from rnnforecast.cli import _mistakes
+from rnnforecast.cli._parser import GENERAL
 from rnnforecast.cli._session import session
+from rnnforecast.errors import InputError
 from rnnforecast.settings.base import Option, Settings, flag
 
 Options = dict[str, Any]
@@ -55,6 +57,8 @@ def command(
             if takes_options:
                 values["options"] = {n: v for n, v in typed.items() if v not in (None, False, [])}
             with session(quiet=quiet, silenced=silence or ()):
+                for hint in filter(None, map(_mistakes.in_data, values.get("data") or ())):
+                    raise InputError(hint)
                 function(**values)
 
         parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in own.values()]

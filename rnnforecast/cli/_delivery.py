@@ -7,7 +7,9 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from rnnforecast.cli._command import Options
+from rnnforecast.errors import InputError
 from rnnforecast.notices import notify
+from rnnforecast.output.destinations import STDOUT
 from rnnforecast.output.text import counted
 from rnnforecast.settings.output import WriteSettings
 
@@ -18,6 +20,12 @@ if TYPE_CHECKING:
     from rnnforecast.output.answers import Answers
     from rnnforecast.output.tables import Prediction
     from rnnforecast.panel import Calendar
+
+
+def refuse_two_on_stdout(output: str | None, *, as_json: bool) -> None:
+    """For a command whose JSON is not its table."""
+    if output == STDOUT and as_json:
+        raise InputError("--json and --output - both want standard output. Name a file.")
 
 
 def write_output(
@@ -35,6 +43,24 @@ def write_output(
         notify("written", f"Wrote {counted(len(table), 'row')} to {written}.")
 
 
+def deliver_table(
+    table: pd.DataFrame,
+    options: Options,
+    *,
+    output: str | None,
+    as_json: bool,
+    calendar: Calendar,
+    inputs: Iterable[StrPath],
+) -> None:
+    """To a file if one is named. Standard output gets JSON if asked, or CSV if there is no file."""
+    from rnnforecast.output.writers import print_table
+
+    if output not in (None, STDOUT) or not as_json:
+        write_output(table, output or STDOUT, options, calendar=calendar, inputs=inputs)
+    if as_json:
+        print_table(table, "json", calendar=calendar)
+
+
 def deliver_forecast(
     result: Prediction | Answers,
     options: Options,
@@ -46,22 +72,21 @@ def deliver_forecast(
     """A file if one is named; otherwise CSV for a pipe, and a table and chart for a person."""
     from rnnforecast.api.plots import plot_forecast
     from rnnforecast.api.prediction import check_alerts
-    from rnnforecast.output.destinations import STDOUT
     from rnnforecast.output.tables import Prediction
-    from rnnforecast.output.writers import print_table
 
-    calendar = result.panel.calendar
     plot_forecast(result, options, inputs=inputs)
-    if output not in (None, STDOUT):
-        write_output(result.table, output, options, calendar=calendar, inputs=inputs)
-    if as_json:
-        print_table(result.table, "json", calendar=calendar)
-    elif output == STDOUT or (output is None and not sys.stdout.isatty()):
-        write_output(result.table, STDOUT, options, calendar=calendar, inputs=inputs)
-    elif output is None:
-        from rnnforecast.output.answer_view import show_answers
+    if output is not None or as_json or not sys.stdout.isatty():
+        table, calendar = result.table, result.panel.calendar
+        deliver_table(
+            table, options, output=output, as_json=as_json, calendar=calendar, inputs=inputs
+        )
+    elif isinstance(result, Prediction):
         from rnnforecast.output.forecast_view import show_forecast
 
-        show_forecast(result) if isinstance(result, Prediction) else show_answers(result)
+        show_forecast(result)
+    else:
+        from rnnforecast.output.answer_view import show_answers
+
+        show_answers(result)
     if isinstance(result, Prediction):
         check_alerts(result, options)

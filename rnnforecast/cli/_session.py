@@ -1,5 +1,6 @@
 """What surrounds every command: notices, progress, signals and exit codes."""
 
+import json
 import os
 import signal
 import sys
@@ -8,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TextIO
 
 import typer
 
@@ -81,9 +82,13 @@ def silence(code: str) -> None:
 
 
 def print_json(value: Any) -> None:
-    import json
-
     print(json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False))
+
+
+def discard(stream: TextIO) -> None:
+    """Send all that is still written to a broken stream nowhere."""
+    with suppress(OSError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @contextmanager
@@ -118,8 +123,7 @@ def _abandon_stdout() -> None:
     try:
         sys.stdout.flush()
     except OSError:
-        with suppress(OSError):
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard(sys.stdout)
 
 
 @contextmanager

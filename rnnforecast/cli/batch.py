@@ -1,5 +1,4 @@
 import dataclasses
-import os
 import sys
 from collections.abc import Iterable
 from typing import Annotated
@@ -8,7 +7,7 @@ import typer
 
 from rnnforecast.cli._command import Json, Options, command
 from rnnforecast.cli._jobs import DEFAULT_JOBS, JobNames, JobsPath
-from rnnforecast.cli._session import print_json, progress_bar
+from rnnforecast.cli._session import discard, print_json, progress_bar
 from rnnforecast.notices import Notice
 from rnnforecast.output.text import printable
 from rnnforecast.settings.cluster import ClusterSettings
@@ -80,4 +79,4 @@ def _tell(notices: Iterable[Notice], prefix: str = "") -> None:
         for notice in notices:
             dataclasses.replace(notice, message=prefix + notice.message).tell()
     except OSError:  # Nobody is listening any more, which is no reason to drop the other jobs.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+        discard(sys.stderr)

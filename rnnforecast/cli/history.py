@@ -3,6 +3,7 @@ from typing import Annotated
 import typer
 
 from rnnforecast.cli._command import Json, Options, Output, command
+from rnnforecast.cli._delivery import refuse_two_on_stdout
 from rnnforecast.cli._jobs import DEFAULT_JOBS, JobNames, JobsPath
 from rnnforecast.cli._session import print_json
 from rnnforecast.settings.output import WriteSettings
@@ -25,13 +26,15 @@ def history(
     output: Output = None,
     as_json: Json = False,
 ) -> None:
-    """Show past runs, live accuracy, and actuals far outside their intervals.
+    """Show past runs of the jobs, and their live accuracy.
 
-    --output writes every archived forecast, with the actuals that have arrived.
+    Actuals far outside their intervals are listed too. --output writes every archived forecast,
+    with the actuals that have arrived.
     """
     from rnnforecast.jobs.file import load_jobs
     from rnnforecast.jobs.history import export, read_history
 
+    refuse_two_on_stdout(output, as_json=as_json)
     file = load_jobs(jobs)
     selected = file.select(names or ())
     if output is not None:

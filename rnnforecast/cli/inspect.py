@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from rnnforecast.cli._command import Json, Options, Output, command
-from rnnforecast.cli._delivery import write_output
+from rnnforecast.cli._delivery import refuse_two_on_stdout, write_output
 from rnnforecast.cli._session import is_quiet, print_json
 from rnnforecast.errors import InputError
 from rnnforecast.settings.output import WriteSettings
@@ -60,8 +60,7 @@ def _inspect_data(files: list[str], options: Options, output: str | None, as_jso
     from rnnforecast.api.sources import input_files
     from rnnforecast.output.destinations import STDOUT, check_destination
 
-    if output == STDOUT and as_json:
-        raise InputError("--json and --output - both want standard output. Name a file.")
+    refuse_two_on_stdout(output, as_json=as_json)
     if output is not None:
         check_destination(output, files)
     reading = ReadSettings.pick(options)

@@ -54,10 +54,10 @@ def predict(
     new_series: NewSeries = None,
     future_template: FutureTemplate = None,
 ) -> None:
-    """Forecast past the end of each series with a trained model, or give its labels.
+    """Forecast with a trained model, or give its labels.
 
-    The data is read as it was for training, except for the reading options given here. A terminal
-    gets a table and a chart; a pipe gets CSV.
+    Forecasts start at the end of each series. The data is read as it was for training, except for
+    the reading options given here. A terminal gets a table and a chart; a pipe gets CSV.
     """
     from rnnforecast.api.prediction import answer_with, predict_with, remembered_reading
     from rnnforecast.api.sources import input_files

@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -34,16 +35,21 @@ def schedule(
 ) -> None:
     """Write a starter jobs file and print its crontab line.
 
-    The options given here become the file's defaults. Your crontab is not changed.
+    Each job trains a model of its own, so give the options that you would give `train` and
+    `predict`. Your crontab is not changed.
     """
     from rnnforecast.jobs.file import load_jobs
-    from rnnforecast.jobs.starter import crontab_line, write_starter
+    from rnnforecast.jobs.starter import FORECASTS, crontab_line, write_starter
 
     path = Path(jobs).absolute()
     line = crontab_line(path, at)
     if data:
         write_starter(path, data, options)
-        notify("written", f"Wrote {jobs}. Try it with `rnnforecast batch {jobs} --dry-run`.")
+        notify(
+            "written",
+            f"Wrote {jobs}. Forecasts will go to {Path(jobs).with_name(FORECASTS)}/. "
+            f"Try it with `rnnforecast batch {shlex.quote(jobs)} --dry-run`.",
+        )
     elif options:
         raise InputError(f"Options go into a new jobs file. Name its DATA, or edit {jobs}.")
     else:

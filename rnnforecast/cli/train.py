@@ -1,7 +1,6 @@
-import sys
-
 from rnnforecast.cli._command import DEFAULT_MODEL, Data, Json, ModelPath, Options, command
-from rnnforecast.cli._session import is_quiet, print_json, progress_bar, silence
+from rnnforecast.cli._session import print_json, progress_bar
+from rnnforecast.cli._training import next_step, plan_summary
 from rnnforecast.notices import notify
 from rnnforecast.settings.cluster import SampleSettings
 from rnnforecast.settings.model import TrainSettings
@@ -28,9 +27,7 @@ def train(
     """
     from rnnforecast.api import training
 
-    summarised = not as_json and not is_quiet()
-    if summarised and sys.stdout.isatty():
-        silence(training.NO_BETTER)  # the summary ends with the same words
+    summarised = plan_summary(as_json=as_json)
     with progress_bar() as progress:
         trained = training.train(data, model=model, progress=progress, **options)
     if as_json:
@@ -39,14 +36,5 @@ def train(
         from rnnforecast.output.summaries import show_scores
 
         show_scores(trained.model.scores)
-    next_step = _next_step(model, options.get("scheduler"))
-    notify("written", f"Wrote {model} and {training.metrics_path(model)}. {next_step}")
-
-
-def _next_step(model: str, scheduler: str | None) -> str:
-    import shlex
-
-    option = "" if model == DEFAULT_MODEL else f" --model {shlex.quote(model)}"
-    if scheduler:
-        option += f" --scheduler {shlex.quote(scheduler)} --output forecasts/"
-    return f"Next: rnnforecast predict{option}"
+    following = next_step(model, options.get("scheduler"))
+    notify("written", f"Wrote {model} and {training.metrics_path(model)}. {following}")

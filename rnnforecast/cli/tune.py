@@ -1,7 +1,6 @@
-import sys
-
 from rnnforecast.cli._command import DEFAULT_MODEL, Data, Json, ModelPath, Options, command
-from rnnforecast.cli._session import is_quiet, print_json, progress_bar, silence
+from rnnforecast.cli._session import print_json, progress_bar
+from rnnforecast.cli._training import next_step, plan_summary
 from rnnforecast.notices import notify
 from rnnforecast.settings.cluster import ClusterSettings
 from rnnforecast.settings.evaluation import TuneSettings
@@ -30,9 +29,7 @@ def tune(
     """
     from rnnforecast.api import training, tuning
 
-    summarised = not as_json and not is_quiet()
-    if summarised and sys.stdout.isatty():
-        silence(training.NO_BETTER)  # the summary ends with the same words
+    summarised = plan_summary(as_json=as_json)
     with progress_bar() as progress:
         result = tuning.tune(data, model=model, progress=progress, **options)
     if as_json:
@@ -42,4 +39,4 @@ def tune(
 
         show_tuning(result.summary)
     metrics, trials = training.metrics_path(model), tuning.trials_path(model)
-    notify("written", f"Wrote {model}, {metrics} and {trials}.")
+    notify("written", f"Wrote {model}, {metrics} and {trials}. {next_step(model)}")

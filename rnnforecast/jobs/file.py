@@ -113,17 +113,24 @@ def _read(path: Path) -> str:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text, as TOML must be. Save it as UTF-8.") from None
+        raise _not_toml(path, "is not UTF-8 text, as TOML must be. Save it as UTF-8.") from None
 
 
 def _parse(text: str, path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise InputError(
-            f"{path} is not valid TOML: {error}. Text and durations need quotes, as in "
-            "horizon = \"4w\"; paths with backslashes need single ones, as in 'C:\\data'."
+        raise _not_toml(
+            path,
+            f"is not valid TOML: {error}. Text and durations need quotes, as in "
+            "horizon = \"4w\"; paths with backslashes need single ones, as in 'C:\\data'.",
         ) from None
+
+
+def _not_toml(path: Path, fault: str) -> InputError:
+    if path.suffix.lower() not in (".toml", ""):  # more likely data than a jobs file with a fault
+        fault += " If this is data, `rnnforecast schedule DATA` writes a jobs file for it."
+    return InputError(f"{path} {fault}")
 
 
 def _job_tables(document: Mapping[str, Any], problems: _Problems) -> dict[str, Any]:

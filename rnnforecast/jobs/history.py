@@ -9,6 +9,7 @@ from rnnforecast.jobs.archive import opened
 from rnnforecast.jobs.file import JobsFile
 from rnnforecast.jobs.job import Job
 from rnnforecast.jobs.reports import SCHEMA_VERSION
+from rnnforecast.notices import notify
 
 
 def read_history(file: JobsFile, jobs: Sequence[Job], *, limit: int) -> dict[str, Any]:
@@ -38,4 +39,6 @@ def export(file: JobsFile, jobs: Sequence[Job], path: str, *, escape: bool) -> N
     if not tables:
         raise InputError(f"{file.archive} holds no forecasts of these jobs yet. Run the batch.")
     inputs = [source for job in file.jobs for source in job.settings.data]
-    write_table(pd.concat(tables, ignore_index=True), path, escape=escape, inputs=inputs)
+    table = pd.concat(tables, ignore_index=True)
+    if written := write_table(table, path, escape=escape, inputs=inputs):
+        notify("written", f"Wrote the archived forecasts to {written}.")

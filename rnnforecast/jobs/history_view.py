@@ -20,7 +20,7 @@ def show_history(history: Mapping[str, Any]) -> None:
             points, times = counted(live["points"], "point"), counted(live["times"], "time")
             console.print(plain(f"\nLive accuracy, on {points} at {times}", "bold"))
             console.print(_accuracy(live))
-        elif job["runs"]:
+        elif any(run["output"] for run in job["runs"]):
             console.print("\nNo actuals have arrived for its forecasts yet.")
         if job["surprises"]:
             console.print(plain("\nActuals far outside their 95% interval", "bold"))

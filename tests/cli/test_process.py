@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import rnnforecast
-from rnnforecast.cli import command_names
+from rnnforecast.cli import COMMANDS
 
 COMMAND = [sys.executable, "-m", "rnnforecast"]
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and devices")
@@ -44,12 +44,11 @@ def test_predicting_does_not_import_torch(data):
         assert "numpy" in modules and "torch" not in modules
 
 
-@pytest.mark.parametrize("name", command_names())
-def test_every_command_is_listed_has_examples_and_is_documented(cli, name):
-    assert f"\n  {name} " in cli("--help").out
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_command_is_listed_in_full_and_has_examples(cli, name):
+    listing = cli("--help").out.partition("Commands")[2]
+    assert f"\n  {name} " in listing and "..." not in listing
     assert f"rnnforecast {name}" in cli(name, "--help").out.partition("Examples")[2]
-    pages = (Path(__file__).parents[2] / "docs").glob("*.md")
-    assert any(f"rnnforecast {name}" in page.read_text(encoding="utf-8") for page in pages)
 
 
 def test_the_version_is_printed(cli):
@@ -64,9 +63,16 @@ def test_the_version_is_printed(cli):
         (["train", "a.csv", "--horizn", "3"], "--horizon"),
         (["forecast", "a.csv", "--level", "high"], "--level takes a number"),
         (["forecast", "gone.csv"], "gone.csv"),
+        (["data.csv"], "rnnforecast forecast data.csv"),
+        (["predict", "sales.rnnf"], "--model sales.rnnf"),
+        (["train", "data.csv", "--output", "a.csv"], "predict --output"),
+        (["train", "data.csv", "--horizon", "2", "weeks"], "one word"),
+        (["schedule", "dta.csv"], 'Did you mean "data.csv"'),
+        (["batch", "data.csv"], "rnnforecast schedule DATA"),
+        (["history", "--json", "--output", "-"], "both want standard output"),
     ],
 )
-def test_a_mistake_exits_with_2_and_a_hint(cli, words, hint):
+def test_a_mistake_exits_with_2_and_a_hint(cli, data, words, hint):
     assert hint in cli(*words, expect=2).err
 
 

@@ -7,7 +7,7 @@ import pytest
 import typer
 
 import rnnforecast
-from rnnforecast.cli import _app, command_names
+from rnnforecast.cli import COMMANDS, _app
 from rnnforecast.settings.guards import AccuracySettings
 from rnnforecast.settings.jobs import BatchSettings, JobSettings, RetrainSettings
 
@@ -34,7 +34,7 @@ def options():
     return {flag for parameter in parameters for flag in parameter.opts if flag.startswith("--")}
 
 
-@pytest.mark.parametrize("name", command_names())
+@pytest.mark.parametrize("name", COMMANDS)
 def test_every_command_is_in_the_list_and_has_an_example(name):
     assert f"| `{name}" in page("commands")
     assert any(f"rnnforecast {name}" in text for text in PAGES.values())

@@ -88,9 +88,15 @@ def test_selecting_an_unknown_job_suggests_the_nearest(load):
         file.select(["sale"])
 
 
-def test_a_starter_file_holds_the_options_and_is_never_overwritten(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def create(names):
+    for name in names:
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).touch()
+
+
+def test_a_starter_file_holds_the_options_and_is_never_overwritten(tmp_path):
     path, sources = tmp_path / "jobs.toml", ["in/sales.csv", "old/sales.csv", 'Größe "1".csv']
+    create(sources)
     write_starter(path, sources, {"horizon": "14", "id": ["shop"], "from_scratch": True})
     jobs = load_jobs(path).jobs
     assert [job.name for job in jobs] == ["sales", "sales_2", "Größe_1"]
@@ -99,6 +105,24 @@ def test_a_starter_file_holds_the_options_and_is_never_overwritten(tmp_path, mon
     assert jobs[0].training.from_scratch
     with pytest.raises(InputError, match="exists already"):
         write_starter(path, sources, {})
+
+
+def test_starter_jobs_get_different_names_whatever_their_files_are_called(tmp_path):
+    create(["a.csv", "a_3.csv", "old/a.csv", "older/a.csv"])
+    write_starter(
+        tmp_path / "jobs.toml", ["a.csv", "a_3.csv", "old", "old/a.csv", "older/*.csv"], {}
+    )
+    assert [job.name for job in load_jobs("jobs.toml").jobs] == ["a", "a_3", "old", "a_2", "older"]
+
+
+def test_a_job_added_to_a_starter_file_inherits_no_column_names(tmp_path):
+    create(["sales.csv"])
+    path = tmp_path / "jobs.toml"
+    write_starter(path, ["sales.csv"], {"target": ["units"], "horizon": "7"})
+    path.write_text(path.read_text() + JOB)
+    sales, added = load_jobs(path).jobs
+    assert (sales.reading.target, added.reading.target) == (("units",), ())
+    assert added.training.horizon == 7
 
 
 def test_the_crontab_line_is_absolute_and_survives_spaces_and_percent_signs():

@@ -1,9 +1,11 @@
-"""The layout of `--help`: options under headings, then examples."""
+"""Typer's parser, with `--help` under headings and hints for the commonest mistakes."""
 
 from typing import Any
 
 import typer
 from typer.core import TyperArgument, TyperCommand, TyperGroup
+
+from rnnforecast.cli import _mistakes
 
 GENERAL = "General"
 
@@ -21,6 +23,11 @@ class _Examples:
 
 
 class Command(_Examples, TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if not ctx.resilient_parsing and (hint := _mistakes.in_options(self.name, args)):
+            ctx.fail(hint)
+        return super().parse_args(ctx, args)
+
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
         arguments = [p for p in self.get_params(ctx) if isinstance(p, TyperArgument)]
         return ["[OPTIONS]", *map(_argument_name, arguments)]
@@ -40,7 +47,11 @@ class Command(_Examples, TyperCommand):
 
 
 class Group(_Examples, TyperGroup):
-    """The list of commands."""
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        is_unknown = args[0] not in self.commands and not ctx.resilient_parsing
+        if is_unknown and (hint := _mistakes.in_command(args[0])):
+            ctx.fail(hint)
+        return super().resolve_command(ctx, args)
 
 
 def _argument_name(argument: TyperArgument) -> str:
