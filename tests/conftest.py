@@ -3,13 +3,15 @@
 import io
 import signal
 import sys
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from rnnforecast.cli import main
+from rnnforecast.data import read
 from rnnforecast.notices import collected
 from rnnforecast.settings.reading import ReadSettings
 
@@ -55,6 +57,19 @@ def cli(capsys, monkeypatch):
 
 
 @pytest.fixture(scope="session")
+def wait_for():
+    """Wait until another process makes a condition true."""
+
+    def wait(condition):
+        deadline = time.monotonic() + 120
+        while not condition():
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+
+    return wait
+
+
+@pytest.fixture(scope="session")
 def weekly():
     """Daily sales from Monday 2024-01-01, with a weekly pattern and 1% noise."""
 
@@ -83,10 +98,6 @@ def stores(weekly):
 @pytest.fixture(scope="session")
 def make_panel(weekly):
     """A daily Panel of exactly these values, named s0, s1..., all from 2024-01-01."""
-    from dataclasses import replace
-
-    from rnnforecast.data import read
-
     with collected(forward=False):
         template = read(weekly(30), ReadSettings()).panel
 

@@ -1,1 +1,1 @@
-"""The jobs, one module each, with DataFrames or paths in and DataFrames out."""
+"""What the commands do, with DataFrames or paths in and DataFrames out."""

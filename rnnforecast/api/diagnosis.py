@@ -2,12 +2,11 @@
 
 from typing import Any
 
+from rnnforecast.api.models import loaded, read_for
 from rnnforecast.api.plots import check_plot, write_chart
-from rnnforecast.api.prediction import read_for
 from rnnforecast.api.sources import Data
 from rnnforecast.atomic import StrPath
 from rnnforecast.evaluation.diagnosis import Diagnosis, diagnose_model
-from rnnforecast.pipeline import model_file
 from rnnforecast.pipeline.model_file import TrainedModel
 from rnnforecast.settings.base import merge_options
 from rnnforecast.settings.plots import DiagnoseSettings
@@ -27,7 +26,7 @@ def diagnose(
     options = merge_options([ReadSettings, DiagnoseSettings], settings, options)
     asked = DiagnoseSettings.pick(options)
     check_plot(options)
-    trained = model if isinstance(model, TrainedModel) else model_file.load(model)
+    trained = loaded(model)
     dataset = read_for(trained, data, options)
     diagnosis = diagnose_model(trained.model, dataset.panel, threads=asked.threads)
     if asked.plot is not None:

@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+from rnnforecast.api.models import files_of, load_init, loaded, remembered_reading
 from rnnforecast.api.plots import check_plot, plot_comparison
-from rnnforecast.api.prediction import remembered_reading
 from rnnforecast.api.sources import Data, input_files, source_name
 from rnnforecast.atomic import StrPath
 from rnnforecast.cluster.connection import task_map
@@ -23,11 +23,10 @@ from rnnforecast.evaluation.comparison import Comparison
 from rnnforecast.evaluation.grading import grade
 from rnnforecast.notices import Notice, Progress, collected, no_progress, notify
 from rnnforecast.output.comparison_table import answer_comparison_table, comparison_table
-from rnnforecast.pipeline import model_file
 from rnnforecast.pipeline.model_file import TrainedModel
 from rnnforecast.pipeline.planning import make_plan
 from rnnforecast.pipeline.scoring import SCHEMA_VERSION
-from rnnforecast.pipeline.shapes.guards import require_numeric_data, require_numeric_model
+from rnnforecast.pipeline.shapes.guards import require_numeric_data
 from rnnforecast.settings.base import flag, merge_options
 from rnnforecast.settings.cluster import ClusterSettings
 from rnnforecast.settings.evaluation import BacktestSettings
@@ -100,8 +99,8 @@ def backtest(
     elif options.get("refit") == "never":
         _refuse_idle(options, ForecastSettings.names(), "--refit never, which trains nothing")
     training, folds = TrainSettings.pick(options), BacktestSettings.pick(options)
-    intervals, given = IntervalSettings.pick(options), model or training.init
-    trained = _load(model) if model else load_numeric(training.init, "--init")
+    intervals = IntervalSettings.pick(options)
+    trained = loaded(model) if model else load_init(training)
     scheduler = ClusterSettings.pick(options).scheduler
     with collected() as notices, task_map(scheduler) as mapper:
         dataset, reading = _read(data, options, trained if model else None)
@@ -112,19 +111,33 @@ def backtest(
             )
         panel, start = dataset.panel, trained.model if trained else None
         earliest = panel.calendar.position(trained.last_time) if trained else None
-        shared: Any = {"earliest": earliest, "mapper": mapper, "progress": progress}
         comparison: Comparison | AnswerComparison
         if panel.states is None:
             comparison = run_backtest(
-                panel, training, folds, output=intervals, init=start, **shared
+                panel,
+                training,
+                folds,
+                output=intervals,
+                init=start,
+                earliest=earliest,
+                mapper=mapper,
+                progress=progress,
             )
         else:
             for name in intervals.given():
                 notify("ignored-option", f"{flag(name)} has no effect on a forecast of states.")
             start = start if model else None
             panel = in_classes(panel, start.task.classes if start and start.task else ())
-            comparison = backtest_states(panel, training, folds, model=start, **shared)
-    inputs = (*input_files(dataset, reading), *_file_of(given))
+            comparison = backtest_states(
+                panel,
+                training,
+                folds,
+                model=start,
+                earliest=earliest,
+                mapper=mapper,
+                progress=progress,
+            )
+    inputs = (*input_files(dataset, reading), *files_of(model or training.init))
     plot_comparison(comparison, intervals.level, options, inputs=inputs)
     return Evaluation(
         comparison=comparison, intervals=intervals, inputs=inputs, notices=tuple(notices)
@@ -145,7 +158,7 @@ def score(
     """
     options = merge_options([ReadSettings, PlotSettings], settings, options)
     check_plot(drawing := PlotSettings.pick(options).given())
-    trained = _load(model) if model else None
+    trained = loaded(model) if model else None
     task = trained.model.task if trained else None
     with collected() as notices:
         asked = remembered_reading(trained, options) if trained else ReadSettings.pick(options)
@@ -167,23 +180,11 @@ def score(
             with collected(forward=False):
                 plan = trained.model.plan if trained else make_plan(panel, ForecastSettings())
             comparison = grade(stored, panel, source=source, naive_lag=plan.naive_lag)
-    inputs = (*source_files(forecast), *input_files(dataset, reading), *_file_of(model))
+    inputs = (*source_files(forecast), *input_files(dataset, reading), *files_of(model))
     plot_comparison(comparison, stored.intervals.level, drawing, inputs=inputs)
     return Evaluation(
         comparison=comparison, intervals=stored.intervals, inputs=inputs, notices=tuple(notices)
     )
-
-
-def load_numeric(model: TrainedModel | StrPath | None, command: str) -> TrainedModel | None:
-    if model is None:
-        return None
-    trained = _load(model)
-    require_numeric_model(trained.model, command)
-    return trained
-
-
-def _load(model: TrainedModel | StrPath) -> TrainedModel:
-    return model if isinstance(model, TrainedModel) else model_file.load(model)
 
 
 def _read(
@@ -203,7 +204,3 @@ def _refuse_idle(options: Mapping[str, Any], useful: tuple[str, ...], reason: st
             raise InputError(f"{flag(name)} has no effect with {reason}.")
     if options.get("refit", "never") != "never":
         raise InputError(f"--refit has no effect with {reason}. To train it further, use --init.")
-
-
-def _file_of(model: TrainedModel | StrPath | None) -> list[StrPath]:
-    return [] if model is None or isinstance(model, TrainedModel) else [model]

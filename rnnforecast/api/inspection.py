@@ -38,7 +38,7 @@ class Inspection:
 
 
 def inspect(data: Data, *settings: ReadSettings | PlotSettings, **options: Any) -> Inspection:
-    """Read data as the other jobs would, and report what was understood."""
+    """Read data as `train` would, and report what was understood."""
     options = merge_options([ReadSettings, PlotSettings], settings, options)
     reading = ReadSettings.pick(options)
     check_plot(options)

@@ -8,7 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from rnnforecast.api.prediction import predict_on, remembered_reading, training_files
+from rnnforecast.api.models import remembered_reading, training_files
+from rnnforecast.api.prediction import predict_on
 from rnnforecast.api.shares import Shares, regrouped
 from rnnforecast.api.sources import Data, last_time
 from rnnforecast.cluster.folders import PartsFolder

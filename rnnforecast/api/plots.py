@@ -1,4 +1,4 @@
-"""`--plot`: a job's result as a picture. Matplotlib is imported only when one is asked for."""
+"""`--plot`: a result as a picture. Matplotlib is imported only when one is asked for."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ def check_plot(options: Options) -> None:
 
 
 def plot_forecast(
-    result: Prediction | Answers, options: Options, *, inputs: Iterable[StrPath] = ()
+    result: Prediction | Answers, options: Options, *, inputs: Iterable[StrPath]
 ) -> None:
     asked = PlotSettings.pick(options)
     if asked.plot is None:
@@ -55,7 +55,7 @@ def plot_forecast(
     write_chart(series_grid(result.panel, shown, draw, heading), asked.plot, inputs)
 
 
-def plot_history(panel: Panel, options: Options, *, inputs: Iterable[StrPath] = ()) -> None:
+def plot_history(panel: Panel, options: Options, *, inputs: Iterable[StrPath]) -> None:
     asked = PlotSettings.pick(options)
     if asked.plot is not None:
         from rnnforecast.output.charts.series import draw_history, series_grid

@@ -6,7 +6,8 @@ from typing import Any
 
 from rnnforecast import atomic
 from rnnforecast.api.inspection import describe_data, describe_model
-from rnnforecast.api.prediction import predict_on, read_for, remembered_reading
+from rnnforecast.api.models import files_of, loaded, read_for, remembered_reading
+from rnnforecast.api.prediction import predict_on
 from rnnforecast.api.shapes import answer_on
 from rnnforecast.api.sources import Data, input_files
 from rnnforecast.atomic import StrPath
@@ -19,7 +20,6 @@ from rnnforecast.output.destinations import expand_name
 from rnnforecast.output.selection import series_to_draw
 from rnnforecast.output.tables import Prediction
 from rnnforecast.panel import Panel
-from rnnforecast.pipeline import model_file
 from rnnforecast.pipeline.model_file import TrainedModel
 from rnnforecast.settings.base import merge_options
 from rnnforecast.settings.output import IntervalSettings, OutputSettings
@@ -45,11 +45,10 @@ def report(
 
     options = merge_options([ReadSettings, ReportSettings, IntervalSettings], settings, options)
     asked, intervals = ReportSettings.pick(options), IntervalSettings.pick(options)
-    trained = model if isinstance(model, TrainedModel) else model_file.load(model)
+    trained = loaded(model)
     with collected() as notices:
         dataset = read_for(trained, data, options)
-        inputs = input_files(dataset, remembered_reading(trained, options))
-        inputs += [] if isinstance(model, TrainedModel) else [model]
+        inputs = input_files(dataset, remembered_reading(trained, options)) + files_of(model)
         path = None if output is None else _page_name(output, inputs)
         panel = dataset.panel
         shown = series_to_draw(panel, asked.plot_series)

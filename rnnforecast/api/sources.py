@@ -1,4 +1,4 @@
-"""What the jobs say about, and must not overwrite of, the data they read."""
+"""The data that was read: how messages name it, and the files that no output may replace."""
 
 from collections.abc import Sequence
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rnnforecast.api.prediction import read_for
+from rnnforecast.api.models import read_for
 from rnnforecast.api.sources import Data
 from rnnforecast.data import Dataset, read
 from rnnforecast.errors import InputError

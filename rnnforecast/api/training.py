@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from rnnforecast import __version__, atomic
+from rnnforecast.api.models import load_init
 from rnnforecast.api.shares import read_for_training
 from rnnforecast.api.sources import Data, input_files, last_time, source_name
 from rnnforecast.atomic import StrPath
@@ -15,9 +16,8 @@ from rnnforecast.data import Dataset
 from rnnforecast.errors import InputError
 from rnnforecast.notices import Notice, Progress, collected, no_progress, warn
 from rnnforecast.pipeline import codec, model_file
-from rnnforecast.pipeline.model import Model
 from rnnforecast.pipeline.model_file import TrainedModel
-from rnnforecast.pipeline.shapes.guards import is_numeric, require_numeric_model
+from rnnforecast.pipeline.shapes.guards import is_numeric
 from rnnforecast.settings.base import merge_options
 from rnnforecast.settings.cluster import SampleSettings
 from rnnforecast.settings.model import TrainSettings
@@ -55,19 +55,17 @@ def train_on(
     reading: ReadSettings,
     settings: TrainSettings,
     *,
-    init: Model | None = None,
     progress: Progress = no_progress,
     notices: Iterable[Notice] = (),
 ) -> TrainedModel:
     """Fit on data already read, keeping the `notices` from reading it."""
-    if init is None and settings.init is not None:
-        init = model_file.load(settings.init).model
-        require_numeric_model(init, "--init")
+    earlier = load_init(settings)
     from rnnforecast.pipeline.fitting import fit  # imports torch, so only after the checks
     from rnnforecast.pipeline.shapes.fitting import fit_shape
 
     with collected() as heard:
         if is_numeric(dataset):
+            init = earlier.model if earlier else None
             model = fit(dataset.panel, settings, init=init, progress=progress)
         else:
             model = fit_shape(
@@ -75,13 +73,6 @@ def train_on(
             )
         if model.scores.get("beats_baselines") is False:
             warn(NO_BETTER, model.scores["verdict"])
-    return as_trained(model, dataset, reading, notices=[*notices, *heard])
-
-
-def as_trained(
-    model: Model, dataset: Dataset, reading: ReadSettings, *, notices: Iterable[Notice] = ()
-) -> TrainedModel:
-    """Join a fitted model to the record of where its data came from."""
     if reading.future_data is not None:
         reading = replace(reading, future_data=str(Path(reading.future_data).absolute()))
     return TrainedModel(
@@ -94,13 +85,18 @@ def as_trained(
         rows=dataset.rows,
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         tool_version=__version__,
-        notices=tuple(dict.fromkeys(notices)),
+        notices=tuple(dict.fromkeys([*notices, *heard])),
     )
 
 
-def metrics_path(model: StrPath) -> Path:
+def companion_path(model: StrPath, kind: str) -> Path:
+    """The JSON file of this kind that lies beside a model."""
     path = Path(model)
-    return path.with_name(f"{path.name.removesuffix('.rnnf')}.metrics.json")
+    return path.with_name(f"{path.name.removesuffix('.rnnf')}.{kind}.json")
+
+
+def metrics_path(model: StrPath) -> Path:
+    return companion_path(model, "metrics")
 
 
 def write_model(trained: TrainedModel, path: StrPath, *, inputs: Iterable[StrPath] = ()) -> None:

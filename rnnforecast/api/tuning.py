@@ -6,9 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from rnnforecast import atomic
-from rnnforecast.api.evaluation import load_numeric
+from rnnforecast.api.models import load_init
 from rnnforecast.api.sources import Data, input_files, time_text
-from rnnforecast.api.training import NO_BETTER, check_replacement, train_on, write_model
+from rnnforecast.api.training import (
+    NO_BETTER,
+    check_replacement,
+    companion_path,
+    train_on,
+    write_model,
+)
 from rnnforecast.atomic import StrPath
 from rnnforecast.cluster.connection import slots, task_map
 from rnnforecast.data import read
@@ -54,7 +60,7 @@ def tune(
     reading, limits = ReadSettings.pick(options), TuneSettings.pick(options)
     training = TrainSettings.pick(options)
     require("optuna", extra="tune")
-    init = load_numeric(training.init, "tune")
+    init = load_init(training)
     with collected() as notices:
         dataset = read(data, reading)
         require_numeric_data(dataset, "tune")
@@ -81,7 +87,7 @@ def tune(
             trained = train_on(dataset, reading, search.settings)
         for remark in remarks:
             if remark.level == "warning" and remark.code != NO_BETTER:
-                warn(remark.code, remark.message)
+                remark.tell()
         # The model's own held-out block overlaps the folds that chose its settings.
         scores = search.tested.scores
         if scores["beats_baselines"] is False:
@@ -96,8 +102,7 @@ def tune(
 
 
 def trials_path(model: StrPath) -> Path:
-    path = Path(model)
-    return path.with_name(f"{path.name.removesuffix('.rnnf')}.tuning.json")
+    return companion_path(model, "tuning")
 
 
 def _outcome(search: Search, panel: Panel) -> dict[str, Any]:

@@ -47,7 +47,7 @@ def forecast_on_cluster(
 
 
 def _inputs(trained: TrainedModel | None, data: list[str] | None, options: Options) -> list[Path]:
-    from rnnforecast.api.prediction import training_files
+    from rnnforecast.api.models import training_files
     from rnnforecast.data import source_files
 
     sources = data or (training_files(trained) if trained else ())

@@ -88,5 +88,4 @@ def deliver_forecast(
         from rnnforecast.output.answer_view import show_answers
 
         show_answers(result)
-    if isinstance(result, Prediction):
-        check_alerts(result, options)
+    check_alerts(result, options)

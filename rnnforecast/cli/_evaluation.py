@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from rnnforecast.api.evaluation import Evaluation
 
 
-def job_options(options: Options) -> Options:
+def api_options(options: Options) -> Options:
     """Without those that `deliver_evaluation` acts on."""
     AccuracySettings.pick(options)  # a mistyped limit is refused before the work
     own = (*AccuracySettings.names(), *WriteSettings.names())

@@ -64,12 +64,10 @@ def session(*, quiet: bool, silenced: Iterable[str]) -> Iterator[None]:
         raise _failure(f"{place}{error.strerror or error}.", 1) from None
     except MemoryError:
         raise _failure("Out of memory. Use less data or a shorter --horizon.", 1) from None
-    except (KeyboardInterrupt, _Terminated) as stop:
-        by, code = (
-            (stop, _TERMINATED) if isinstance(stop, _Terminated) else ("Ctrl-C", _INTERRUPTED)
-        )
-        _say(f"Stopped by {by}. No file was left half written.")
-        raise typer.Exit(code) from None
+    except KeyboardInterrupt:
+        raise _stopped("Ctrl-C", _INTERRUPTED) from None
+    except _Terminated:
+        raise _stopped("SIGTERM", _TERMINATED) from None
 
 
 def is_quiet() -> bool:
@@ -115,6 +113,11 @@ def _say(message: str, *, label: str = "", style: str = "") -> None:
 
 def _failure(message: str, code: int) -> typer.Exit:
     _say(message, label="Error: ", style="red")
+    return typer.Exit(code)
+
+
+def _stopped(cause: str, code: int) -> typer.Exit:
+    _say(f"Stopped by {cause}. No file was left half written.")
     return typer.Exit(code)
 
 

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from rnnforecast.cli._command import Data, Json, Options, Output, command
-from rnnforecast.cli._evaluation import deliver_evaluation, job_options
+from rnnforecast.cli._evaluation import api_options, deliver_evaluation
 from rnnforecast.cli._session import progress_bar
 from rnnforecast.settings.cluster import ClusterSettings
 from rnnforecast.settings.evaluation import BacktestSettings
@@ -51,5 +51,5 @@ def backtest(
     if output is not None:
         check_destination(output, data)
     with progress_bar() as progress:
-        result = evaluation.backtest(data, model=model, progress=progress, **job_options(options))
+        result = evaluation.backtest(data, model=model, progress=progress, **api_options(options))
     deliver_evaluation(result, options, output=output, as_json=as_json, subject="in the backtest")

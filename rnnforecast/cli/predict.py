@@ -59,7 +59,8 @@ def predict(
     Forecasts start at the end of each series. The data is read as it was for training, except for
     the reading options given here. A terminal gets a table and a chart; a pipe gets CSV.
     """
-    from rnnforecast.api.prediction import answer_with, predict_with, remembered_reading
+    from rnnforecast.api.models import remembered_reading
+    from rnnforecast.api.prediction import predict_with
     from rnnforecast.api.sources import input_files
     from rnnforecast.output.destinations import check_destination
     from rnnforecast.pipeline.model_file import load
@@ -76,10 +77,6 @@ def predict(
     if output is not None:
         check_destination(output, [*named, *(data or [])])
     trained = load(model)
-    dataset, result = (
-        answer_with(trained, data or None, options)
-        if trained.model.task and new_series is None
-        else predict_with(trained, data or None, options, new_series)
-    )
+    dataset, result = predict_with(trained, data or None, options, new_series)
     inputs = [*named, *trained.sources, *input_files(dataset, remembered_reading(trained, options))]
     deliver_forecast(result, options, output=output, as_json=as_json, inputs=inputs)

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from rnnforecast.cli._command import Json, Options, Output, command
-from rnnforecast.cli._evaluation import deliver_evaluation, job_options
+from rnnforecast.cli._evaluation import api_options, deliver_evaluation
 from rnnforecast.settings.guards import AccuracySettings
 from rnnforecast.settings.output import WriteSettings
 from rnnforecast.settings.plots import PlotSettings
@@ -42,5 +42,5 @@ def score(
     """
     from rnnforecast.api import evaluation
 
-    result = evaluation.score(forecast, actuals, model=model, **job_options(options))
+    result = evaluation.score(forecast, actuals, model=model, **api_options(options))
     deliver_evaluation(result, options, output=output, as_json=as_json, subject="of the forecast")

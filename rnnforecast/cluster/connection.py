@@ -21,9 +21,10 @@ from rnnforecast.settings.cluster import LOCAL
 if TYPE_CHECKING:
     from distributed import Client, Future
 
+    from rnnforecast.evaluation.backtest import Mapper
+
 T = TypeVar("T")
 R = TypeVar("R")
-Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
 SECONDS_TO_CONNECT = 5
 SECONDS_WITHOUT_WORKERS = 300  # long enough for a cluster that starts them on demand
@@ -145,7 +146,7 @@ def connected(scheduler: str) -> Iterator[Cluster]:
 
 
 @contextmanager
-def task_map(scheduler: str | None) -> Iterator[Map]:
+def task_map(scheduler: str | None) -> Iterator[Mapper]:
     """The cluster's `map`, or Python's own where there is no scheduler."""
     if scheduler is None:
         yield map
@@ -154,7 +155,7 @@ def task_map(scheduler: str | None) -> Iterator[Map]:
         yield cluster
 
 
-def slots(run: Map) -> int:
+def slots(run: Mapper) -> int:
     """How many items a `task_map` works on at once."""
     return max(run.slots, 1) if isinstance(run, Cluster) else 1
 

@@ -10,7 +10,7 @@ from rnnforecast.core.windows import Windows
 from rnnforecast.errors import InputError
 from rnnforecast.evaluation.comparison import Comparison
 from rnnforecast.evaluation.folds import choose_cutoffs, known_at, windows_at
-from rnnforecast.notices import Notice, Progress, collected, no_progress, notify, warn
+from rnnforecast.notices import Notice, Progress, collected, no_progress, notify
 from rnnforecast.panel import Ints, Panel
 from rnnforecast.pipeline.forecast import Forecast, stacked
 from rnnforecast.pipeline.model import Model, Plan
@@ -35,7 +35,7 @@ _REFITS = {"always": "training at each", "once": "training at the first", "never
 
 
 @dataclass(frozen=True, kw_only=True)
-class Task:
+class FoldTask:
     """One model, trained at the first cutoff if at all, and the folds that it forecasts."""
 
     panel: Panel
@@ -49,7 +49,7 @@ class Task:
 
 
 @dataclass(frozen=True)
-class Folds:
+class FoldForecasts:
     """What a task gives back."""
 
     windows: Windows
@@ -71,7 +71,7 @@ def run_backtest(
     """`earliest` is the last position that `init` was trained on: no cutoff lies before it."""
     plan = _plan(panel, settings, init if folds.refit == "never" else None)
     cutoffs = choose_cutoffs(panel, plan.horizon, folds, earliest=earliest)
-    task = Task(
+    task = FoldTask(
         panel=panel,
         cutoffs=cutoffs,
         horizon=plan.horizon,
@@ -84,15 +84,15 @@ def run_backtest(
 
 
 def run_folds(
-    work: Callable[[Task], Result],
-    task: Task,
+    work: Callable[[FoldTask], Result],
+    task: FoldTask,
     folds: BacktestSettings,
     mapper: Mapper,
     progress: Progress,
 ) -> list[Result]:
     """Split a task into one for each model that is to be trained, and do them."""
     panel, cutoffs = task.panel, task.cutoffs
-    _state_folds(panel, cutoffs, folds)
+    _announce_folds(panel, cutoffs, folds)
     groups = cutoffs[:, None] if folds.refit == "always" else cutoffs[None]
     tasks = [replace(task, cutoffs=group) for group in groups if len(windows_at(panel, group))]
     if mapper is map:  # a progress bar cannot be sent to another process
@@ -105,7 +105,7 @@ def run_folds(
     return results
 
 
-def run_task(task: Task) -> Folds:
+def run_task(task: FoldTask) -> FoldForecasts:
     panel, output = task.panel, task.output
     windows = windows_at(panel, task.cutoffs)
     with collected(forward=False) as notices:
@@ -120,12 +120,14 @@ def run_task(task: Task) -> Folds:
             maximum=output.max,
             threads=task.settings.threads,
         )
-    return Folds(windows, forecast, [notice for notice in notices if notice.level == "warning"])
+    return FoldForecasts(
+        windows, forecast, [notice for notice in notices if notice.level == "warning"]
+    )
 
 
-def compare_folds(panel: Panel, results: list[Folds], naive_lag: int) -> Comparison:
+def compare_folds(panel: Panel, results: list[FoldForecasts], naive_lag: int) -> Comparison:
     for notice in dict.fromkeys(notice for result in results for notice in result.warnings):
-        warn(notice.code, notice.message)
+        notice.tell()
     if results:
         windows = Windows(
             np.concatenate([result.windows.series for result in results]),
@@ -140,7 +142,7 @@ def compare_folds(panel: Panel, results: list[Folds], naive_lag: int) -> Compari
     raise InputError(NOTHING_TO_SCORE)
 
 
-def _state_folds(panel: Panel, cutoffs: Ints, folds: BacktestSettings) -> None:
+def _announce_folds(panel: Panel, cutoffs: Ints, folds: BacktestSettings) -> None:
     first, last = panel.calendar.iso(panel.calendar.times(cutoffs[[0, -1]]))
     several = f"{len(cutoffs):,} cutoffs from {first} to {last} (--folds, --step)"
     which = several if len(cutoffs) > 1 else f"one cutoff, {last} (--folds)"
@@ -162,7 +164,7 @@ def _plan(panel: Panel, settings: TrainSettings, given: Model | None) -> Plan:
     return replace(given.plan, horizon=asked.horizon)
 
 
-def _model(task: Task) -> Model:
+def _model(task: FoldTask) -> Model:
     if task.init is not None and not task.trains:
         return task.init
     known = known_at(task.panel, int(task.cutoffs[0]))

@@ -1,7 +1,7 @@
 """The backtest that speaks for a model which is already trained."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Literal
 
 from rnnforecast.errors import InputError
@@ -34,7 +34,7 @@ def replay(
     progress: Progress = no_progress,
 ) -> Replay:
     """The model is tried only on data newer than its own. Without enough, a twin stands in."""
-    model, network = trained.model, trained.model.architecture
+    model = trained.model
     output = replace(intervals, level=tuple({*_LEVELS, *intervals.level}), quantile=())
     settings = replace(model.settings, init=None, device="auto", threads=threads)
     as_it_is = BacktestSettings(folds=folds, refit="never")
@@ -53,16 +53,8 @@ def replay(
             )
         continued = model.record.started_from == "model"
         if continued:  # that model may have seen the folds, so only its shape is kept
-            parts = (
-                "cell",
-                "hidden",
-                "layers",
-                "activation",
-                "decoder",
-                "attention",
-                "convolution",
-            )
-            settings = replace(settings, **{name: getattr(network, name) for name in parts})
+            shape = asdict(model.architecture)
+            settings = replace(settings, **{n: shape[n] for n in settings.names() if n in shape})
         once = BacktestSettings(folds=folds, refit="once")
         comparison = run_backtest(panel, settings, once, output=output, progress=progress)
     return Replay(comparison, "twin without init" if continued else "twin")

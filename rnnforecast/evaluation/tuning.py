@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from rnnforecast.errors import InputError
-from rnnforecast.evaluation.backtest import Mapper, Task, compare_folds, run_task
+from rnnforecast.evaluation.backtest import FoldTask, Mapper, compare_folds, run_task
 from rnnforecast.evaluation.comparison import Comparison
 from rnnforecast.evaluation.folds import validation_and_test, windows_at
 from rnnforecast.evaluation.study import Space, Study, Trial, search_space, study_key
@@ -43,7 +43,7 @@ class Search:
 
 @dataclass(frozen=True)
 class _Attempt:
-    task: Task
+    task: FoldTask
     options: dict[str, Any]
     max_time: float
     naive_lag: int
@@ -76,7 +76,7 @@ def run_search(
     space = _space(seen, settings, fixed)
     key = study_key(seen, validation, settings, space)
     study = Study.open(key, len(windows_at(seen, validation)), path)
-    task = Task(
+    task = FoldTask(
         panel=seen,
         cutoffs=validation,
         horizon=plan.horizon,

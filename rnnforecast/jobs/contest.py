@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rnnforecast.evaluation.backtest import Task, run_task
+from rnnforecast.api.models import load_init
+from rnnforecast.evaluation.backtest import FoldTask, run_task
 from rnnforecast.evaluation.comparison import Comparison
 from rnnforecast.evaluation.folds import windows_at
 from rnnforecast.evaluation.tuning import scaled_loss
 from rnnforecast.jobs.accuracy import RECENT_TIMES
 from rnnforecast.jobs.job import Job
 from rnnforecast.panel import Panel
-from rnnforecast.pipeline import model_file
 from rnnforecast.pipeline.model import Model
 
 _ORIGINS = 4
@@ -37,14 +37,14 @@ def challenge(job: Job, holder: Model, cutoff: int, panel: Panel) -> Verdict:
     cutoffs = np.unique(end - judged + judged * np.arange(_ORIGINS) // _ORIGINS)
     if not len(windows_at(panel, cutoffs[:1])):
         return _UNDECIDED
-    task = Task(
+    task = FoldTask(
         panel=panel, cutoffs=cutoffs, horizon=plan.horizon, settings=job.training, output=job.output
     )
     old = _comparison(replace(task, init=holder, trains=False), plan.naive_lag)
     if not (points := np.isfinite(old.actual).sum()):
         return _UNDECIDED
-    start = model_file.load(job.training.init).model if job.training.init else None
-    new = _comparison(replace(task, init=start), plan.naive_lag)
+    start = load_init(job.training)
+    new = _comparison(replace(task, init=start.model if start else None), plan.naive_lag)
     old_error, new_error = (scaled_loss(each, job.training.loss) for each in (old, new))
     return Verdict(
         new_error <= old_error,
@@ -53,7 +53,7 @@ def challenge(job: Job, holder: Model, cutoff: int, panel: Panel) -> Verdict:
     )
 
 
-def _comparison(task: Task, naive_lag: int) -> Comparison:
+def _comparison(task: FoldTask, naive_lag: int) -> Comparison:
     folds = run_task(task)
     return Comparison(
         panel=task.panel, windows=folds.windows, forecast=folds.forecast, naive_lag=naive_lag

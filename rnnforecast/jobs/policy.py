@@ -70,9 +70,13 @@ def drift(job: Job, mase: float | None, usual: float | None) -> Decision | None:
     return Decision("drift", f"live MASE drifted to {mase:.3g} from the usual {usual:.3g}")
 
 
+def check_recent(job: Job, recent: Mapping[str, float | None]) -> None:
+    check_accuracy(recent, job.accuracy, subject="on recent actuals")
+
+
 def _past_limit(job: Job, recent: Mapping[str, float | None]) -> Decision | None:
     try:
-        check_accuracy(recent, job.accuracy, subject="on recent actuals")
+        check_recent(job, recent)
     except GuardError as error:
         return Decision("drift", str(error).rstrip("."))
     return None

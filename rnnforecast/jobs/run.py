@@ -112,10 +112,9 @@ class _Run:
         usual = self.state.drifted_from or accuracy.usual_mase(
             self.archive, name, before_times=times
         )
-        usual, recent = (
-            model.held_out.get("mase") if usual is None else usual,
-            self.recent_metrics(),
-        )
+        if usual is None:
+            usual = model.held_out.get("mase")
+        recent = self.recent_metrics()
         # Otherwise a drift that outlasts a cooldown could become the usual, and be forgotten.
         has_drifted = policy.drift(self.job, recent.get("mase"), usual)
         self.state.drifted_from = usual if has_drifted else None
@@ -137,12 +136,10 @@ class _Run:
 
     def rehearse(self, old: Stored | None, decision: Decision) -> None:
         if decision.train is None:
-            check_accuracy(self.recent_metrics(), self.job.accuracy, subject="on recent actuals")
+            policy.check_recent(self.job, self.recent_metrics())
         actions = {None: "reused", "fresh": "replaced" if old else "trained"}
-        self.outcome.action, self.outcome.why = (
-            actions.get(decision.train, "challenged"),
-            decision.why,
-        )
+        self.outcome.action = actions.get(decision.train, "challenged")
+        self.outcome.why = decision.why
         self.outcome.model = old.fingerprint if old else None
         self.outcome.output = str(self.destination)
 
@@ -157,7 +154,7 @@ class _Run:
         outcome.model = model.fingerprint
         try:
             if new is None:
-                check_accuracy(self.recent_metrics(), job.accuracy, subject="on recent actuals")
+                policy.check_recent(job, self.recent_metrics())
         except GuardError:
             # Unpublished forecasts are still scored, or the guard could never clear.
             self.remember(model, prediction)

@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-import time
 from contextlib import ExitStack, closing
 
 import pytest
@@ -13,7 +12,8 @@ LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127
 
 
 class Dask:
-    def __init__(self, folder, *, torch=True):
+    def __init__(self, folder, wait_for, *, torch=True):
+        self._wait_for = wait_for
         self.folder, self.workers, self._stack = folder, [], ExitStack()
         self._environment = os.environ | {"OMP_NUM_THREADS": "1"}
         if not torch:
@@ -22,7 +22,7 @@ class Dask:
             self._environment["PYTHONPATH"] = os.pathsep.join(paths)
         contact = folder / "scheduler.json"
         self.scheduler = self._start("scheduler", "--port", "0", "--scheduler-file", contact)
-        self.wait_for(lambda: contact.exists() and contact.read_text().endswith("}"))
+        self._wait_for(lambda: contact.exists() and contact.read_text().endswith("}"))
         self.address = json.loads(contact.read_text())["address"]
         self.options = ["--scheduler", self.address]
 
@@ -32,7 +32,7 @@ class Dask:
         options = ["--nthreads", "1", "--no-nanny", "--local-directory", self.folder]
         self.workers += [self._start("worker", self.address, *options) for _ in range(count)]
         with Client(self.address, set_as_default=False) as client:
-            self.wait_for(lambda: len(client.nthreads()) == len(self.workers))
+            self._wait_for(lambda: len(client.nthreads()) == len(self.workers))
         return self
 
     def kill_a_worker(self):
@@ -42,14 +42,6 @@ class Dask:
 
     def close(self):
         self._stack.close()
-
-    @staticmethod
-    def wait_for(condition):
-        deadline = time.monotonic() + 120
-        while not (result := condition()):
-            assert time.monotonic() < deadline
-            time.sleep(0.05)
-        return result
 
     def _start(self, role, *options):
         command = [sys.executable, "-m", "dask", role, *options, *LOOPBACK]
@@ -62,9 +54,9 @@ class Dask:
 
 
 @pytest.fixture(scope="module")
-def start_dask(tmp_path_factory):
+def start_dask(tmp_path_factory, wait_for):
     pytest.importorskip("distributed")
     with ExitStack() as stack:
         yield lambda **options: stack.enter_context(
-            closing(Dask(tmp_path_factory.mktemp("dask"), **options))
+            closing(Dask(tmp_path_factory.mktemp("dask"), wait_for, **options))
         )

@@ -8,6 +8,7 @@ import pytest
 
 import rnnforecast
 from rnnforecast.api.partitioned import forecast_partitions
+from rnnforecast.cluster.connection import connected
 
 NAMES = [f"s{number}" for number in range(12)]
 
@@ -154,7 +155,5 @@ def test_a_worker_killed_midway_changes_nothing(dask, stores, stage):
 
 
 def test_a_worker_that_lacks_a_library_is_named_with_it(dask):
-    from rnnforecast.cluster.connection import connected
-
     with connected(dask.address) as cluster, pytest.raises(rnnforecast.InputError, match="torch"):
         list(cluster(__import__, ["torch"]))

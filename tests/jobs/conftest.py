@@ -5,8 +5,6 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
 import pytest
 
 from rnnforecast.jobs.archive import opened
@@ -14,15 +12,14 @@ from rnnforecast.jobs.file import load_jobs
 from rnnforecast.jobs.job import Request
 from rnnforecast.jobs.run import run_job
 
-WEEK = np.array([0.0, 5, 10, 5, 20, -25, -35])
 SMALL = "horizon = 7\nlookback = 28\nfrom_scratch = true\nhidden = 8\nsteps = 2\nthreads = 1\n"
 
 
 class Project:
     """A folder with a jobs file, whose jobs run in this process or through the real command."""
 
-    def __init__(self, folder):
-        self.folder = folder
+    def __init__(self, folder, weekly):
+        self.folder, self._weekly = folder, weekly
         self.path = folder / "jobs.toml"
         self.command = [sys.executable, "-m", "rnnforecast", "batch", str(self.path)]
         self.today = datetime.now(UTC)
@@ -33,9 +30,8 @@ class Project:
 
     def feed(self, days=100, *, shift=0.0, name="sales.csv"):
         """The same series each time, cut at `days`, with `shift` added after day 100."""
-        values = 100 + np.resize(WEEK, days) + np.random.default_rng(0).normal(0, 1, days)
-        values[100:] += shift
-        frame = pd.DataFrame({"date": pd.date_range("2024-01-01", periods=days), "sales": values})
+        frame = self._weekly(days)
+        frame.loc[100:, "sales"] += shift
         frame.to_csv(self.folder / name, index=False)
         return frame
 
@@ -70,18 +66,17 @@ class Project:
 
 
 @pytest.fixture
-def project(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def project(tmp_path, monkeypatch, weekly):
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    project = Project(tmp_path)
+    project = Project(tmp_path, weekly)
     project.configure()
     project.feed()
     return project
 
 
 @pytest.fixture(scope="session")
-def first_night(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("first_night"))
+def first_night(tmp_path_factory, weekly):
+    project = Project(tmp_path_factory.mktemp("first_night"), weekly)
     project.configure()
     project.feed()
     project.night()

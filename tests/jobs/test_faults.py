@@ -10,8 +10,6 @@ import signal
 import sqlite3
 import subprocess
 import sys
-import time
-from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -30,14 +28,6 @@ def drafts(folder):
     return list(folder.glob(".*partial"))
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return result
-
-
 def is_running(pid):
     try:
         return "\nState:\tZ" not in Path(f"/proc/{pid}/status").read_text()
@@ -52,14 +42,14 @@ def add_stuck_job(project, keys=""):
     project.configure(rest=STUCK + keys)
 
 
-@contextmanager
-def stuck_batch(project):
+@pytest.fixture
+def stuck_batch(trained, wait_for):
     """A batch that has finished its first job, and the id of its worker."""
-    add_stuck_job(project)
-    command = [*project.command, "--quiet"]
+    add_stuck_job(trained)
+    command = [*trained.command, "--quiet"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
-            wait_for(lambda: len(project.sql("SELECT * FROM runs")) == 2)
+            wait_for(lambda: len(trained.sql("SELECT * FROM runs")) == 2)
             tasks = Path(f"/proc/{process.pid}/task").glob("*/children")
             [worker] = [int(pid) for task in tasks for pid in task.read_text().split()]
             yield process, worker
@@ -94,37 +84,37 @@ def test_a_kill_at_any_point_of_training_or_writing_leaves_whole_files(trained, 
     assert seen == {("2024-04-09", False), ("2024-04-12", False), ("2024-04-12", True)}
 
 
-def test_overlapping_runs_leave_the_work_to_the_first_and_its_lock_dies_with_it(trained, cli):
-    with stuck_batch(trained) as (process, worker):
-        assert "Another run" in trained.batch(expect=75).stderr
-        assert "Another run" in cli("restore", "--job", "sales", expect=75).err
-        assert "ok" in cli("history").out
-        process.kill()
-        wait_for(lambda: not is_running(worker))
+def test_overlapping_runs_leave_the_work_to_the_first_and_its_lock_dies_with_it(
+    trained, stuck_batch, cli, wait_for
+):
+    process, worker = stuck_batch
+    assert "Another run" in trained.batch(expect=75).stderr
+    assert "Another run" in cli("restore", "--job", "sales", expect=75).err
+    assert "ok" in cli("history").out
+    process.kill()
+    wait_for(lambda: not is_running(worker))
     trained.batch("--job", "sales")
 
 
 @pytest.mark.parametrize(
     ("number", "cause"), [(signal.SIGTERM, "SIGTERM"), (signal.SIGINT, "Ctrl-C")]
 )
-def test_a_stopped_batch_ends_its_worker_and_reports_the_unfinished_job(trained, number, cause):
-    with stuck_batch(trained) as (process, worker):
-        process.send_signal(number)
-        assert process.wait() == 128 + number
-        assert not is_running(worker)
-        assert cause in process.stderr.read()
+def test_a_stopped_batch_ends_its_worker_and_reports_the_unfinished_job(stuck_batch, number, cause):
+    process, worker = stuck_batch
+    process.send_signal(number)
+    assert process.wait() == 128 + number
+    assert not is_running(worker)
+    assert cause in process.stderr.read()
     sales, stuck = json.loads(Path("jobs.summary.json").read_text())["jobs"]
     assert (sales["status"], stuck["status"]) == ("ok", "failed")
     assert cause in stuck["reason"]
 
 
-def test_a_killed_worker_fails_only_its_job(trained):
-    with stuck_batch(trained) as (process, worker):
-        os.kill(worker, signal.SIGKILL)
-        assert process.wait() == 3
-        assert (
-            "stuck (exit code 1): The job's process was killed by SIGKILL" in process.stderr.read()
-        )
+def test_a_killed_worker_fails_only_its_job(stuck_batch):
+    process, worker = stuck_batch
+    os.kill(worker, signal.SIGKILL)
+    assert process.wait() == 3
+    assert "stuck (exit code 1): The job's process was killed by SIGKILL" in process.stderr.read()
 
 
 def test_a_stuck_job_is_stopped_at_its_time_limit_and_the_next_one_runs(trained):

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rnnforecast.core.sequences.task import Task as Question
+from rnnforecast.core.sequences.task import Task
 from rnnforecast.core.windows import Windows
 from rnnforecast.errors import InputError
 from rnnforecast.evaluation.answers.comparison import AnswerComparison, widened
-from rnnforecast.evaluation.backtest import NOTHING_TO_SCORE, Mapper, Task, run_folds
+from rnnforecast.evaluation.backtest import NOTHING_TO_SCORE, FoldTask, Mapper, run_folds
 from rnnforecast.evaluation.folds import MAX_POINTS, choose_cutoffs, known_at, windows_at
 from rnnforecast.notices import Progress, collected, no_progress
 from rnnforecast.panel import Floats, Ints, Panel
@@ -53,14 +53,14 @@ def backtest_states(
             f"These folds make {size:,} probabilities, and the limit is {MAX_POINTS:,}. "
             "Use fewer --folds or a shorter --horizon."
         )
-    task = Task(panel=panel, cutoffs=cutoffs, horizon=horizon, settings=settings, init=model)
+    task = FoldTask(panel=panel, cutoffs=cutoffs, horizon=horizon, settings=settings, init=model)
     done = [fold for part in run_folds(_run, task, folds, mapper, progress) for fold in part]
     if not done:
         raise InputError(NOTHING_TO_SCORE)
     origins = np.concatenate([np.full(len(fold.points.rows), fold.cutoff) for fold in done])
     return AnswerComparison(
         panel=panel,
-        task=Question(shape="categorical", name=str(panel.targets[0]), classes=panel.states),
+        task=Task(shape="categorical", name=str(panel.targets[0]), classes=panel.states),
         series=np.concatenate([fold.points.windows.series[fold.points.rows] for fold in done]),
         positions=origins + 1 + np.concatenate([fold.points.ahead for fold in done]),
         cutoffs=origins,
@@ -80,7 +80,7 @@ def state_rules(panel: Panel, cutoff: int, points: Points) -> dict[str, Floats]:
     return {n: widened(x, truth.classes or (), panel.states or ()) for n, x in rules.items()}
 
 
-def _run(task: Task) -> list[_Fold]:
+def _run(task: FoldTask) -> list[_Fold]:
     from rnnforecast.pipeline.shapes.fitting import fit_shape  # imports torch
 
     panel, settings, folds = task.panel, replace(task.settings, horizon=task.horizon), []
