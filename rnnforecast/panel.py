@@ -39,6 +39,9 @@ class Calendar(Protocol):
     def position(self, time: object) -> int:
         """The last grid position at or before a time."""
 
+    def exists(self, positions: Ints) -> NDArray[np.bool_]:
+        """False where the clock skips a position as it goes forward."""
+
     def following(self, ends: Ints, horizon: int) -> tuple[Ints, pd.Index]:
         """The `horizon` real times after each end: steps ahead [series, horizon], and flat times.
 

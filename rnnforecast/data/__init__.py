@@ -1,7 +1,7 @@
 """Files as people have them, read onto one regular grid."""
 
 from rnnforecast.data.calendars.calendar import Calendar
-from rnnforecast.data.companions import locate_times, read_new_series
+from rnnforecast.data.new_series import read_new_series
 from rnnforecast.data.reading import read
 from rnnforecast.data.schema import Dataset, Schema
 from rnnforecast.data.sources import Source, source_files
@@ -11,7 +11,6 @@ __all__ = [
     "Dataset",
     "Schema",
     "Source",
-    "locate_times",
     "read",
     "read_new_series",
     "source_files",

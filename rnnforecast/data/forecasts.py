@@ -9,8 +9,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from rnnforecast.data.calendars.calendar import Calendar
+from rnnforecast.data.calendars.placement import place
+from rnnforecast.data.columns.escapes import without_marks
 from rnnforecast.data.columns.numbers import NumberReader
-from rnnforecast.data.companions import locate_times
+from rnnforecast.data.columns.timed_rows import companion_times
 from rnnforecast.data.files.frames import read_frame
 from rnnforecast.data.sources import Source, load, source_files
 from rnnforecast.data.table import Column, Table, file_numbers, folded, stacked
@@ -23,7 +26,6 @@ from rnnforecast.settings.output import IntervalSettings
 from rnnforecast.settings.reading import ReadSettings
 from rnnforecast.settings.totals import ALL, FIRST_TIME
 
-_ESCAPE = re.compile(r"^'(?=[=@+\-])")
 _PLAIN = ReadSettings()
 _NEEDS_MODEL = "To score them, name the model that gave them with --model."
 
@@ -68,7 +70,7 @@ class StoredForecast:
 
     def reading(self, settings: ReadSettings) -> ReadSettings:
         """The settings for the actual values, with the columns that this table names filled in."""
-        named = _unescaped(self.target.distinct[1].to_pylist()) if self.target else []
+        named = without_marks(self.target.distinct[1].to_pylist()) if self.target else []
         return replace(
             settings,
             id=settings.id or tuple(self._own_name(column) for column in self.ids),
@@ -79,7 +81,7 @@ class StoredForecast:
         series = self._series_in(panel, source)
         rows = np.flatnonzero(series >= 0)
         positions = (self._positions(self.time, panel) if self.time else panel.starts[series])[rows]
-        if cutoff := self._after_forecast("cutoff"):
+        if cutoff := self.extra_column("cutoff"):
             cutoffs = self._positions(cutoff, panel)[rows]
         else:
             origins = [file_numbers(self.table)[rows], series[rows]]
@@ -115,7 +117,7 @@ class StoredForecast:
 
     def codes(self, classes: Sequence[str], rows: Ints) -> Ints:
         """Which of a model's classes each row gives."""
-        codes = pd.Index(_unescaped(list(classes))).get_indexer(pd.Index(_cells(self.point)[rows]))
+        codes = pd.Index(without_marks(classes)).get_indexer(pd.Index(_cells(self.point)[rows]))
         if len(odd := rows[codes < 0]):
             raise self._fault(self.point, odd[0], "which is not one of the --model's classes.")
         return codes.astype(np.int64)
@@ -125,16 +127,18 @@ class StoredForecast:
 
     def _own_name(self, column: Column) -> str:
         """Without the marks that writing it may have added."""
-        [name] = _unescaped([column.name])
+        [name] = without_marks([column.name])
         bare = name.removeprefix("input_")
         return bare if self.table.find(bare) else name
 
-    def _after_forecast(self, name: str) -> Column | None:
+    def extra_column(self, name: str) -> Column | None:
+        """One that follows the forecast, and not an id or a time of that name."""
         column = self.table.find(name)
         return None if column in (*self.ids, self.time) else column
 
     def _positions(self, column: Column, panel: Panel) -> Ints:
         codes, times = pd.factorize(column.data.to_pandas(), use_na_sentinel=False)
+        assert isinstance(panel.calendar, Calendar)
         return locate_times(pd.Series(times), panel.calendar, self.table.name)[codes]
 
     def _series_in(self, panel: Panel, source: str) -> Ints:
@@ -150,10 +154,10 @@ class StoredForecast:
                 f"{source} has several numeric columns ({listed(sorted(set(panel.targets)))}). "
                 "Name the one that was forecast with --target."
             )
-        ours, theirs = [_cells(c) for c in self.ids], [_unescaped(i) for i in panel.ids.values()]
+        ours, theirs = [_cells(c) for c in self.ids], [without_marks(i) for i in panel.ids.values()]
         if self.target and (panel.has_several_targets or len(self.target.distinct[1]) > 1):
             ours.append(_cells(self.target, fold=True))
-            theirs.append([folded(name) for name in _unescaped(panel.targets)])
+            theirs.append([folded(name) for name in without_marks(panel.targets)])
         if not ours:
             return np.zeros(len(self.table), np.int64)
         codes, keys = pd.MultiIndex.from_arrays(ours).factorize()
@@ -174,7 +178,7 @@ class StoredForecast:
 
     def _check_spacing(self, row: Ints, steps: Ints, panel: Panel, source: str) -> None:
         """A month's forecast is dated on some day, whose value alone it must not be scored on."""
-        order, from_cutoff = np.lexsort((steps, row)), self._after_forecast("cutoff")
+        order, from_cutoff = np.lexsort((steps, row)), self.extra_column("cutoff")
         starts = np.diff(row[order], prepend=-1) > 0
         gaps = np.diff(steps[order], prepend=0)[~starts]
         gaps = np.append(gaps[gaps > 0], steps[order][starts] + 1 if from_cutoff else [])
@@ -214,9 +218,9 @@ def read_forecast(source: Source, settings: ReadSettings, shape: str | None) -> 
     has_target = ids and ids[-1].name == "target" and "target" not in map(folded, settings.id)
     target = ids.pop() if has_target else None
     stored = StoredForecast(table=table, ids=tuple(ids), target=target, time=time, point=point)
-    if shape is None and stored._after_forecast("probability"):
+    if shape is None and stored.extra_column("probability"):
         raise InputError(f"{table.name} holds states. {_NEEDS_MODEL}")
-    if stored._after_forecast(FIRST_TIME):
+    if stored.extra_column(FIRST_TIME):
         raise InputError(
             f"{table.name} holds totals over the horizon. Only a value for each time is scored."
         )
@@ -239,10 +243,16 @@ def _load(source: Source) -> Table:
 
 def _cells(column: Column, *, fold: bool = False) -> np.ndarray:
     codes, labels = column.distinct
-    cells = _unescaped(labels.to_pylist())
+    cells = without_marks(labels.to_pylist())
     return np.array([folded(cell) for cell in cells] if fold else cells, object)[codes]
 
 
-def _unescaped(cells: list[str] | np.ndarray) -> list[str]:
-    """Without the ' that keeps a spreadsheet from running text as a formula."""
-    return [_ESCAPE.sub("", cell) for cell in cells]
+def locate_times(times: pd.Series, calendar: Calendar, name: str) -> Ints:
+    """The grid positions of a forecast table's time column, whether text or timestamps."""
+    table = read_frame(pd.DataFrame({"time": times}).reset_index(drop=True), name)
+    style = None if calendar.has_dates else "steps"
+    kept, read = companion_times(table, _PLAIN, ["time"], style, calendar)
+    positions, on = place(calendar, read.wall[read.codes])
+    if len(kept) < len(table) or not on.all():
+        raise InputError(f"{name}: its times are not all on the data's calendar ({calendar.name}).")
+    return positions

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path, PurePath
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from rnnforecast.data.columns.identity import number_series
-from rnnforecast.data.columns.roles import FILE_COLUMN
+from rnnforecast.data.columns.roles import FILE_COLUMN, file_stem
 from rnnforecast.data.files.wide import lengthened
 from rnnforecast.data.gridding.assembly import assemble
 from rnnforecast.data.gridding.periods import unfinished_rows
@@ -93,7 +93,7 @@ def series_hashes(table: Table, ids: Sequence[str]) -> NDArray[np.uint64]:
     for name in ids:
         if name == FILE_COLUMN and not table.find(name):
             codes = file_numbers(table)
-            labels = [PurePath(file).name.partition(".")[0] for file in table.files]
+            labels = [file_stem(file) for file in table.files]
         else:
             codes, cells = table.column(name, "--id").distinct
             labels = cells.to_pylist()

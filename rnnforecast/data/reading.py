@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from rnnforecast.data.arrays import Bools, Codes, is_rising
 from rnnforecast.data.calendars.freq_option import EVENTS
 from rnnforecast.data.calendars.moments import last_moment
 from rnnforecast.data.calendars.timeline import (
@@ -14,26 +15,20 @@ from rnnforecast.data.calendars.timeline import (
     choose_calendar,
     place_rows,
 )
-from rnnforecast.data.columns.dates import Times
+from rnnforecast.data.columns.id_columns import find_ids
 from rnnforecast.data.columns.identity import number_series, report_lookalikes
 from rnnforecast.data.columns.measures import flagged_rows, read_measures
 from rnnforecast.data.columns.numbers import NumberReader
-from rnnforecast.data.columns.numeric_times import STEP
-from rnnforecast.data.columns.roles import (
-    Roles,
-    find_ids,
-    find_targets,
-    stated_roles,
-    unused_columns,
-    with_implied_columns,
-)
+from rnnforecast.data.columns.roles import Roles, stated_roles, unused_columns, with_implied_columns
+from rnnforecast.data.columns.target_columns import find_targets
 from rnnforecast.data.columns.time_columns import find_time_columns
 from rnnforecast.data.columns.timed_rows import timed_rows
 from rnnforecast.data.gridding.assembly import assemble
 from rnnforecast.data.gridding.rows import Rows
 from rnnforecast.data.schema import Dataset, Schema
 from rnnforecast.data.sources import Source, load, named_sources, source_files
-from rnnforecast.data.table import Bools, Codes, Table, is_rising
+from rnnforecast.data.table import Table
+from rnnforecast.data.times import STEP, Times
 from rnnforecast.data.wording import listed
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn

@@ -6,20 +6,16 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
+from rnnforecast.data.arrays import Bools, Codes
 from rnnforecast.data.limits import MAX_COLUMNS
 from rnnforecast.data.wording import listed, quoted
 from rnnforecast.errors import InputError, suggestion
 from rnnforecast.panel import Ints
-
-Bools = NDArray[np.bool_]
-Codes = NDArray[np.signedinteger[Any]]
 
 _SAMPLE_RUNS, _SAMPLE_RUN = 20, 25
 LINES_PER_FILE = 2**40
@@ -72,6 +68,19 @@ class Column:
         runs = (self.data.slice(at, _SAMPLE_RUN) for at in range(0, len(self.data), stride))
         cells = [cell for run in runs for cell in _as_text(run).to_pylist() if cell]
         return cells or [cell for cell in self.distinct[1][:500].to_pylist() if cell]
+
+    @property
+    def sampled(self) -> Column:
+        return Column.of_text(self.name, self.sample)
+
+    @property
+    def variety(self) -> int:
+        """How many different cells the sample has."""
+        return len(set(self.sample))
+
+    def codes_at(self, rows: Ints) -> Codes:
+        """For comparing a few rows, without encoding the whole column."""
+        return Column(self.name, self.data.take(rows)).distinct[0]
 
     def cell(self, row: int) -> str:
         text = str(_as_text(self.data.slice(row, 1))[0].as_py())
@@ -185,18 +194,6 @@ def stacked(name: str, tables: Sequence[Table]) -> Table:
         columns.append(Column(title, pa.chunked_array(chunks, pieces[0].type)))
     lines = np.concatenate([t.lines + np.int64(i * LINES_PER_FILE) for i, t in enumerate(tables)])
     return Table(name, tuple(columns), lines, tuple(t.name for t in tables), tables[0].delimiter)
-
-
-def is_rising(values: Codes) -> bool:
-    return bool(np.all(values[1:] > values[:-1]))
-
-
-def sorted_distinct(values: Ints) -> Ints:
-    """As `np.unique`, which hashes, and so is slow for the millions of times in a long series."""
-    if is_rising(values):
-        return values
-    ordered = np.sort(values, kind="stable")  # quick on what is nearly in order
-    return ordered[np.concatenate([[True], ordered[1:] != ordered[:-1]])]
 
 
 def file_numbers(table: Table) -> Ints:

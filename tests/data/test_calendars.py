@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rnnforecast.data import locate_times
+from rnnforecast.data.forecasts import locate_times
 from rnnforecast.errors import InputError
 
 
@@ -44,7 +44,8 @@ def test_forecast_times_continue_the_calendar(read, timed, name):
     calendar, end = result.panel.calendar, result.panel.ends[0]
     assert calendar.position(times[-16]) == end
     assert calendar.position(times[-15] - pd.Timedelta(milliseconds=1)) == end
-    assert locate_times(pd.Series(result.following(2)), calendar).tolist() == [end + 1, end + 2]
+    located = locate_times(pd.Series(result.following(2)), calendar, "forecast.csv")
+    assert located.tolist() == [end + 1, end + 2]
 
 
 @pytest.mark.parametrize(

@@ -14,12 +14,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from rnnforecast.data.arrays import Bools
 from rnnforecast.data.calendars.moments import moment
 from rnnforecast.data.cells.dates import DAY, HOUR, MINUTE, SECOND, WEEK
-from rnnforecast.data.columns.dates import LATEST, stamps
-from rnnforecast.data.columns.numeric_times import STEP
-from rnnforecast.data.columns.zones import localised, repeated_and_skipped
-from rnnforecast.data.table import Bools
+from rnnforecast.data.columns.zones import localised, offset_text, repeated_and_skipped
+from rnnforecast.data.times import LATEST, STEP, stamps
 from rnnforecast.errors import InputError
 from rnnforecast.panel import Ints
 from rnnforecast.settings.durations import parse_duration
@@ -98,10 +97,10 @@ class Calendar:
 
     @property
     def default_horizon(self) -> int:
-        if self.unit != "time":
-            return (
-                {3: 8, 6: 6}.get(self.step, 6 if self.step >= 12 else 12) if self.has_dates else 12
-            )
+        if not self.has_dates:
+            return 12
+        if self.unit == "month":
+            return {3: 8, 6: 6}.get(self.step, 6 if self.step >= 12 else 12)
         if self.step < HOUR:
             return min(round(self._per_day), DAY // MINUTE)
         if self.step < DAY:
@@ -133,7 +132,6 @@ class Calendar:
         return int(self.floor(np.array([moment(time, self.has_dates, self.zone, "A time")]))[0])
 
     def exists(self, positions: Ints) -> Bools:
-        """False where the clock skips a position as it goes forward."""
         return self._occurrences(positions) > 0
 
     def following(self, ends: Ints, horizon: int) -> tuple[Ints, pd.Index]:
@@ -165,7 +163,7 @@ class Calendar:
         if distinct.tz is not None:
             minutes = (local - distinct.tz_convert(None).to_numpy()) // np.timedelta64(1, "m")
             kinds, which = np.unique(minutes, return_inverse=True)
-            offsets = [f"{'-' if m < 0 else '+'}{abs(m) // 60:02}:{abs(m) % 60:02}" for m in kinds]
+            offsets = [offset_text(int(kind) * MINUTE) for kind in kinds]
             text = text + np.array(offsets, object)[which]
         return np.where(distinct.isna(), "", text)[codes]
 

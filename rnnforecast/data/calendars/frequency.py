@@ -4,12 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from rnnforecast.data.arrays import Bools, Codes, sorted_distinct
 from rnnforecast.data.calendars.calendar import EVERY_DAY, MONDAY, MONTH_END, Calendar, months_of
 from rnnforecast.data.calendars.placement import nearest
 from rnnforecast.data.cells.dates import DAY, HOUR, MINUTE, SECOND, WEEK
-from rnnforecast.data.columns.dates import Times, stamps
-from rnnforecast.data.columns.numeric_times import STEP
-from rnnforecast.data.table import Bools, Codes, sorted_distinct
+from rnnforecast.data.times import STEP, Times, stamps
 from rnnforecast.panel import Ints
 
 _SAMPLE_ROWS = 100_000

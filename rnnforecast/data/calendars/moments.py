@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from rnnforecast.data.cells.dates import DAY
-from rnnforecast.data.columns.dates import EARLIEST, LATEST, microseconds
-from rnnforecast.data.columns.numeric_times import STEP
 from rnnforecast.data.columns.zones import now, tzinfo
+from rnnforecast.data.times import EARLIEST, LATEST, STEP, microseconds
 from rnnforecast.data.wording import quoted
 from rnnforecast.errors import InputError
 

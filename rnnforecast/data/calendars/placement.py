@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from rnnforecast.data.arrays import Bools
 from rnnforecast.data.calendars.calendar import Calendar, months_of
 from rnnforecast.data.cells.dates import DAY, HOUR, WEEK
-from rnnforecast.data.table import Bools
 from rnnforecast.panel import Ints
 
 _JITTER = 0.2  # of a step

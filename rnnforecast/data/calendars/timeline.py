@@ -5,13 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
+from rnnforecast.data.arrays import Bools, Codes, sorted_distinct
 from rnnforecast.data.calendars.calendar import Calendar
 from rnnforecast.data.calendars.freq_option import parse_freq
 from rnnforecast.data.calendars.frequency import infer_calendar, neighbours
 from rnnforecast.data.calendars.placement import nearest, place
 from rnnforecast.data.cells.dates import DAY
-from rnnforecast.data.columns.dates import Times
-from rnnforecast.data.table import Bools, Codes, Column, Table, sorted_distinct
+from rnnforecast.data.table import Column, Table
+from rnnforecast.data.times import Times
 from rnnforecast.data.wording import counted, quoted
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn

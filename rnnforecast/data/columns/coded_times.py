@@ -5,10 +5,11 @@ import re
 import numpy as np
 import pyarrow as pa
 
+from rnnforecast.data.arrays import Bools
 from rnnforecast.data.cells import names
 from rnnforecast.data.cells.dates import looks_like_date
 from rnnforecast.data.cells.kinds import Kind, kind_of
-from rnnforecast.data.table import Bools, Column
+from rnnforecast.data.table import Column
 
 _PERIODS = {
     "financial-year": "{}",

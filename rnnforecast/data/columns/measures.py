@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rnnforecast.data.arrays import Bools
 from rnnforecast.data.cells.numbers import is_missing
 from rnnforecast.data.columns.numbers import NumberReader
 from rnnforecast.data.columns.roles import Roles
 from rnnforecast.data.limits import MAX_STATES
 from rnnforecast.data.schema import Schema
-from rnnforecast.data.table import Bools, Column
+from rnnforecast.data.table import Column
 from rnnforecast.data.wording import listed
 from rnnforecast.errors import InputError
 from rnnforecast.panel import Floats

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rnnforecast.data.arrays import Bools
 from rnnforecast.data.cells.numbers import (
     decimal_marks,
     is_missing,
@@ -17,7 +18,8 @@ from rnnforecast.data.cells.numbers import (
     unit_of,
 )
 from rnnforecast.data.columns.oddities import find_sentinel, report_spellings
-from rnnforecast.data.table import Bools, Column, Table
+from rnnforecast.data.limits import MAX_MAGNITUDE
+from rnnforecast.data.table import Column, Table
 from rnnforecast.data.wording import counted, quoted
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn
@@ -87,7 +89,7 @@ class NumberReader:
         for marker in self.settings.na_value:
             number = _typed_number(marker, decimal)
             values = values if number is None else np.where(values == number, np.nan, values)
-        infinite = (values > 1e150) | (values < -1e150)  # its square would overflow
+        infinite = (values > MAX_MAGNITUDE) | (values < -MAX_MAGNITUDE)
         if stray is not None:
             report_spellings(self.table.where(column), column.distinct[1])
         if stray is not None or infinite.any():

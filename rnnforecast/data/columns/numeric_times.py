@@ -3,14 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from rnnforecast.data.arrays import Codes
 from rnnforecast.data.cells import names
 from rnnforecast.data.cells.dates import DAY, HOUR, MINUTE, SECOND
-from rnnforecast.data.columns.dates import EARLIEST, LATEST, NO_TIME, Times
-from rnnforecast.data.table import Codes
+from rnnforecast.data.times import NO_TIME, STEP, Times, within_range
 from rnnforecast.panel import Floats, Ints
 
 NUMERIC_STYLES = ("steps", "years", "compact", "unix", "serial")
-STEP = 1_000_000  # step numbers are kept in millionths, so that 0.25 is one too
 _SERIAL_OF_1970 = 25_569
 
 
@@ -40,7 +39,7 @@ def numeric_times(codes: Codes, values: Floats, style: str) -> Times:
         wall = _whole(np.round((values - _SERIAL_OF_1970) * (DAY // SECOND)), SECOND)
     else:
         wall = _years(values) if style == "years" else _compact(values)
-    wall = np.where((wall < EARLIEST) | (wall > LATEST), NO_TIME, wall)
+    wall = within_range(wall)
     return Times(codes, wall, np.zeros_like(wall) if style == "unix" else None, style)
 
 

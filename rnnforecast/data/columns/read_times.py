@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rnnforecast.data.cells import names
 from rnnforecast.data.cells.dates import DAY, HOUR, MINUTE, SECOND, parse_clocks
 from rnnforecast.data.columns.coded_times import decoded
-from rnnforecast.data.columns.dates import NO_TIME, Times, text_times, typed_times, with_clocks
+from rnnforecast.data.columns.dates import text_times, typed_times, with_clocks
 from rnnforecast.data.columns.numbers import NumberReader
 from rnnforecast.data.columns.numeric_times import NUMERIC_STYLES, numeric_style, numeric_times
 from rnnforecast.data.columns.time_parts import (
@@ -24,6 +24,7 @@ from rnnforecast.data.columns.time_parts import (
     slots_in_a_day,
 )
 from rnnforecast.data.table import Column
+from rnnforecast.data.times import NO_TIME, Times
 from rnnforecast.data.wording import listed
 from rnnforecast.errors import InputError
 from rnnforecast.panel import Floats, Ints
@@ -39,7 +40,7 @@ def read_times(numbers: NumberReader, columns: Sequence[Column], usual: str | No
     parts = _roles([column for column in columns if column not in clocks] or clocks[:1])
     values = {part: part_values(column) for part, column in parts.items() if part != "date"}
     if "date" in parts:
-        timed = len(set(columns[-1].sample)) > 3
+        timed = columns[-1].variety > 3
         date = _single(numbers, parts["date"], usual, timed=timed)
     else:
         date = _assembled(values)

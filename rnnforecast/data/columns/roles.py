@@ -1,25 +1,15 @@
-"""The role of each column: named by an option, remembered by a model, or found in the data."""
+"""The role of each column, as an option names it or a model remembers it."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import PurePath
 
-import numpy as np
-import pandas as pd
 import pyarrow as pa
 
-from rnnforecast.data.cells import names
-from rnnforecast.data.columns.identity import find_id_columns
-from rnnforecast.data.columns.numbers import NumberReader
-from rnnforecast.data.columns.time_columns import is_time_like
 from rnnforecast.data.schema import Schema
-from rnnforecast.data.table import Codes, Column, Table, file_numbers, folded
+from rnnforecast.data.table import Column, Table, file_numbers, folded
 from rnnforecast.data.wording import listed, quoted
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify
-from rnnforecast.panel import Floats
 from rnnforecast.settings.base import flag
 from rnnforecast.settings.reading import ReadSettings
 
@@ -43,6 +33,10 @@ class Roles:
     def free(self, table: Table) -> list[Column]:
         taken = {table.find(name) for role in fields(self) for name in getattr(self, role.name)}
         return [column for column in table.columns if column not in taken]
+
+    def unused(self, table: Table) -> list[Column]:
+        """The free columns that the user wrote, as opposed to the one that names each file."""
+        return [c for c in self.free(table) if not (table.files and c.name == FILE_COLUMN)]
 
 
 def stated_roles(table: Table, settings: ReadSettings, schema: Schema | None) -> Roles:
@@ -69,7 +63,7 @@ def stated_roles(table: Table, settings: ReadSettings, schema: Schema | None) ->
             found = {column.name: column for column in (table.column(n, flag(role)) for n in typed)}
         for name, column in found.items():
             other = owners.setdefault(column, role)
-            shared = {role, other} in ({"id", "static"},) or role == "exclude_when"
+            shared = {role, other} == {"id", "static"} or role == "exclude_when"
             if other != role and not shared:
                 raise InputError(f"{quoted(name)} cannot be both {flag(other)} and {flag(role)}.")
         roles[role] = tuple(found)
@@ -85,111 +79,25 @@ def _split(table: Table, name: str) -> list[str]:
 def with_implied_columns(table: Table, settings: ReadSettings, schema: Schema | None) -> Table:
     """Add the columns that a user or model may name though no header does."""
     if table.files or FILE_COLUMN in (*settings.id, *(schema.ids if schema else ())):
-        paths = [PurePath(file) for file in table.files or (table.name,)]
-        stems = [path.name.partition(".")[0] for path in paths]
-        labels = stems if len(set(stems)) == len(stems) else [path.as_posix() for path in paths]
+        files = table.files or (table.name,)
+        labels = [file_stem(file) for file in files]
+        if len(set(labels)) < len(labels):
+            labels = [PurePath(file).as_posix() for file in files]
         if not table.find(FILE_COLUMN):
             column = Column.of_codes(FILE_COLUMN, file_numbers(table), pa.array(labels))
             table = replace(table, columns=(*table.columns, column))
-    if settings.aggregate and COUNT_COLUMN in (
-        *settings.target,
-        *(schema.targets if schema else ()),
-    ):
+    targets = (*settings.target, *(schema.targets if schema else ()))
+    if settings.aggregate and COUNT_COLUMN in targets:
         return table.with_constant(COUNT_COLUMN, "1")
     return table
 
 
-def find_ids(numbers: NumberReader, roles: Roles, times: Codes | None) -> tuple[str, ...]:
-    table = numbers.table
-    free = roles.free(table)
-    target = None if roles.target or roles.label else _named_target(free)
-    free = [c for c in free if c is not target and not is_time_like(c)]
-    if table.files and times is None:
-        free = [column for column in free if column.name != FILE_COLUMN or roles.label]
-    settled = bool(roles.target or target)
-    ids = tuple(c.name for c in find_id_columns(numbers, free, times, spare_numbers=settled))
-    if table.files and FILE_COLUMN in ids and times is not None and _overlap(table, ids, times):
-        ids = tuple(name for name in ids if name != FILE_COLUMN)
-    if ids:
-        notify("id-columns", f"Series are told apart by {listed(ids)} (--id).")
-    return ids
-
-
-def _overlap(table: Table, ids: tuple[str, ...], times: Codes) -> bool:
-    """Whether files repeat each other's rows, as exports of overlapping dates do."""
-    counts = np.bincount(times)
-    busiest = np.argsort(-counts, kind="stable")[: max(20_000 // counts.max(), 1)]
-    rows = np.flatnonzero(np.isin(times, busiest[counts[busiest] > counts.max() / 2]))
-    compared = [c for c in table.columns[:30] if not names.is_counter_name(c.name)]
-    cells = pd.DataFrame({c.name: Column("", c.data.take(rows)).distinct[0] for c in compared})
-    cells = cells.assign(**{FILE_COLUMN: times[rows]})
-    keys = cells.drop_duplicates([name for name in ids if name in cells])
-    return len(cells.drop_duplicates()) <= 1.1 * len(keys)
-
-
-def _named_target(free: Sequence[Column]) -> Column | None:
-    named = (c for name in names.TARGET_NAMES for c in free if folded(c.name) == name)
-    return next(named, None)
-
-
-def find_targets(numbers: NumberReader, roles: Roles, series: Codes) -> tuple[str, ...]:
-    table = numbers.table
-    free = [c for c in roles.free(table) if not (table.files and c.name == FILE_COLUMN)]
-    if not roles.label and (named := _named_target(free)):
-        return (named.name,)
-    numeric = [column for column in free if numbers.is_numeric(column)]
-    measured = [c for c in numeric if not is_time_like(c) and not names.is_reference_name(c.name)]
-    has_channels = bool(roles.label and roles.past)
-    if len(measured) > 1 or has_channels:
-        telling = [c for c in measured if _tells(numbers.quietly(c), series, bool(roles.label))]
-        if has_channels and not telling:
-            return ()
-        measured = (
-            telling or [c for c in measured if not _is_counter(numbers.quietly(c))] or measured
-        )
-    if not measured and roles.label:
-        raise InputError(
-            f"{table.name}: no column of numbers to learn {listed(roles.label)} from among "
-            f"{listed(table.names, 30)}. Name a column of text with --past."
-        )
-    if not measured:
-        hint = " Count the rows with --target count." if numbers.settings.aggregate else ""
-        raise InputError(
-            f"{table.name}: no column of numbers to forecast among {listed(table.names, 30)}. "
-            f"Name one with --target, or check --delimiter and --header-row.{hint}"
-        )
-    chosen = tuple(column.name for column in measured)
-    verb = "Reading the channels" if roles.label else "Forecasting"
-    notify("targets", f"{verb} {listed(chosen, 10)} (--target).")
-    return chosen
-
-
-def _is_counter(values: Floats) -> bool:
-    """Row numbers, which may start again with each series."""
-    steps = np.diff(values)
-    restarts = values[1:][steps != 1]
-    return (
-        len(values) > 3
-        and values[0] in (0, 1)
-        and np.mean(steps == 1) > 0.7
-        and bool(np.all(restarts == values[0]))
-    )
-
-
-def _tells(values: Floats, series: Codes, is_channel: bool) -> bool:
-    """False for counters, 0/1 flags and what is constant within each series."""
-    known = ~np.isnan(values)
-    if not known.any():
-        return True  # skipped later, with a notice of its own
-    if _is_counter(values) or (not is_channel and np.all((values == 0) | (values == 1) | ~known)):
-        return False
-    one_of_each = np.zeros(series.max() + 1)
-    one_of_each[series[known]] = values[known]
-    return bool(np.any(known & (values != one_of_each[series])))
+def file_stem(file: str) -> str:
+    return PurePath(file).name.partition(".")[0]
 
 
 def unused_columns(table: Table, roles: Roles, *, tell: bool) -> tuple[str, ...]:
-    unused = tuple(c.name for c in roles.free(table) if not (table.files and c.name == FILE_COLUMN))
+    unused = tuple(c.name for c in roles.unused(table))
     if unused and tell:
         hint = "Add a column that is known ahead with --future, or one that is not with --past."
         if roles.label:

@@ -21,6 +21,7 @@ from rnnforecast.data.columns.time_parts import (
     is_part,
     is_slot,
 )
+from rnnforecast.data.limits import MAX_MAGNITUDE
 from rnnforecast.data.table import Column, Table
 from rnnforecast.data.wording import listed
 from rnnforecast.errors import InputError
@@ -39,7 +40,7 @@ def find_time_columns(numbers: NumberReader, free: Sequence[Column]) -> list[Col
     clocks = clocks or [column for column in free if is_bare_clock(column)]
     within_day = clocks[:1] or _leading(parts, "hour", "minute", "second")
     within_day = within_day or [column for column in free if is_slot(column)][:1]
-    if date is None or _variety(date) == 1 or not names.is_only_time_name(date.name):
+    if date is None or date.variety == 1 or not names.is_only_time_name(date.name):
         other = _without_a_date(numbers, [c for c in free if c is not date], parts, within_day)
         if other and (date is None or _is_finer(numbers, other, date)):
             return other
@@ -78,16 +79,12 @@ def _refuse_tables_side_by_side(table: Table, date: Column) -> None:
         )
 
 
-def _variety(column: Column) -> int:
-    return len(set(column.sample))
-
-
 def _main_date(dates: list[Column]) -> Column | None:
     """Not an export's stamp, and the day where there is also its month."""
-    dates = [column for column in dates if _variety(column) > 1] or dates
+    dates = [column for column in dates if column.variety > 1] or dates
     named = [column for column in dates if names.is_only_time_name(column.name)]
-    finest = max(map(_variety, named), default=0)
-    return next((c for c in named if 1.5 * _variety(c) >= finest), dates[0] if dates else None)
+    finest = max((column.variety for column in named), default=0)
+    return next((c for c in named if 1.5 * c.variety >= finest), dates[0] if dates else None)
 
 
 def _is_finer(numbers: NumberReader, columns: list[Column], date: Column) -> bool:
@@ -95,7 +92,7 @@ def _is_finer(numbers: NumberReader, columns: list[Column], date: Column) -> boo
     first = columns[0]
     named = names.is_only_time_name(first.name) or names.time_part(first.name)
     dated = numeric_style(first.name, _sampled(numbers, first)) != "steps"
-    return bool(named) and dated and math.prod(map(_variety, columns)) > 1.5 * _variety(date)
+    return bool(named) and dated and math.prod(c.variety for c in columns) > 1.5 * date.variety
 
 
 def _without_a_date(
@@ -123,12 +120,11 @@ def _refuse_unread_dates(
         suspect = dated or column in clocks or names.is_date_name(column.name)
         if suspect and cells and not numbers.is_numeric(column):
             table = numbers.table
+            hint = " Or name the separator with --delimiter." if len(table.columns) == 1 else ""
             raise InputError(
                 f"{table.where(column)}: cannot read these as dates ({table.cite(column, 0)}). "
                 "Give their form with --date-format, name the time column with --time, "
-                "or take the rows in order with --time none."
-                + " Or name the separator with --delimiter."
-                * (len(table.columns) == 1)
+                f"or take the rows in order with --time none.{hint}"
             )
 
 
@@ -138,8 +134,8 @@ def _leading(parts: dict[str, Column], *wanted: str) -> list[Column]:
 
 
 def _sampled(numbers: NumberReader, column: Column) -> Floats:
-    values = numbers.quietly(Column.of_text(column.name, column.sample))
-    return values[np.abs(values) < 1e150]
+    values = numbers.quietly(column.sampled)
+    return values[np.abs(values) < MAX_MAGNITUDE]
 
 
 def _share(column: Column, kind: Kind) -> float:
@@ -152,14 +148,14 @@ def _is_date(numbers: NumberReader, column: Column) -> bool:
         return True
     date_format = numbers.settings.date_format
     if date_format and "%" in date_format and column.sample:
-        cells = Column.of_text(column.name, column.sample)
+        cells = column.sampled
         table = Table(numbers.table.name, (cells,), np.arange(len(column.sample)))
         if text_times(table, cells, date_format, "").readable.mean() > 0.5:
             return True
     if _share(column, Kind.TIME) > 0.5:
         return True
     # Plain numbers may be anything, so they need a name or the first place.
-    some = Column.of_text(column.name, column.sample)
+    some = column.sampled
     if names.is_time_name(column.name) or _share(column, Kind.NUMBER) < 0.5:
         return decoded(some) is not None or summary_rows(some) is not None
     return column is numbers.table.columns[0] and summary_rows(some) is not None
@@ -185,7 +181,7 @@ def _numeric_time_column(numbers: NumberReader, free: Sequence[Column]) -> Colum
                 return column
         elif names.is_only_time_name(column.name) and (rising or not np.any(values % 1)):
             counters.append(column)
-    return max(counters, key=lambda column: len(set(column.sample)), default=None)
+    return max(counters, key=lambda column: column.variety, default=None)
 
 
 def is_time_like(column: Column) -> bool:

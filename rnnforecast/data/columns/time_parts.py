@@ -65,7 +65,7 @@ def _in_place(columns: Sequence[Column], known: dict[str, Column]) -> dict[str, 
 
 
 def is_part(column: Column, part: str) -> bool:
-    values = part_values(Column.of_text(column.name, column.sample))
+    values = part_values(column.sampled)
     low, high = _RANGES.get(part, (0, 60))
     return len(values) > 0 and bool(np.mean((values >= low) & (values <= high)) > 0.75)
 

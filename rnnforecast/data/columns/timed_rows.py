@@ -5,15 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from rnnforecast.data.arrays import Bools
 from rnnforecast.data.calendars.calendar import Calendar
 from rnnforecast.data.cells.kinds import is_value, names_a_total
 from rnnforecast.data.columns.coded_times import summary_rows
-from rnnforecast.data.columns.dates import Times
 from rnnforecast.data.columns.numbers import NumberReader
 from rnnforecast.data.columns.read_times import read_times
 from rnnforecast.data.columns.time_columns import find_time_columns
 from rnnforecast.data.columns.zones import in_one_zone
-from rnnforecast.data.table import Bools, Column, Table, folded
+from rnnforecast.data.table import Column, Table, folded
+from rnnforecast.data.times import Times
 from rnnforecast.data.wording import counted, listed
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn

@@ -8,9 +8,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from rnnforecast.data.arrays import Bools
 from rnnforecast.data.cells.dates import DAY, HOUR, MINUTE, parse_clock
-from rnnforecast.data.columns.dates import Times, microseconds, stamps
-from rnnforecast.data.table import Bools
+from rnnforecast.data.times import Times, microseconds, stamps
 from rnnforecast.data.wording import quoted
 from rnnforecast.errors import InputError, suggestion
 from rnnforecast.notices import notify
@@ -86,7 +86,8 @@ def in_one_zone(times: Times, name: str, asked: str | None, usual: str | None) -
 def _matching_zone(instants: Ints, times: Times, usual: str | None) -> str | None:
     assert times.offsets is not None
     named = [zone for zone in (times.zone, usual) if zone]
-    fixed = [] if np.ptp(times.offsets) else [_offset_name(int(times.offsets[0]))]
+    first = int(times.offsets[0])
+    fixed = [] if np.ptp(times.offsets) else [offset_text(first) if first else "UTC"]
     some = slice(None, None, max(len(instants) // 100, 1))
     for zone in (*named, *fixed, *_RULES):
         parts = (some, slice(None))
@@ -95,9 +96,9 @@ def _matching_zone(instants: Ints, times: Times, usual: str | None) -> str | Non
     return None
 
 
-def _offset_name(offset: int) -> str:
+def offset_text(offset: int) -> str:
     hours, rest = divmod(abs(offset), HOUR)
-    return f"{'-' if offset < 0 else '+'}{hours:02}:{rest // MINUTE:02}" if offset else "UTC"
+    return f"{'-' if offset < 0 else '+'}{hours:02}:{rest // MINUTE:02}"
 
 
 def may_be_clock_change(wall: Ints, zone: str | None) -> Bools:

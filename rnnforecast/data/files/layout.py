@@ -66,7 +66,8 @@ def find_header(name: str, rows: list[Row], lines: Sequence[int], given: int | N
 
 
 def _is_comment(row: Row) -> bool:
-    return bool(row) and bool(re.match(r"#(\s|#|$)|//", row[0])) and row[0:2] != ["#", *row[1:2]]
+    """A "#" in a cell of its own is the name of a column of row numbers."""
+    return bool(row) and bool(re.match(r"#(\s|#|$)|//", row[0])) and row[0] != "#"
 
 
 def _uncommented(row: Row) -> Row:

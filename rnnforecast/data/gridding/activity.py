@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from rnnforecast.data.arrays import Bools
 from rnnforecast.data.gridding.grid import Grid
 from rnnforecast.data.gridding.rows import Rows
-from rnnforecast.data.table import Bools
 from rnnforecast.data.wording import counted, listed
 from rnnforecast.notices import notify, warn
 from rnnforecast.panel import Ints, Panel

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from rnnforecast.data.arrays import Bools, sorted_distinct
 from rnnforecast.data.calendars.moments import stretch
 from rnnforecast.data.calendars.placement import place
 from rnnforecast.data.columns.measures import Measure
@@ -13,7 +14,6 @@ from rnnforecast.data.gridding.grid import Grid, check_size, combine, extremes
 from rnnforecast.data.gridding.periods import report_short_sums, unfinished_rows
 from rnnforecast.data.gridding.repeats import check_repeats
 from rnnforecast.data.gridding.rows import Rows
-from rnnforecast.data.table import Bools, sorted_distinct
 from rnnforecast.data.wording import counted, listed, quoted
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn

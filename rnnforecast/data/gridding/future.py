@@ -1,6 +1,6 @@
 """`--future-data`: values of the drivers beyond the end of each series."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from rnnforecast.data.calendars.placement import place
 from rnnforecast.data.cells.dates import HOUR
-from rnnforecast.data.columns.identity import number_series, unescaped
+from rnnforecast.data.columns.escapes import unescaped
+from rnnforecast.data.columns.identity import number_series
 from rnnforecast.data.columns.measures import Measure, read_measure
 from rnnforecast.data.columns.numbers import NumberReader
 from rnnforecast.data.columns.timed_rows import companion_times, plain_settings
@@ -40,7 +41,7 @@ def read_future(rows: Rows, source: str, ends: Ints) -> FutureRows:
     )
     present = {name: column for name in rows.roles.future if (column := table.find(name))}
     if not present:
-        table.column(rows.roles.future[0], "--future")
+        table.column(rows.roles.future[0], "--future")  # raises, and lists the file's columns
     # A file without an id column, such as a weather forecast, holds for every series.
     keys = {n: unescaped(column, ids) for n, ids in rows.ids.items() if (column := table.find(n))}
     groups, labels = number_series(list(keys.values()), len(table))
@@ -65,7 +66,7 @@ def read_future(rows: Rows, source: str, ends: Ints) -> FutureRows:
         measures[name] = replace(measure, values=measure.values[row])
     future = FutureRows(series, positions[row], measures)
     if not rows.settings.aggregate:
-        _check_unique(future, times.wall[times.codes[row]], [table.name, *keys], rows)
+        _check_unique(future, times.wall[times.codes[row]], table.name, keys, rows)
     return future
 
 
@@ -81,7 +82,9 @@ def _continuing(measure: Measure, known: tuple[str, ...] | None) -> Measure:
     return Measure(codes[np.nan_to_num(measure.values, nan=-1).astype(np.int64)], categories)
 
 
-def _check_unique(future: FutureRows, wall: Ints, names: list[str], rows: Rows) -> None:
+def _check_unique(
+    future: FutureRows, wall: Ints, file: str, keys: Container[str], rows: Rows
+) -> None:
     values = (measure.values for measure in future.measures.values())
     distinct = pd.DataFrame(dict(enumerate([future.series, future.positions, *values])))
     distinct = distinct.drop_duplicates()
@@ -91,9 +94,9 @@ def _check_unique(future: FutureRows, wall: Ints, names: list[str], rows: Rows) 
             ~may_be_clock_change(wall[clashes], rows.calendar.zone) | (rows.calendar.step > HOUR)
         ]
     if len(clashes):
-        lacking = [name for name in rows.ids if name not in names[1:]]
+        lacking = [name for name in rows.ids if name not in keys]
         fix = f"Add the column {listed(lacking)}." if lacking else "Keep one of them."
         raise InputError(
-            f"{names[0]}: several rows give different values for one series at "
+            f"{file}: several rows give different values for one series at "
             f"{rows.calendar.text(future.positions[clashes[0]])}. {fix}"
         )

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from rnnforecast.data import limits
-from rnnforecast.data.table import Bools, Codes
+from rnnforecast.data.arrays import Bools, Codes
 from rnnforecast.errors import InputError
 from rnnforecast.panel import Floats, Ints
 

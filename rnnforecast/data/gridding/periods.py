@@ -2,15 +2,15 @@
 
 import numpy as np
 
+from rnnforecast.data.arrays import Bools, Codes, sorted_distinct
 from rnnforecast.data.calendars.calendar import Calendar
 from rnnforecast.data.calendars.moments import last_moment
 from rnnforecast.data.calendars.placement import nearest, period_ends, period_starts, place
 from rnnforecast.data.cells.dates import DAY, HOUR, WEEK
-from rnnforecast.data.columns.dates import stamps
 from rnnforecast.data.columns.zones import now
 from rnnforecast.data.gridding.grid import Grid, extremes
 from rnnforecast.data.gridding.rows import Rows
-from rnnforecast.data.table import Bools, Codes, sorted_distinct
+from rnnforecast.data.times import stamps
 from rnnforecast.data.wording import counted, listed, quoted
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn

@@ -3,13 +3,14 @@
 import numpy as np
 import pandas as pd
 
+from rnnforecast.data.arrays import Bools
 from rnnforecast.data.cells import names
 from rnnforecast.data.cells.dates import DAY, HOUR
 from rnnforecast.data.columns.roles import FILE_COLUMN
 from rnnforecast.data.columns.zones import may_be_clock_change
 from rnnforecast.data.gridding.grid import Grid
 from rnnforecast.data.gridding.rows import Rows
-from rnnforecast.data.table import Bools, Column, file_numbers
+from rnnforecast.data.table import file_numbers
 from rnnforecast.data.wording import counted, listed
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn
@@ -57,7 +58,7 @@ def check_repeats(rows: Rows, grid: Grid) -> None:
 def _other_columns(rows: Rows, repeated: Ints) -> dict[str, np.ndarray]:
     """The unused columns of these rows, less those that differ even between copies."""
     return {
-        column.name: Column(column.name, column.data.take(repeated)).distinct[0]
+        column.name: column.codes_at(repeated)
         for column in rows.roles.free(rows.table)
         if not names.is_counter_name(column.name) and column.name != FILE_COLUMN
     }

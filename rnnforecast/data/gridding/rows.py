@@ -7,12 +7,13 @@ from functools import cached_property
 
 import numpy as np
 
+from rnnforecast.data.arrays import Bools
 from rnnforecast.data.calendars.calendar import Calendar
 from rnnforecast.data.calendars.timeline import Timeline
 from rnnforecast.data.columns.identity import Ids
 from rnnforecast.data.columns.measures import Measure
 from rnnforecast.data.columns.roles import Roles
-from rnnforecast.data.table import Bools, Table
+from rnnforecast.data.table import Table
 from rnnforecast.data.wording import listed
 from rnnforecast.panel import Ints
 from rnnforecast.settings.reading import ReadSettings

@@ -1,25 +1,24 @@
-"""Tables that go with a data set: series that have no history yet, and earlier forecasts."""
+"""`--new-series`: a table of series that have no history yet."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from rnnforecast import panel as panels
+from rnnforecast.data.arrays import Codes
 from rnnforecast.data.calendars.calendar import Calendar
 from rnnforecast.data.calendars.placement import place
-from rnnforecast.data.columns.identity import number_series, unescaped
+from rnnforecast.data.columns.escapes import unescaped
+from rnnforecast.data.columns.identity import number_series
 from rnnforecast.data.columns.measures import Measure, read_measure
 from rnnforecast.data.columns.numbers import NumberReader
 from rnnforecast.data.columns.timed_rows import companion_times, plain_settings
-from rnnforecast.data.files.frames import read_frame
 from rnnforecast.data.gridding.grid import Grid, check_size, combine, extremes
 from rnnforecast.data.schema import Schema
 from rnnforecast.data.sources import Source, load
-from rnnforecast.data.table import Codes, Column
-from rnnforecast.errors import InputError
-from rnnforecast.panel import Driver, Ints, Panel
+from rnnforecast.data.table import Column
+from rnnforecast.panel import Driver, Panel
 from rnnforecast.settings.reading import ReadSettings
 
 
@@ -74,15 +73,3 @@ def _drivers(numbers: NumberReader, schema: Schema, grid: Grid, series: Codes) -
         given = measure(name, numbers.table.column(name, "the model's --static"))
         values = combine(series.astype(np.int64), given.values, len(grid.firsts), "last")
         yield Driver(name, "static", values, given.categories)
-
-
-def locate_times(times: pd.Series, calendar: panels.Calendar, name: str = "the forecast") -> Ints:
-    """The grid positions of a forecast table's time column, whether text or timestamps."""
-    assert isinstance(calendar, Calendar)
-    table = read_frame(pd.DataFrame({"time": times}).reset_index(drop=True), name)
-    style = None if calendar.has_dates else "steps"
-    kept, read = companion_times(table, ReadSettings(), ["time"], style, calendar)
-    positions, on = place(calendar, read.wall[read.codes])
-    if len(kept) < len(table) or not on.all():
-        raise InputError(f"{name}: its times are not all on the data's calendar ({calendar.name}).")
-    return positions

@@ -1,0 +1,154 @@
+"""Find the columns that tell the series apart."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from rnnforecast.data.arrays import Codes, is_rising
+from rnnforecast.data.cells import names
+from rnnforecast.data.cells.numbers import looks_like_number
+from rnnforecast.data.columns.identity import number_series
+from rnnforecast.data.columns.numbers import NumberReader
+from rnnforecast.data.columns.roles import FILE_COLUMN, Roles
+from rnnforecast.data.columns.target_columns import named_target
+from rnnforecast.data.columns.time_columns import is_time_like
+from rnnforecast.data.table import Column, Table
+from rnnforecast.data.wording import listed
+from rnnforecast.notices import notify
+
+
+def find_ids(numbers: NumberReader, roles: Roles, times: Codes | None) -> tuple[str, ...]:
+    table = numbers.table
+    free = roles.free(table)
+    target = None if roles.target or roles.label else named_target(free)
+    free = [c for c in free if c is not target and not is_time_like(c)]
+    if table.files and times is None:
+        free = [column for column in free if column.name != FILE_COLUMN or roles.label]
+    settled = bool(roles.target or target)
+    ids = tuple(c.name for c in _fewest_columns(numbers, free, times, spare_numbers=settled))
+    if table.files and FILE_COLUMN in ids and times is not None and _overlap(table, ids, times):
+        ids = tuple(name for name in ids if name != FILE_COLUMN)
+    if ids:
+        notify("id-columns", f"Series are told apart by {listed(ids)} (--id).")
+    return ids
+
+
+def _overlap(table: Table, ids: tuple[str, ...], times: Codes) -> bool:
+    """Whether files repeat each other's rows, as exports of overlapping dates do."""
+    counts = np.bincount(times)
+    busiest = np.argsort(-counts, kind="stable")[: max(20_000 // counts.max(), 1)]
+    rows = np.flatnonzero(np.isin(times, busiest[counts[busiest] > counts.max() / 2]))
+    compared = [c for c in table.columns[:30] if not names.is_counter_name(c.name)]
+    cells = pd.DataFrame({c.name: c.codes_at(rows) for c in compared})
+    cells = cells.assign(**{FILE_COLUMN: times[rows]})
+    keys = cells.drop_duplicates([name for name in ids if name in cells])
+    return len(cells.drop_duplicates()) <= 1.1 * len(keys)
+
+
+def _fewest_columns(
+    numbers: NumberReader, free: Sequence[Column], times: Codes | None, *, spare_numbers: bool
+) -> list[Column]:
+    """The fewest columns that tell apart the rows of one time.
+
+    `times` are ranks. With `spare_numbers` the target is settled, so any number may be an id.
+    """
+    rows = len(numbers.table)
+    numeric = [column for column in free if numbers.is_numeric(column)]
+    spare = [c for c in numeric if names.is_id_name(c.name)]
+    measured = [column for column in numeric if column not in spare]
+    spare = spare if measured or spare_numbers else spare[:-1]
+    whole = [c for c in spare if _is_code(c) or not all(map(looks_like_number, c.sample))]
+    is_log = bool(numbers.settings.aggregate)
+    if not spare_numbers and (is_log or len(measured) < 2):
+        measured = measured[:-1]
+    whole += sorted(filter(_is_code, measured), key=lambda column: column.variety)
+    text = [column for column in free if column not in numeric and not column.holds_times]
+    named = [c for c in free if c in (*text, *whole) and names.is_id_name(c.name) and _repeats(c)]
+    named = [column for column in named if not (is_log and names.is_log_key_name(column.name))]
+    if times is None:
+        return named or [column for column in text if _is_in_blocks(column)][:1]
+    distinct_times = int(times.max()) + 1
+    if distinct_times == rows:
+        return [column for column in named if _is_in_blocks(column) or is_log]
+    others = [column for column in (*text, *whole[:5]) if column not in named][:20]
+    chosen, pairs = _separating([*named, *others], times, distinct_times)
+    for size in range(len(chosen), 0, -1):
+        if _is_plausible(chosen[:size], named, text, times, distinct_times, pairs == rows):
+            return [column for column in free if column in chosen[:size]]
+    return []
+
+
+def _is_code(column: Column) -> bool:
+    """Whole numbers, perhaps among words, but no fractions or amounts."""
+    cells = set(column.sample)
+    return bool(cells) and all(c.lstrip("-").isdecimal() or not looks_like_number(c) for c in cells)
+
+
+def _repeats(column: Column) -> bool:
+    """Unlike an order number, an id comes up in several rows."""
+    codes, labels = column.distinct
+    return len(labels) <= max(len(codes) * 0.6, 1)
+
+
+def _is_in_blocks(column: Column) -> bool:
+    codes, labels = column.distinct
+    return np.count_nonzero(np.diff(codes)) + 1 == len(labels) and _repeats(column)
+
+
+def _count_distinct(keys: Codes) -> int:
+    if is_rising(keys):
+        return len(keys)
+    if keys.max() > 8 * len(keys):
+        return len(pd.unique(keys))
+    seen = np.zeros(keys.max() + 1, bool)
+    seen[keys] = True
+    return int(np.count_nonzero(seen))
+
+
+def _pairs(columns: Sequence[Column], times: Codes) -> int:
+    """How many different combinations of series and time there are."""
+    series, span = number_series(columns, len(times))[0], int(times.max()) + 1
+    keys: Codes = series.astype(np.int32 if span * (int(series.max()) + 1) < 2**31 else np.int64)
+    keys *= span
+    keys += times
+    return _count_distinct(keys)
+
+
+def _separating(candidates: list[Column], times: Codes, pairs: int) -> tuple[list[Column], int]:
+    chosen: list[Column] = []
+    for column in candidates:
+        if pairs < len(times) and _repeats(column):
+            more = _pairs([*chosen, column], times)
+            if more > pairs:
+                chosen, pairs = [*chosen, column], more
+    for column in chosen[-2::-1]:
+        rest = [other for other in chosen if other is not column]
+        if _pairs(rest, times) == pairs:
+            chosen = rest
+    return chosen, pairs
+
+
+def _is_plausible(
+    columns: list[Column],
+    named: list[Column],
+    text: list[Column],
+    times: Codes,
+    distinct_times: int,
+    separated: bool,
+) -> bool:
+    """Whether the columns make series, and do not just happen to differ between repeated rows."""
+    if all(column in named for column in columns):
+        return True
+    series, ids = number_series(columns, len(times))
+    count = len(next(iter(ids.values())))
+    pairs = _pairs(columns, times)
+    if pairs < (0.98 if separated else 0.9) * len(times) and pairs < 0.9 * count * distinct_times:
+        return False
+    if all(column in (*text, *named) for column in columns) and pairs >= 1.5 * distinct_times:
+        return True
+    # Otherwise each must run unbroken from its first time to its last.
+    first, last = np.full(count, times.max()), np.zeros(count, times.dtype)
+    np.minimum.at(first, series, times)
+    np.maximum.at(last, series, times)
+    return bool(pairs >= 3 * count and pairs >= 0.7 * np.sum(last - first + 1, dtype=np.int64))

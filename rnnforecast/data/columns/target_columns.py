@@ -1,0 +1,77 @@
+"""Find the columns to forecast."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rnnforecast.data.arrays import Codes
+from rnnforecast.data.cells import names
+from rnnforecast.data.columns.numbers import NumberReader
+from rnnforecast.data.columns.roles import Roles
+from rnnforecast.data.columns.time_columns import is_time_like
+from rnnforecast.data.table import Column, folded
+from rnnforecast.data.wording import listed
+from rnnforecast.errors import InputError
+from rnnforecast.notices import notify
+from rnnforecast.panel import Floats
+
+
+def named_target(free: Sequence[Column]) -> Column | None:
+    named = (c for name in names.TARGET_NAMES for c in free if folded(c.name) == name)
+    return next(named, None)
+
+
+def find_targets(numbers: NumberReader, roles: Roles, series: Codes) -> tuple[str, ...]:
+    table = numbers.table
+    free = roles.unused(table)
+    if not roles.label and (named := named_target(free)):
+        return (named.name,)
+    numeric = [column for column in free if numbers.is_numeric(column)]
+    measured = [c for c in numeric if not is_time_like(c) and not names.is_reference_name(c.name)]
+    has_channels = bool(roles.label and roles.past)
+    if len(measured) > 1 or has_channels:
+        telling = [c for c in measured if _tells(numbers.quietly(c), series, bool(roles.label))]
+        if has_channels and not telling:
+            return ()
+        measured = (
+            telling or [c for c in measured if not _is_counter(numbers.quietly(c))] or measured
+        )
+    if not measured and roles.label:
+        raise InputError(
+            f"{table.name}: no column of numbers to learn {listed(roles.label)} from among "
+            f"{listed(table.names, 30)}. Name a column of text with --past."
+        )
+    if not measured:
+        hint = " Count the rows with --target count." if numbers.settings.aggregate else ""
+        raise InputError(
+            f"{table.name}: no column of numbers to forecast among {listed(table.names, 30)}. "
+            f"Name one with --target, or check --delimiter and --header-row.{hint}"
+        )
+    chosen = tuple(column.name for column in measured)
+    verb = "Reading the channels" if roles.label else "Forecasting"
+    notify("targets", f"{verb} {listed(chosen, 10)} (--target).")
+    return chosen
+
+
+def _is_counter(values: Floats) -> bool:
+    """Row numbers, which may start again with each series."""
+    steps = np.diff(values)
+    restarts = values[1:][steps != 1]
+    return (
+        len(values) > 3
+        and values[0] in (0, 1)
+        and np.mean(steps == 1) > 0.7
+        and bool(np.all(restarts == values[0]))
+    )
+
+
+def _tells(values: Floats, series: Codes, is_channel: bool) -> bool:
+    """False for counters, 0/1 flags and what is constant within each series."""
+    known = ~np.isnan(values)
+    if not known.any():
+        return True  # skipped later, with a notice of its own
+    if _is_counter(values) or (not is_channel and np.all((values == 0) | (values == 1) | ~known)):
+        return False
+    one_of_each = np.zeros(series.max() + 1)
+    one_of_each[series[known]] = values[known]
+    return bool(np.any(known & (values != one_of_each[series])))
