@@ -15,6 +15,7 @@ from rnnforecast.data.calendars.timeline import (
     choose_calendar,
     place_rows,
 )
+from rnnforecast.data.cells.names import is_id_name
 from rnnforecast.data.columns.id_columns import find_ids
 from rnnforecast.data.columns.identity import number_series, report_lookalikes
 from rnnforecast.data.columns.measures import flagged_rows, read_measures
@@ -129,11 +130,25 @@ def _with_times(
             tell = notify if len(table.columns) == 1 or roles.label else warn
             tell("no-time", f"{table.name}: no time column, so rows are steps in order (--time).")
     if not roles.time:
-        return table, roles, None
+        return _without_empty_rows(numbers, roles), roles, None
     columns = [table.column(name, "--time") for name in roles.time]
     style, zone = (schema.time_style, schema.calendar.zone) if schema else (None, None)
     table, times = timed_rows(numbers, columns, style, zone)
     return table, roles, times
+
+
+def _without_empty_rows(numbers: NumberReader, roles: Roles) -> Table:
+    """Among bare numbers an empty row is a gap. Beside ids it would be a series of its own."""
+    table, free = numbers.table, roles.free(numbers.table)
+    if not roles.id and all(numbers.is_numeric(c) and not is_id_name(c.name) for c in free):
+        return table
+    filled = np.zeros(len(table), bool)
+    for column in table.columns:
+        codes, labels = column.distinct
+        filled |= (labels.to_numpy(zero_copy_only=False) != "")[codes]
+        if filled.all():
+            break
+    return table.filter(filled) if filled.any() else table
 
 
 def _after_until(table: Table, times: Times, settings: ReadSettings) -> Bools:

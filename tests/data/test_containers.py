@@ -33,6 +33,12 @@ def test_encodings_are_detected(read, stores, encoding):
     assert list(result.series) == names
 
 
+def test_a_euro_sign_in_a_windows_header_survives(read, weekly):
+    text = weekly().rename(columns={"sales": "Preis in €"}).to_csv(index=False)
+    result = read(text.encode("cp1252"))
+    assert list(result.series) == ["Preis in €"] and "--encoding" in result.notices["encoding"]
+
+
 def test_an_accent_far_into_an_ascii_file_survives(read, stores):
     text = stores([*(f"s{i}" for i in range(60)), "Zürich"]).to_csv(index=False)
     assert "Zürich" in read(text).series

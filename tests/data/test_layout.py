@@ -73,6 +73,13 @@ def test_empty_rows_repeated_headers_and_subtotals_within_the_data(read):
     assert read(text).series == CLEAN
 
 
+@pytest.mark.parametrize("empty", ["", "  ", ","])
+@pytest.mark.parametrize("options", [{}, {"id": "run"}])
+def test_an_empty_row_among_undated_series_is_not_a_series(read, empty, options):
+    text = f"run,y\na,5\n{empty}\na,7\na,6\nb,2\nb,4\nb,3\n"
+    assert read(text, **options).series == {"a": [5, 7, 6], "b": [2, 4, 3]}
+
+
 def test_empty_columns(read):
     text = "".join(f",{line},,\n" for line in (HEADER + BODY).splitlines())
     result = read(text)

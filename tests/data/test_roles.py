@@ -164,6 +164,12 @@ def test_a_slip_in_an_id_gets_a_warning(read, stores, slip):
     assert slip in result.series and "line 5" in result.notices["similar-ids"]
 
 
+def test_a_slip_in_a_state_gets_a_warning(read, daily):
+    result = read(daily(["idle", "run", "Idle", "run", "idle"]), target="sales")
+    assert result.panel.states == ("Idle", "idle", "run")
+    assert 'line 4 is "Idle"' in result.notices["similar-ids"]
+
+
 def test_a_row_for_each_month_and_a_column_for_each_year(read):
     months = pd.date_range("2020", periods=12, freq="MS")
     rows = [f"{t:%b},{t.month},{12 + t.month if t.month < 4 else ''}\n" for t in months]

@@ -46,7 +46,7 @@ def _natural_order(labels: pa.Array) -> NDArray[np.uint64]:
 
 
 def report_lookalikes(table: Table, column: Column) -> None:
-    """Ids stay as typed, so a slip in one splits its series in two."""
+    """Names stay as typed, so a slip in one splits a series, a state or a class in two."""
     codes, labels = column.distinct
     plain = pc.utf8_lower(pc.utf8_normalize(labels, "NFKD"))
     keys = pc.dictionary_encode(pc.replace_substring_regex(plain, r"[\pC\s]|\.$", ""))
@@ -57,6 +57,6 @@ def report_lookalikes(table: Table, column: Column) -> None:
     examples = "; ".join(table.cite(column, int(np.argmax(codes == code))) for code in pair)
     warn(
         "similar-ids",
-        f"{table.where(column)}: ids that differ only in case, spacing or unseen marks are read "
-        f"as separate series ({examples}). If they are one, spell them alike.",
+        f"{table.where(column)}: names that differ only in case, spacing or unseen marks are kept "
+        f"apart ({examples}). If they are one, spell them alike.",
     )

@@ -6,6 +6,7 @@ import numpy as np
 
 from rnnforecast.data.arrays import Bools
 from rnnforecast.data.cells.numbers import is_missing
+from rnnforecast.data.columns.identity import report_lookalikes
 from rnnforecast.data.columns.numbers import NumberReader
 from rnnforecast.data.columns.roles import Roles
 from rnnforecast.data.limits import MAX_STATES
@@ -35,6 +36,7 @@ def read_measures(numbers: NumberReader, roles: Roles, schema: Schema | None) ->
         measure = measures[name] = read_measure(numbers, column, categorical=categorical)
         if column and measure.categories and name in forecast:
             _check_states(numbers, column, measure.categories, forecast)
+            report_lookalikes(numbers.table, column)
     return measures
 
 

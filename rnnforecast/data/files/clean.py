@@ -1,6 +1,5 @@
 """The fast path: a large file with no odd row, converted as it is parsed."""
 
-import codecs
 import csv
 import re
 from collections.abc import Sequence
@@ -12,7 +11,7 @@ import pyarrow.csv as arrow_csv
 from rnnforecast.data.cells.names import is_id_name, is_time_name
 from rnnforecast.data.files.body import trimmed
 from rnnforecast.data.files.delimited import read_opening
-from rnnforecast.data.files.dialects import with_delimiter
+from rnnforecast.data.files.dialects import as_utf8, with_delimiter
 from rnnforecast.data.table import Column, Table, folded
 from rnnforecast.errors import InputError
 from rnnforecast.notices import collected
@@ -45,9 +44,9 @@ def read_clean(name: str, stream: pa.NativeFile, settings: ReadSettings) -> Tabl
 
 def _parsed(name: str, stream: pa.NativeFile, settings: ReadSettings) -> Table | None:
     start = stream.read(_BLOCK_BYTES)
-    mark = len(codecs.BOM_UTF8) * start.startswith(codecs.BOM_UTF8)
-    head = start[mark : start.rfind(b"\n") + 1]
-    if "\0" in head.decode():
+    start = start[: start.rfind(b"\n") + 1]
+    head = as_utf8(name, start, None)
+    if not start.endswith(head):
         return None
     plain, delimiter = with_delimiter(head, settings)
     opening = read_opening(name, plain, delimiter, settings)
@@ -60,7 +59,7 @@ def _parsed(name: str, stream: pa.NativeFile, settings: ReadSettings) -> Table |
         return None  # cut off, or a footer
     cells = zip(opening.names, zip(*opening.rows, strict=True), strict=True)
     types = {title: _type_of(title, some, settings) for title, some in cells}
-    stream.seek(mark + opening.offset)
+    stream.seek(len(start) - len(head) + opening.offset)
     parsed = arrow_csv.read_csv(
         stream,
         arrow_csv.ReadOptions(column_names=opening.names, block_size=_BLOCK_BYTES),

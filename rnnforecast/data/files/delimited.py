@@ -39,6 +39,8 @@ class Opening:
 
 
 def read_delimited(name: str, data: bytes, settings: ReadSettings) -> Table:
+    if data.endswith(b"\0" * 4):  # as a logger leaves a file when its power fails
+        data = data.rstrip(b"\0")
     data = as_utf8(name, data, settings.encoding)
     if data[:200].lstrip()[:1] in (b"{", b"<") and data[-200:].rstrip()[-1:] in (b"}", b">"):
         raise InputError(f"{name}: this is JSON or a web page, not a table. Export it as CSV.")

@@ -1,6 +1,5 @@
 """How a text file is written: its encoding, and what parts its fields."""
 
-import codecs
 import re
 
 import chardet
@@ -22,21 +21,16 @@ _LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
 def as_utf8(name: str, data: bytes, given: str | None) -> bytes:
-    if data.endswith(b"\0" * 4):  # as a logger leaves a file when its power fails
-        data = data.rstrip(b"\0")
-    plain = data.isascii()
+    # With every code page to choose from, a Windows file with a € passes for Maltese or Hebrew.
     encoding = given or chardet.detect(
-        data, max_bytes=4096 if plain else len(data), prefer_superset=not plain
+        data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data) or 1
     ).get("encoding")
     if encoding is None:
         raise InputError(
             f"{name}: not a text file, Parquet or a workbook. If text, try --encoding."
         )
     try:
-        codec = codecs.lookup(encoding).name
-        if plain and codec in ("ascii", "utf-8"):
-            return data
-        text = data.decode(codec).removeprefix("\ufeff").encode()
+        text = data.decode(encoding).removeprefix("\ufeff").encode()
     except LookupError:
         raise InputError(f"--encoding: {quoted(encoding)} is unknown. Try cp1252.") from None
     except UnicodeError as error:
@@ -44,7 +38,7 @@ def as_utf8(name: str, data: bytes, given: str | None) -> bytes:
         raise InputError(
             f"{name}, line {line}: not valid {encoding}. Name the encoding with --encoding."
         ) from None
-    if not given and not codec.startswith("utf"):
+    if not given and not encoding.lower().startswith(("ascii", "utf")):
         notify("encoding", f"{name}: read as {encoding}. If names look wrong, use --encoding.")
     return text
 
