@@ -1,12 +1,11 @@
 """Past forecasts beside their actual values, as the table that users get."""
 
 from dataclasses import asdict, replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rnnforecast.data import Calendar
 from rnnforecast.evaluation.answers.comparison import AnswerComparison
 from rnnforecast.evaluation.comparison import Comparison
 from rnnforecast.output.answers import class_column
@@ -18,7 +17,7 @@ from rnnforecast.settings.output import IntervalSettings, OutputSettings
 def comparison_table(comparison: Comparison, settings: IntervalSettings) -> pd.DataFrame:
     """The forecast table of each cutoff in turn, with `cutoff`, `step` and `actual` at its end."""
     panel, series, cutoffs = comparison.panel, comparison.windows.series, comparison.cutoffs
-    calendar, horizon = cast(Calendar, panel.calendar), comparison.horizon
+    calendar, horizon = panel.calendar, comparison.horizon
     steps = np.tile(np.arange(1, horizon + 1), (len(series), 1))
     positions = (cutoffs[:, None] + steps).ravel()
     # The table needs only each row's names, not another copy of its history.

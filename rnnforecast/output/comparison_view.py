@@ -5,7 +5,7 @@ from rich.table import Table
 
 from rnnforecast.evaluation.answers.comparison import AnswerComparison
 from rnnforecast.evaluation.comparison import Comparison, Entry
-from rnnforecast.output.summaries import show_scores
+from rnnforecast.output.scores_view import show_scores
 from rnnforecast.output.terminal import new_table, plain, stdout_console
 from rnnforecast.output.text import number
 from rnnforecast.pipeline.scoring import BASELINES

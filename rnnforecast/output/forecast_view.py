@@ -6,9 +6,10 @@ from rich.console import Console
 from rich.table import Table
 
 from rnnforecast.evaluation.memory import step_name
+from rnnforecast.output.bands import bands_of
 from rnnforecast.output.tables import Prediction
 from rnnforecast.output.terminal import new_table, plain, stdout_console
-from rnnforecast.output.terminal_chart import Band, forecast_chart
+from rnnforecast.output.terminal_chart import forecast_chart
 from rnnforecast.output.text import counted, number
 from rnnforecast.panel import Ints
 
@@ -85,16 +86,8 @@ def forecast_table(result: Prediction, index: int, most: int) -> Table:
 
 
 def _draw(console: Console, result: Prediction, index: int, *, height: int) -> None:
-    forecast, columns = result.forecast, result.settings.columns
-    bands = [
-        Band(
-            f"{level:g}%",
-            forecast.quantile(columns[f"lo_{level:g}"])[index],
-            forecast.quantile(columns[f"hi_{level:g}"])[index],
-        )
-        for level in sorted(set(result.settings.level))
-    ]
-    point = forecast.point[index]
+    point = result.forecast.point[index]
+    bands = bands_of(result.forecast, index, result.settings.level)
     shown = max(_HORIZONS_OF_HISTORY * len(point), _LEAST_HISTORY)
     console.print(
         forecast_chart(console, result.panel, index, point, bands, shown=shown, height=height)

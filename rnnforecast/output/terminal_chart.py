@@ -1,13 +1,13 @@
 """A chart of one series in braille dots, with the forecast's intervals shaded behind it."""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 
 import numpy as np
 from rich.console import Console
 from rich.text import Text
 
+from rnnforecast.output.bands import Bands
 from rnnforecast.output.text import number
 from rnnforecast.panel import Floats, Panel
 
@@ -19,16 +19,9 @@ _HISTORY, _FORECAST = "", "bold bright_cyan"
 _SHADES = (("▒", "on deep_sky_blue4"), ("░", "on grey23"))  # the inner band, then the outer
 
 
-@dataclass(frozen=True)
-class Band:
-    name: str
-    low: Floats
-    high: Floats
-
-
-def history_chart(console: Console, panel: Panel, index: int, *, height: int = 10) -> Text:
+def history_chart(console: Console, panel: Panel, index: int) -> Text:
     """The whole of one series."""
-    return forecast_chart(console, panel, index, np.zeros(0), (), shown=None, height=height)
+    return forecast_chart(console, panel, index, np.zeros(0), {}, shown=None, height=10)
 
 
 def forecast_chart(
@@ -36,15 +29,15 @@ def forecast_chart(
     panel: Panel,
     index: int,
     point: Floats,
-    bands: Sequence[Band],
+    bands: Bands,
     *,
     shown: int | None,
-    height: int = 14,
+    height: int,
 ) -> Text:
-    """The last `shown` points of a series, then its forecast. `bands` run from narrow to wide."""
+    """The last `shown` points of a series, then its forecast."""
     history = panel.series(index)[-(shown or 0) :] if panel.lengths[index] else np.array([np.nan])
-    bands = [bands[0], bands[-1]] if len(bands) > 1 else bands
-    everything = np.concatenate([history, point, *(np.r_[b.low, b.high] for b in bands)])
+    bands = {level: bands[level] for level in bands if level in (min(bands), max(bands))}
+    everything = np.concatenate([history, point, *map(np.concatenate, bands.values())])
     if np.isnan(everything).all():
         return Text("No values to draw.", "dim")
     low, high = np.nanmin(everything), np.nanmax(everything)
@@ -69,8 +62,8 @@ def forecast_chart(
     shade = np.full(past.shape, -1)
     if len(point):
         future = _characters(ahead, from_last(point), width, height)
-    for rank, band in reversed(list(enumerate(bands))):
-        shade[_covered(ahead, from_last(band.high), from_last(band.low), width, height)] = rank
+    for rank, (bottom, top) in reversed(list(enumerate(bands.values()))):
+        shade[_covered(ahead, from_last(top), from_last(bottom), width, height)] = rank
     coloured = console.color_system in ("256", "truecolor") and not console.no_color
     chart = Text(no_wrap=True)
     for row, label in enumerate(labels):
@@ -146,9 +139,9 @@ def _time_axis(x: Floats, seen: int, name: Callable[[int], str], margin: int, wi
     return f"{'':{margin}} └{''.join(rule)}\n{'':{margin}}  {''.join(labels).rstrip()}"
 
 
-def _legend(bands: Sequence[Band], margin: int, coloured: bool) -> Text:
+def _legend(bands: Bands, margin: int, coloured: bool) -> Text:
     legend = Text.assemble(f"\n{'':{margin}}  ⠒⠒ history   ", ("⠒⠒", _FORECAST), " forecast")
-    for band, (glyph, background) in zip(bands, _SHADES, strict=False):
+    for level, (glyph, background) in zip(bands, _SHADES, strict=False):
         swatch = ("  ", background) if coloured else (glyph * 2, "dim")
-        legend.append_text(Text.assemble("   ", swatch, f" {band.name}"))
+        legend.append_text(Text.assemble("   ", swatch, f" {level:g}%"))
     return legend

@@ -5,7 +5,7 @@ from typing import Any
 
 from rich.table import Table
 
-from rnnforecast.output.summaries import Summary, show_scores
+from rnnforecast.output.scores_view import Summary, show_scores
 from rnnforecast.output.terminal import new_table, stdout_console
 from rnnforecast.output.text import counted, number
 from rnnforecast.settings.base import flag

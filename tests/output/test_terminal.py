@@ -4,7 +4,7 @@ from rich.cells import cell_len
 from rich.console import Console
 
 from rnnforecast.output.forecast_view import show_forecast
-from rnnforecast.output.terminal_chart import Band, forecast_chart, history_chart
+from rnnforecast.output.terminal_chart import forecast_chart, history_chart
 from rnnforecast.output.text import number, printable
 
 nan = np.nan
@@ -55,14 +55,10 @@ def test_one_spike_in_a_long_series_is_not_lost(make_panel):
 
 
 def test_intervals_are_shaded_only_after_the_history(make_panel):
-    bands = [
-        Band("80%", np.full(10, 4.0), np.full(10, 6.0)),
-        Band("95%", np.zeros(10), np.full(10, 10.0)),
-    ]
+    bands = {80: (np.full(10, 4.0), np.full(10, 6.0)), 95: (np.zeros(10), np.full(10, 10.0))}
     console = Console(width=60, color_system=None)
-    rows = drawn(
-        forecast_chart(console, make_panel([5.0] * 30), 0, np.full(10, 5.0), bands, shown=30)
-    )
+    panel, point = make_panel([5.0] * 30), np.full(10, 5.0)
+    rows = drawn(forecast_chart(console, panel, 0, point, bands, shown=30, height=14))
     assert not {"░", "▒"} & {cell for row in rows for cell in row[: len(row) * 2 // 3]}
     assert (rows[1][-1], rows[-2][-1]) == ("░", "░") and "▒" in {row[-1] for row in rows}
 

@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from rnnforecast.evaluation.comparison import Comparison, Entry
+from rnnforecast.output.bands import bands_of
 from rnnforecast.output.charts.canvas import BLUE, GREY, ORANGE, legend_above, number_ticks
 from rnnforecast.output.charts.series import LEAST_HISTORY, draw_fan, draw_history
 from rnnforecast.pipeline.model import Checkup
-from rnnforecast.settings.output import interval_bounds
 
 _MOST_FOLDS = 12
 _FEW = 30  # points on a line, up to which each gets a marker
@@ -26,9 +26,8 @@ def draw_folds(comparison: Comparison, levels: Sequence[float], axes: Axes, inde
             drawn.append(row)
     covered = max(0, int(panel.ends[index] - cutoffs[drawn[-1]])) if drawn else 0
     draw_history(panel, axes, index, shown=max(covered + comparison.horizon, LEAST_HISTORY))
-    bounds = {level: [forecast.quantile(p) for p in interval_bounds(level)] for level in levels}
     for row in drawn:
-        bands = {level: (low[row], high[row]) for level, (low, high) in bounds.items()}
+        bands = bands_of(forecast, row, levels)
         draw_fan(panel, axes, index, int(cutoffs[row]), forecast.point[row], bands)
 
 

@@ -1,6 +1,6 @@
 """Series through time: histories, and forecasts with their intervals fanning out."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
 
+from rnnforecast.output.bands import Bands, bands_of
 from rnnforecast.output.charts.canvas import (
     BLUE,
     GREY,
@@ -21,7 +22,6 @@ from rnnforecast.output.tables import Prediction
 from rnnforecast.panel import Floats, Ints, Panel
 
 DrawSeries = Callable[[Axes, int], None]
-Bands = Mapping[float, tuple[Floats, Floats]]  # coverage in percent -> the low and high bounds
 
 _MOST_POINTS = 800  # about one for each pixel across
 _HORIZONS_OF_HISTORY = 4
@@ -54,15 +54,9 @@ def series_grid(panel: Panel, shown: Sequence[int], draw: DrawSeries, heading: s
 
 
 def draw_forecast(result: Prediction, axes: Axes, index: int) -> None:
-    panel, forecast, columns = result.panel, result.forecast, result.settings.columns
+    panel, forecast = result.panel, result.forecast
     point = forecast.point[index]
-    bands = {
-        level: (
-            forecast.quantile(columns[f"lo_{level:g}"])[index],
-            forecast.quantile(columns[f"hi_{level:g}"])[index],
-        )
-        for level in result.settings.level
-    }
+    bands = bands_of(forecast, index, result.settings.level)
     draw_history(panel, axes, index, shown=max(_HORIZONS_OF_HISTORY * len(point), LEAST_HISTORY))
     draw_fan(panel, axes, index, int(panel.ends[index]), point, bands)
     x = places(panel, panel.ends[index] + 1 + np.arange(len(point)))
@@ -112,7 +106,7 @@ def draw_fan(
     line = _thinned(x, np.r_[last, point])
     axes.plot(*line, color=BLUE, marker=marker, markevery=slice(1, None), label=f"{hidden}Forecast")
     firsts = _bucket_starts(len(x))
-    for rank, level in enumerate(sorted(bands)):
+    for rank, level in enumerate(bands):
         low, high = (np.r_[last, bound] for bound in bands[level])
         axes.fill_between(
             x[firsts],

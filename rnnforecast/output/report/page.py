@@ -14,7 +14,7 @@ from matplotlib.axes import Axes
 from rich.table import Table
 
 from rnnforecast import __version__
-from rnnforecast.output import answer_view, diagnosis_view, summaries
+from rnnforecast.output import answer_view, diagnosis_view, scores_view, summaries
 from rnnforecast.output.answers import Answers
 from rnnforecast.output.charts import accuracy
 from rnnforecast.output.charts.answers import draw_answers
@@ -28,6 +28,7 @@ from rnnforecast.output.report import headline
 from rnnforecast.output.report.findings import Findings
 from rnnforecast.output.tables import Prediction
 from rnnforecast.output.text import counted, number, percent, printable
+from rnnforecast.settings.output import DEFAULT_LEVELS
 
 _HALF, _WHOLE = (5.0, 2.7), (10.3, 3.4)  # inches
 _FONTS = "system-ui, 'Segoe UI', Roboto, Helvetica, Arial"
@@ -131,9 +132,9 @@ def _score_tables(findings: Findings) -> dict[str, Table]:
         if scores["confusion"]:
             tables["confusion"] = answer_view.confusion_table(**scores["confusion"])
         return tables
-    tables = {"overall": summaries.scores_table(scores)}
+    tables = {"overall": scores_view.scores_table(scores)}
     if scores["by_target"]:
-        tables["by_target"] = summaries.target_table(scores["by_target"])
+        tables["by_target"] = scores_view.target_table(scores["by_target"])
     return tables
 
 
@@ -145,7 +146,7 @@ def _backtest(findings: Findings) -> dict[str, Any] | None:
     tried = tried[:2] or comparison.windows.series[:1].tolist()
     folds = [fold | {"cutoff": _when(fold["cutoff"])} for fold in comparison.by_fold()]
     worst, lag = comparison.worst_series(10), comparison.naive_lag
-    draw_folds = partial(accuracy.draw_folds, comparison, (80, 95))
+    draw_folds = partial(accuracy.draw_folds, comparison, DEFAULT_LEVELS)
     return {
         "forecaster": findings.replay.forecaster,
         "cutoffs": [fold["cutoff"] for fold in folds],

@@ -11,6 +11,7 @@ from rnnforecast.core.sequences.task import Channel
 from rnnforecast.core.windows import Windows
 from rnnforecast.panel import Driver, Floats, Ints, Panel, spans
 from rnnforecast.pipeline.drivers.effects import Drivers, Effects
+from rnnforecast.pipeline.drivers.rows import driver_named
 from rnnforecast.pipeline.drivers.terms import Term, design
 
 _POINTS_AT_ONCE = 100_000
@@ -64,10 +65,8 @@ def adjust(
     effect, offsets = relative_effect(effects, dated, horizon, lead=lead)
     if not effects.multiplicative:
         effect *= np.repeat(_units(effects, panel, windows), np.diff(offsets))
-    closed, history = (
-        is_closed(effects.closers, dated, horizon),
-        spans(offsets[:-1], panel.lengths)[0],
-    )
+    closed = is_closed(effects.closers, dated, horizon)
+    history = spans(offsets[:-1], panel.lengths)[0]
     so_far, is_silent = effect[history], closed[history]
     values = panel.values - so_far
     if effects.multiplicative:
@@ -130,7 +129,7 @@ def _units(effects: Effects, panel: Panel, windows: Windows | None) -> Floats:
 
 
 def _input(panel: Panel, channel: Channel, drivers: Drivers) -> Driver:
-    driver = next((driver for driver in panel.drivers if driver.name == channel.name), None)
+    driver = driver_named(panel, channel.name)
     if driver is None:
         return Driver(channel.name, "static", np.full(len(panel), np.nan), channel.categories)
     if channel.categories is None:

@@ -11,7 +11,8 @@ from rnnforecast.data import Calendar
 from rnnforecast.data.calendars.calendar import MONTH_END
 from rnnforecast.data.cells.dates import DAY, HOUR, WEEK
 from rnnforecast.errors import InputError, suggestion
-from rnnforecast.panel import Driver, Floats, Ints, Panel, gather, spans
+from rnnforecast.panel import Driver, Ints, Panel, spans
+from rnnforecast.pipeline.drivers.rows import with_driver_rows
 
 HOLIDAYS, CALENDAR = "--holidays", "--calendar"
 
@@ -24,6 +25,10 @@ def source_of(name: str) -> str:
     return next((made for made in (HOLIDAYS, CALENDAR) if name.startswith(f"{made} ")), name)
 
 
+def is_from_dates(name: str) -> bool:
+    return source_of(name) != name
+
+
 def with_dates(panel: Panel, horizon: int, *, holidays: str | None, calendar: bool) -> Panel:
     """The panel with these drivers added, and rows for all of them a horizon past each end."""
     if not holidays and not calendar:
@@ -32,31 +37,12 @@ def with_dates(panel: Panel, horizon: int, *, holidays: str | None, calendar: bo
     if not isinstance(grid, Calendar) or not grid.has_dates:
         option = HOLIDAYS if holidays else CALENDAR
         raise InputError(f"{option} needs dates, and the data has numbered steps. See --time.")
-    panel = with_driver_rows(panel, 0, panel.lengths + horizon)
+    panel = with_driver_rows(panel, panel.lengths + horizon)
     which, positions = pd.factorize(spans(panel.starts, panel.lengths + horizon)[0])
     columns = list(_holiday_columns(grid, positions, holidays)) if holidays else []
     columns += _calendar_columns(grid, positions) if calendar else []
     drivers = (_driver(name, values, which) for name, values in columns)
     return replace(panel, drivers=(*panel.drivers, *drivers))
-
-
-def with_driver_rows(panel: Panel, first: int, counts: Ints) -> Panel:
-    """Each series gets `counts` rows of its drivers from row `first`, unknown where it had none."""
-    index, offsets = spans(np.full(len(panel), first), counts)
-    series = np.repeat(np.arange(len(panel)), counts)
-    drivers = (
-        driver
-        if driver.role == "static"
-        else replace(driver, values=values_at(panel, driver, series, index))
-        for driver in panel.drivers
-    )
-    return replace(panel, drivers=tuple(drivers), driver_offsets=offsets)
-
-
-def values_at(panel: Panel, driver: Driver, series: Ints, index: Ints) -> Floats:
-    if driver.role == "static":
-        return driver.values[series]
-    return gather(driver.values, panel.driver_offsets, series, index, np.zeros(1, np.int64))[:, 0]
 
 
 def _driver(name: str, values: np.ndarray, which: Ints) -> Driver:

@@ -10,7 +10,7 @@ from rnnforecast.core.filters import Rows, best_filter
 from rnnforecast.panel import Driver, Floats, Ints, Panel
 from rnnforecast.pipeline.drivers import candidates
 from rnnforecast.pipeline.drivers.adjustment import is_closed, units_of
-from rnnforecast.pipeline.drivers.dates import source_of
+from rnnforecast.pipeline.drivers.dates import is_from_dates
 from rnnforecast.pipeline.drivers.effects import Effects, series_keys
 from rnnforecast.pipeline.drivers.points import Points, in_batches, sample_points
 from rnnforecast.pipeline.drivers.terms import Term, blocks_of, design, first_values
@@ -41,7 +41,7 @@ class Estimator:
         terms, shared, own = self._choose(self.terms, multiplicative)
         # The drivers that have shown an effect get a second look, with finer forms.
         active = {term.driver for term in terms}
-        if finely and any(source_of(name) == name for name in active):
+        if finely and not all(map(is_from_dates, active)):
             again = [term for term in self.terms if term.driver in active]
             curves = (t for t in again if t.shape == "curve" and t.lead is None)
             again += list(self._variants(curves))
@@ -123,9 +123,9 @@ class Estimator:
         yield from self._variants(term for term in terms if term.shape != "curve")
 
     def _variants(self, terms: Iterator[Term]) -> Iterator[Term]:
-        typical = np.median(self.panel.lengths[self.batches[0]]) if self.batches else 0
+        typical = np.median(self.panel.lengths[self.batches[0]])
         periods = [p for p in self.plan.seasons[:1] if typical >= _CYCLES_FOR_SWINGS * p]
-        for term in (term for term in terms if source_of(term.driver) == term.driver):
+        for term in (term for term in terms if not is_from_dates(term.driver)):
             yield from candidates.delayed_terms(term, self.plan.naive_lag)
             yield from filter(None, (candidates.swinging_term(term, period) for period in periods))
 

@@ -11,10 +11,11 @@ from rnnforecast.data.wording import listed
 from rnnforecast.notices import notify
 from rnnforecast.panel import Floats, Panel
 from rnnforecast.pipeline.drivers.candidates import blank_term, describe
-from rnnforecast.pipeline.drivers.dates import source_of, with_driver_rows
+from rnnforecast.pipeline.drivers.dates import CALENDAR, HOLIDAYS, source_of
 from rnnforecast.pipeline.drivers.effects import Drivers
 from rnnforecast.pipeline.drivers.estimation import Estimator
 from rnnforecast.pipeline.drivers.points import Points, sample_points
+from rnnforecast.pipeline.drivers.rows import with_driver_rows
 from rnnforecast.pipeline.holdout import Block, Holdout
 from rnnforecast.pipeline.metrics import naive_scale
 from rnnforecast.pipeline.model import Model
@@ -103,7 +104,7 @@ class DriverStudy:
 
     def _history(self, panel: Panel) -> Panel:
         """With the drivers that dates give, and none of their values past the end of a series."""
-        return with_driver_rows(self.drivers.dated(panel), 0, panel.lengths)
+        return with_driver_rows(self.drivers.dated(panel), panel.lengths)
 
     def _estimator(self, panel: Panel) -> Estimator:
         return Estimator(self._history(panel), self.judge.plan)
@@ -129,7 +130,7 @@ class DriverStudy:
             return
         used = {source_of(name) for name in drivers.effective}
         sources = [driver.name for driver in self.panel.drivers if driver.role != "static"]
-        sources += ["--holidays"] * bool(drivers.holidays) + ["--calendar"] * drivers.calendar
+        sources += [HOLIDAYS] * bool(drivers.holidays) + [CALENDAR] * drivers.calendar
         if idle := [name for name in sources if name not in used]:
             notify("drivers", f"The history shows no clear effect of {listed(idle)}.")
 

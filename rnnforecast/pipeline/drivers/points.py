@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rnnforecast.panel import Driver, Floats, Ints, Panel, spans
-from rnnforecast.pipeline.drivers.dates import source_of, values_at
+from rnnforecast.pipeline.drivers.dates import source_of
+from rnnforecast.pipeline.drivers.rows import values_at
 
 _LEAST_POINTS = 5
 _SERIES_AT_ONCE = 500

@@ -9,7 +9,8 @@ import numpy as np
 from rnnforecast.core.regression import Block
 from rnnforecast.core.sequences.signals import recode
 from rnnforecast.panel import Driver, Floats, Ints, Panel
-from rnnforecast.pipeline.drivers.dates import source_of, values_at
+from rnnforecast.pipeline.drivers.dates import is_from_dates
+from rnnforecast.pipeline.drivers.rows import driver_named, values_at
 
 _WIDEST_OWN = 8
 _PROVEN_COST = 0.5  # a real effect seldom has just one form
@@ -70,7 +71,7 @@ class Term:
 
     def at(self, panel: Panel, series: Ints, index: Ints) -> Floats:
         """[point, column]. A driver that the panel lacks has no effect."""
-        driver = next((driver for driver in panel.drivers if driver.name == self.driver), None)
+        driver = driver_named(panel, self.driver)
         if driver is None:
             return np.zeros((len(series), self.width))
         if self.carried:
@@ -132,7 +133,7 @@ def _may_differ(term: Term) -> bool:
 def _cost(term: Term, proven: bool) -> float:
     if term.lead is not None or term.harmonics:
         return 2 * _GUESSED_COST  # the best of many lags, or of many shapes
-    if source_of(term.driver) != term.driver:
+    if is_from_dates(term.driver):
         return _GUESSED_COST
     if proven:
         return _PROVEN_COST
