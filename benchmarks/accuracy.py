@@ -31,6 +31,8 @@ def run(method: str, entry: DataSet, folder: Path | None, threads: int) -> dict[
 
 def show(results: pd.DataFrame, sets: list[str], methods: list[str]) -> None:
     for figure, digits in {"error": 3, "coverage_80": 2, "coverage_95": 2, "seconds": 1}.items():
+        if figure not in results:
+            continue
         table = results.pivot(index="set", columns="method", values=figure).loc[sets, methods]
         table.loc["geometric mean"] = np.exp(np.log(table).mean())
         print(f"\n{figure}\n{table.round(digits).to_string(index_names=False)}")

@@ -3,8 +3,6 @@
 import os
 import subprocess
 import sys
-import tempfile
-import time
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -34,17 +32,14 @@ class Cost:
 def measure(commands: list[list[str]], folder: Path, threads: int) -> Cost:
     """Of the commands, run one after the other."""
     environment = os.environ | {"OMP_NUM_THREADS": str(threads)}
-    started, peak = time.perf_counter(), 0
+    costs = []
     for command in commands:
-        with tempfile.TemporaryFile("w+") as log:
-            process = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
-            _, status, usage = os.wait4(process.pid, 0)
-            process.returncode = os.waitstatus_to_exitcode(status)
-            if process.returncode:
-                log.seek(0)
-                sys.exit(f"{' '.join(command)} failed:\n{log.read()}")
-        peak = max(peak, usage.ru_maxrss)
-    return Cost(time.perf_counter() - started, peak / 1024)
+        timed = [sys.executable, str(HERE / "stopwatch.py"), *command]
+        done = subprocess.run(timed, cwd=folder, env=environment, capture_output=True, text=True)
+        if done.returncode:
+            sys.exit(f"{' '.join(command)} failed:\n{done.stderr}")
+        costs.append(Cost(*map(float, done.stdout.split())))
+    return Cost(sum(cost.seconds for cost in costs), max(cost.mebibytes for cost in costs))
 
 
 def commands_for(method: str, entry: DataSet) -> list[list[str]]:

@@ -83,7 +83,7 @@ def score(
     scale = changes.groupby(history["unique_id"]).mean()
     errors = ((rows["y"] - rows["forecast"]).abs() ** power).groupby(rows["unique_id"]).mean()
     scores = {"error": ((errors / scale[scale > 0]) ** (1 / power)).mean()}
-    for level in (80, 95):
+    for level in (80, 95) if "lo_80" in rows else ():
         covered = rows["y"].between(rows[f"lo_{level}"], rows[f"hi_{level}"])
         scores[f"coverage_{level}"] = covered.mean()
     return scores
