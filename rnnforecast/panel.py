@@ -51,6 +51,9 @@ class Calendar(Protocol):
     def iso(self, times: pd.Index) -> NDArray[np.object_]:
         """Times as ISO 8601 text, no longer than this calendar needs."""
 
+    def text(self, position: int) -> str:
+        """One position as a message shows it."""
+
 
 @dataclass(frozen=True)
 class Driver:
@@ -108,6 +111,10 @@ class Panel:
         if self.has_several_targets or not parts:
             parts.append(str(self.targets[index]))
         return " / ".join(parts)
+
+    def names(self, series: Ints) -> str:
+        """The first of several series by name, and how many more there are."""
+        return self.name(series[0]) + f" and {len(series) - 1:,} more" * (len(series) > 1)
 
     def take(self, series: Ints, cuts: Ints, steps: Ints) -> Floats:
         """Values [window, step] at index `cuts + steps` of each series; NaN outside it."""

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rnnforecast.api.plots import check_plot, plot_history
-from rnnforecast.api.sources import Data, input_files, last_time, time_text
+from rnnforecast.api.sources import Data, input_files, last_time
 from rnnforecast.data import Dataset, read
 from rnnforecast.notices import collected
 from rnnforecast.output.tables import history_table
@@ -89,7 +89,7 @@ def describe_data(dataset: Dataset) -> dict[str, Any]:
         "seasons": list(plan.seasons),
         "horizon": plan.horizon,
         "series": len(panel),
-        "first_time": time_text(panel, int(panel.starts.min())),
+        "first_time": panel.calendar.text(int(panel.starts.min())),
         "last_time": last_time(panel),
         "shortest": int(panel.lengths.min()),
         "longest": int(panel.lengths.max()),

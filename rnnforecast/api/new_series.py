@@ -8,7 +8,6 @@ import numpy as np
 
 from rnnforecast.api.sources import Data
 from rnnforecast.data import Dataset, read_new_series
-from rnnforecast.data.wording import listed
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify
 from rnnforecast.output.tables import Prediction
@@ -22,6 +21,7 @@ from rnnforecast.settings.base import flag
 from rnnforecast.settings.output import OutputSettings, PredictSettings
 from rnnforecast.settings.reading import ReadSettings
 from rnnforecast.settings.totals import TotalSettings
+from rnnforecast.wording import listed
 
 _SUPPLY = "Give each series of --new-series a row for every step, or leave the column out."
 
@@ -38,7 +38,7 @@ def predict_newcomers(
     if not dataset.schema.ids:
         raise InputError("--new-series needs a model trained on several series, named by --id.")
     panel = dataset.panel
-    new = read_new_series(source, reading, dataset.schema, panel.calendar)
+    new = read_new_series(source, reading, dataset.schema)
     if len(known := np.flatnonzero(np.isin(series_keys(new), series_keys(panel)))):
         raise InputError(
             f"--new-series: the data already has a history of "

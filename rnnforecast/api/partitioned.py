@@ -17,7 +17,6 @@ from rnnforecast.data import Dataset, Schema, parts
 from rnnforecast.data.sources import named_sources
 from rnnforecast.errors import GuardError, InputError
 from rnnforecast.notices import Notice, Progress, collected, no_progress, notify, warn
-from rnnforecast.output.text import counted
 from rnnforecast.output.writers import write_table
 from rnnforecast.pipeline.alerts import check_thresholds
 from rnnforecast.pipeline.freshness import check_freshness, last_seen
@@ -32,6 +31,7 @@ from rnnforecast.settings.model import ForecastSettings
 from rnnforecast.settings.output import OutputSettings, WriteSettings
 from rnnforecast.settings.reading import ReadSettings
 from rnnforecast.settings.totals import TotalSettings
+from rnnforecast.wording import counted
 
 _GROUPS = (
     *(PartitionSettings, ReadSettings, ForecastSettings),

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
 
 from rnnforecast.atomic import StrPath
@@ -24,9 +23,5 @@ def source_name(sources: Sequence[str]) -> str:
     return ", ".join(sources[:_NAMED]) + more if sources else "the data"
 
 
-def time_text(panel: Panel, position: int) -> str:
-    return str(panel.calendar.iso(panel.calendar.times(np.array([position])))[0])
-
-
 def last_time(panel: Panel) -> str:
-    return time_text(panel, int(panel.ends.max()))
+    return panel.calendar.text(int(panel.ends.max()))

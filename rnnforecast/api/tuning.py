@@ -7,7 +7,7 @@ from typing import Any
 
 from rnnforecast import atomic
 from rnnforecast.api.models import load_init
-from rnnforecast.api.sources import Data, input_files, time_text
+from rnnforecast.api.sources import Data, input_files
 from rnnforecast.api.training import (
     NO_BETTER,
     check_replacement,
@@ -107,7 +107,7 @@ def trials_path(model: StrPath) -> Path:
 
 def _outcome(search: Search, panel: Panel) -> dict[str, Any]:
     def times(cutoffs: Ints) -> list[str]:
-        return [time_text(panel, cutoff) for cutoff in cutoffs.tolist()]
+        return [panel.calendar.text(cutoff) for cutoff in cutoffs.tolist()]
 
     return {
         "validation_cutoffs": times(search.validation),

@@ -10,8 +10,8 @@ from rnnforecast.cli._command import Options
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify
 from rnnforecast.output.destinations import STDOUT
-from rnnforecast.output.text import counted
 from rnnforecast.settings.output import WriteSettings
+from rnnforecast.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -33,7 +33,7 @@ def train(
     if as_json:
         print_json(trained.metrics)
     elif summarised:
-        from rnnforecast.output.summaries import show_scores
+        from rnnforecast.output.scores_view import show_scores
 
         show_scores(trained.model.scores)
     following = next_step(model, options.get("scheduler"))

@@ -17,7 +17,6 @@ from rnnforecast.data.columns.timed_rows import companion_times
 from rnnforecast.data.files.frames import read_frame
 from rnnforecast.data.sources import Source, load, source_files
 from rnnforecast.data.table import Column, Table, file_numbers, folded, stacked
-from rnnforecast.data.wording import counted, listed
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn
 from rnnforecast.panel import Floats, Ints, Panel
@@ -25,6 +24,7 @@ from rnnforecast.settings.model import MAX_HORIZON
 from rnnforecast.settings.output import IntervalSettings
 from rnnforecast.settings.reading import ReadSettings
 from rnnforecast.settings.totals import ALL, FIRST_TIME
+from rnnforecast.wording import counted, listed
 
 _PLAIN = ReadSettings()
 _NEEDS_MODEL = "To score them, name the model that gave them with --model."

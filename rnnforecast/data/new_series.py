@@ -5,9 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rnnforecast import panel as panels
 from rnnforecast.data.arrays import Codes
-from rnnforecast.data.calendars.calendar import Calendar
 from rnnforecast.data.calendars.placement import place
 from rnnforecast.data.columns.escapes import unescaped
 from rnnforecast.data.columns.identity import number_series
@@ -22,14 +20,12 @@ from rnnforecast.panel import Driver, Panel
 from rnnforecast.settings.reading import ReadSettings
 
 
-def read_new_series(
-    source: Source, settings: ReadSettings, schema: Schema, calendar: panels.Calendar | None = None
-) -> Panel:
+def read_new_series(source: Source, settings: ReadSettings, schema: Schema) -> Panel:
     """Series of no length, each starting at its first row's time, with their attributes.
 
     Further rows of a series give the values of the future drivers.
     """
-    calendar = calendar if isinstance(calendar, Calendar) else schema.calendar
+    calendar = schema.calendar
     settings = plain_settings(settings)
     table = load(source, settings)
     table, times = companion_times(table, settings, schema.time, schema.time_style, calendar)

@@ -20,10 +20,10 @@ from rnnforecast.data.reading import identified, read_rows
 from rnnforecast.data.schema import Dataset, Schema
 from rnnforecast.data.sources import check_alike, file_tables
 from rnnforecast.data.table import Column, Table, file_numbers, stacked
-from rnnforecast.data.wording import listed
 from rnnforecast.notices import collected, notify
 from rnnforecast.panel import Ints
 from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.wording import listed
 
 _BYTES_IN_A_ROW = {".gz": 8, ".bz2": 8, ".xz": 8, ".zip": 8}
 _USUAL_BYTES_IN_A_ROW = 32

@@ -30,10 +30,10 @@ from rnnforecast.data.schema import Dataset, Schema
 from rnnforecast.data.sources import Source, load, named_sources, source_files
 from rnnforecast.data.table import Table
 from rnnforecast.data.times import STEP, Times
-from rnnforecast.data.wording import listed
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn
 from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.wording import listed
 
 
 def read(source: Source, settings: ReadSettings, schema: Schema | None = None) -> Dataset:

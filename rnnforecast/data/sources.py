@@ -24,10 +24,10 @@ from rnnforecast.data.files.frames import read_frame, read_parquet
 from rnnforecast.data.files.wide import lengthened
 from rnnforecast.data.files.workbook import read_workbook
 from rnnforecast.data.table import Table, folded, stacked
-from rnnforecast.data.wording import listed
 from rnnforecast.errors import InputError, suggestion
 from rnnforecast.notices import warn
 from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.wording import listed
 
 PathName = str | os.PathLike[str]
 Source = PathName | Sequence[PathName] | pd.DataFrame

@@ -13,9 +13,9 @@ import pyarrow.compute as pc
 
 from rnnforecast.data.arrays import Bools, Codes
 from rnnforecast.data.limits import MAX_COLUMNS
-from rnnforecast.data.wording import listed, quoted
 from rnnforecast.errors import InputError, suggestion
 from rnnforecast.panel import Ints
+from rnnforecast.wording import listed, quoted
 
 _SAMPLE_RUNS, _SAMPLE_RUN = 20, 25
 LINES_PER_FILE = 2**40

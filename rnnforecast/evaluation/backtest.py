@@ -149,10 +149,9 @@ def _announce_folds(panel: Panel, cutoffs: Ints, folds: BacktestSettings) -> Non
     notify("folds", f"Forecasting from {which}, with {_REFITS[folds.refit]} (--refit).")
     tried = windows_at(panel, cutoffs).series
     if len(tried) and len(idle := np.setdiff1d(np.arange(len(panel)), tried)):
-        others = f" and {len(idle) - 1:,} more" * (len(idle) > 1)
         notify(
             "not-backtested",
-            f"Left out, with no history across any cutoff: {panel.name(idle[0])}{others}.",
+            f"Left out, with no history across any cutoff: {panel.names(idle)}.",
         )
 
 

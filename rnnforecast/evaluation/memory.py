@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from rnnforecast.panel import Calendar, Floats, Ints
+from rnnforecast.wording import counted
 
 Flow = Literal["vanishing", "steady", "exploding"]
 
@@ -55,7 +56,7 @@ def gradient_flow(
     # Summed, as training sums them: a rare event that is long remembered would escape a median.
     curve = np.nansum(table, axis=0) / (table[:, 0] @ ~np.isnan(table))
     steps = stride * np.arange(1, len(curve) + 1)
-    reach, whole, name = int(steps[-1]), _span(steps[-1], unit), cell.upper()
+    reach, whole, name = int(steps[-1]), counted(steps[-1], unit), cell.upper()
     tail = curve[-max(1, len(curve) // 4) :]
     far = float(np.median(tail))
     flow: Flow = "steady"
@@ -69,14 +70,14 @@ def gradient_flow(
         verdict = (
             f"The {name} reads all {whole} of a sequence both ways and pools them, so the gradient "
             "cannot vanish with distance. The answer is most sensitive about "
-            f"{_span(steps[curve.argmax()], unit)} before the end."
+            f"{counted(steps[curve.argmax()], unit)} before the end."
         )
     elif far < FAINT:
         # Up to where it stays faint: the far end alone may flicker above the line.
         flow, reach = "vanishing", int(steps[: -len(tail)][curve[: -len(tail)] >= FAINT][-1])
         remedy = "; if they do, try --cell lstm" * (cell == "rnn")
         verdict = (
-            f"The gradient vanishes beyond {_span(reach, unit)} back, where it falls under "
+            f"The gradient vanishes beyond {counted(reach, unit)} back, where it falls under "
             f"{FAINT:.0%} of its size at the latest step. The {name} steps through {whole}, "
             "but learns little from the older ones. That is usual, and a fault only if single "
             f"events so far back matter{remedy}."
@@ -99,8 +100,8 @@ def influence(sizes: Sequence[Floats], *, unit: str) -> Trace | None:
     steps = np.arange(1, len(within) + 1)
     half, reach = (int(steps[within >= share][0]) for share in (0.5, MOST))
     verdict = (
-        f"The forecast looks back about {_span(reach, unit)}: {MOST:.0%} of its sensitivity to "
-        f"past values lies there, and half in the last {_span(half, unit)}. This counts every "
+        f"The forecast looks back about {counted(reach, unit)}: {MOST:.0%} of its sensitivity to "
+        f"past values lies there, and half in the last {counted(half, unit)}. This counts every "
         "route, including the seasonal profiles and running levels, which bypass the recurrence."
     )
     return Trace(**_points(steps, within), reach=reach, verdict=verdict)
@@ -112,10 +113,10 @@ def attention_focus(weights: Sequence[Floats], stride: int, *, unit: str) -> Tra
     steps = stride * np.arange(1, len(curve) + 1)
     peak = int(curve.argmax())
     if curve[peak] < 1.5 / len(curve):
-        verdict = f"Attention is spread almost evenly over the last {_span(steps[-1], unit)}."
+        verdict = f"Attention is spread almost evenly over the last {counted(steps[-1], unit)}."
     else:
         verdict = (
-            f"Attention is strongest {peak * stride + 1:,} to {_span(steps[peak], unit)} back, "
+            f"Attention is strongest {peak * stride + 1:,} to {counted(steps[peak], unit)} back, "
             f"which get {curve[peak]:.0%} of it; an even spread would give {1 / len(curve):.0%}."
         )
     reach = int(steps[curve.cumsum() >= MOST][0])
@@ -124,10 +125,6 @@ def attention_focus(weights: Sequence[Floats], stride: int, *, unit: str) -> Tra
 
 def step_name(calendar: Calendar) -> str:
     return _UNITS.get(calendar.name, "step")
-
-
-def _span(steps: int, unit: str) -> str:
-    return f"{steps:,} {unit}{'s' * int(steps != 1)}"
 
 
 def _side_by_side(rows: Sequence[Floats], filler: float) -> Floats:

@@ -8,7 +8,8 @@ from rich.table import Table
 
 from rnnforecast.jobs.job import UNEVENTFUL
 from rnnforecast.output.terminal import new_table, plain, stdout_console
-from rnnforecast.output.text import counted, number
+from rnnforecast.output.text import number
+from rnnforecast.wording import counted
 
 
 def show_history(history: Mapping[str, Any]) -> None:

@@ -8,13 +8,12 @@ import json
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import safetensors.numpy
 
-from rnnforecast.data import Calendar
 from rnnforecast.jobs.archive import Archive
 from rnnforecast.notices import warn
 from rnnforecast.output.tables import Prediction
@@ -150,7 +149,7 @@ class _Actuals:
         self._panel = panel
         self._series = _places(_names(panel), np.arange(len(panel)))
         grid = np.arange(panel.starts.min(), last_seen(panel)[1].max() + 1)
-        grid = grid[cast(Calendar, panel.calendar).exists(grid)]
+        grid = grid[panel.calendar.exists(grid)]
         self._positions = _places(ticks(panel.calendar.times(grid)), grid)
 
     def of(self, points: Points) -> Floats:

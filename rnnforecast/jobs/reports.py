@@ -15,7 +15,8 @@ from rnnforecast.jobs.archive import opened
 from rnnforecast.jobs.file import JobsFile
 from rnnforecast.jobs.job import Job, Outcome, timestamp
 from rnnforecast.notices import Notice
-from rnnforecast.output.text import counted, printable
+from rnnforecast.output.text import printable
+from rnnforecast.wording import counted
 
 SCHEMA_VERSION = 1
 LOG_BYTES = 5_000_000  # then it becomes NAME.1, in place of the one before

@@ -28,7 +28,9 @@ from rnnforecast.output.tables import Prediction
 from rnnforecast.output.writers import write_table
 from rnnforecast.pipeline.alerts import check_accuracy, check_thresholds
 from rnnforecast.pipeline.freshness import check_freshness
+from rnnforecast.pipeline.model import Model
 from rnnforecast.pipeline.shapes.guards import is_numeric
+from rnnforecast.pipeline.shipped import shipped_model
 from rnnforecast.settings.output import DEFAULT_LEVELS
 
 
@@ -85,7 +87,7 @@ class _Run:
             assert old
             decision = self.review(old, dataset)
         if self.request.dry_run:
-            self.rehearse(old, decision)
+            self.rehearse(dataset, old, decision)
         else:
             self.forecast(dataset, old, decision)
 
@@ -134,9 +136,13 @@ class _Run:
         recent = self.outcome.live
         return recent["model"] if recent and recent["times"] >= accuracy.FEWEST_TIMES else {}
 
-    def rehearse(self, old: Stored | None, decision: Decision) -> None:
-        if decision.train is None:
+    def rehearse(self, dataset: Dataset, old: Stored | None, decision: Decision) -> None:
+        """The shipped network stands in for a model that would be trained."""
+        if old and decision.train is None:
+            self.predict(old.trained.model, dataset)
             policy.check_recent(self.job, self.recent_metrics())
+        elif is_numeric(dataset):
+            self.predict(shipped_model(dataset.panel, self.job.training), dataset)
         actions = {None: "reused", "fresh": "replaced" if old else "trained"}
         self.outcome.action = actions.get(decision.train, "challenged")
         self.outcome.why = decision.why
@@ -150,7 +156,7 @@ class _Run:
         assert model
         if new is None:
             outcome.action, outcome.why = "kept" if decision.train else "reused", why
-        prediction = self.predict(model, dataset)
+        prediction = self.predict(model.trained.model, dataset)
         outcome.model = model.fingerprint
         try:
             if new is None:
@@ -192,15 +198,15 @@ class _Run:
             check_accuracy(new.held_out, job.accuracy, subject="of the new model on held-out data")
         return new, why
 
-    def predict(self, model: Stored, dataset: Dataset) -> Prediction | Answers:
+    def predict(self, model: Model, dataset: Dataset) -> Prediction | Answers:
         """The job's table, from a forecast that also has the intervals that the archive keeps."""
         job, asked = self.job, self.job.output
-        if model.trained.model.task:
-            refuse_numeric_options(model.trained.model, job.guards.given())
-            return answer_on(model.trained.model, dataset.panel, asked)
+        if model.task:
+            refuse_numeric_options(model, job.guards.given())
+            return answer_on(model, dataset.panel, asked)
         wider = dataclasses.replace(asked, level=tuple({*asked.level, *DEFAULT_LEVELS}))
         threads = job.training.threads
-        prediction = predict_on(model.trained.model, dataset.panel, wider, threads=threads)
+        prediction = predict_on(model, dataset.panel, wider, threads=threads)
         return dataclasses.replace(prediction, settings=asked)
 
     def write(self, prediction: Prediction | Answers, dataset: Dataset) -> None:

@@ -9,8 +9,9 @@ from rich.table import Table
 
 from rnnforecast.output.answers import Answers
 from rnnforecast.output.terminal import new_table, plain, stdout_console
-from rnnforecast.output.text import counted, number
+from rnnforecast.output.text import number
 from rnnforecast.pipeline.shapes.scoring import TITLES
+from rnnforecast.wording import counted
 
 _ROWS_SHOWN = 24
 _CLASSES_SHOWN = 10

@@ -10,8 +10,9 @@ from rich.table import Table
 from rnnforecast.evaluation.diagnosis import Diagnosis
 from rnnforecast.evaluation.memory import FAINT, Trace
 from rnnforecast.output.terminal import plain, stdout_console
-from rnnforecast.output.text import counted, percent
+from rnnforecast.output.text import percent
 from rnnforecast.pipeline.drivers.importance import Importance
+from rnnforecast.wording import counted
 
 TITLES = {
     "influence": "How far back the forecast looks",

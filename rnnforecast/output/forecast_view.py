@@ -10,8 +10,9 @@ from rnnforecast.output.bands import bands_of
 from rnnforecast.output.tables import Prediction
 from rnnforecast.output.terminal import new_table, plain, stdout_console
 from rnnforecast.output.terminal_chart import forecast_chart
-from rnnforecast.output.text import counted, number
+from rnnforecast.output.text import number
 from rnnforecast.panel import Ints
+from rnnforecast.wording import counted
 
 _SERIES_SHOWN = 3
 _ROWS_SHOWN = 24

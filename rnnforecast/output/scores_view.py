@@ -7,7 +7,8 @@ from rich.table import Table
 
 from rnnforecast.output.answer_view import show_answer_scores
 from rnnforecast.output.terminal import new_table, plain, stdout_console
-from rnnforecast.output.text import counted, number
+from rnnforecast.output.text import number
+from rnnforecast.wording import counted
 
 Summary = Mapping[str, Any]
 

@@ -122,7 +122,7 @@ def _namer(panel: Panel, first: int) -> Callable[[int], str]:
     """Labels for the axis: ISO times, less their offset and zero seconds."""
 
     def name(point: int) -> str:
-        iso = str(panel.calendar.iso(panel.calendar.times(np.array([first + point])))[0])
+        iso = panel.calendar.text(first + point)
         return re.sub(r"T(\d\d:\d\d):00(Z|[+-].*)?$", r" \1", iso)
 
     return name

@@ -12,10 +12,6 @@ def printable(text: object) -> str:
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 or noun.endswith('s') else 's'}"
-
-
 def number(value: float | None, *, spread: float = 0.0, digits: int = 3) -> str:
     """`digits` significant digits of `spread`, so that a column lines up, or else of the value."""
     if value is None or not math.isfinite(value):

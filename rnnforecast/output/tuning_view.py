@@ -7,8 +7,9 @@ from rich.table import Table
 
 from rnnforecast.output.scores_view import Summary, show_scores
 from rnnforecast.output.terminal import new_table, stdout_console
-from rnnforecast.output.text import counted, number
+from rnnforecast.output.text import number
 from rnnforecast.settings.base import flag
+from rnnforecast.wording import counted
 
 _SHOWN = 6
 

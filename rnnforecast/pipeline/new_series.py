@@ -12,7 +12,6 @@ import numpy as np
 from rnnforecast.core.regression import Block
 from rnnforecast.core.siblings import DRAWS, LEAST_SIBLINGS, Siblings, likely_sizes, study_siblings
 from rnnforecast.core.windows import Windows, alike
-from rnnforecast.data.wording import counted, listed, quoted
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify
 from rnnforecast.panel import Floats, Ints, Panel
@@ -23,6 +22,7 @@ from rnnforecast.pipeline.model import Model
 from rnnforecast.pipeline.prediction import predict_at
 from rnnforecast.settings.model import MAX_HORIZON
 from rnnforecast.settings.output import IntervalSettings
+from rnnforecast.wording import counted, listed, quoted
 
 NEW = "no history: from similar series"
 

@@ -126,6 +126,17 @@ def predict_at(
     return forecast
 
 
+def remark_on_stretch(model: Model, horizon: int) -> bool:
+    """Whether the horizon is longer than the one that was checked, with a notice if so."""
+    if is_stretched := horizon > model.plan.horizon + 1:  # a clock change can add a step
+        notify(
+            "long-horizon",
+            f"The model was trained and checked on {model.plan.horizon:,} steps, so the "
+            f"{horizon:,} asked for are a stretch. Train with this --horizon to have them checked.",
+        )
+    return is_stretched
+
+
 def _floors(panel: Panel, windows: Windows) -> Floats:
     """Zero for a window whose series has never been negative, and no floor for the others."""
     negative = np.flatnonzero(panel.values < 0)
@@ -146,19 +157,13 @@ def _interpolate(grid: Floats, levels: Sequence[float]) -> Floats:
 def _remark(model: Model, panel: Panel, forecast: Forecast) -> None:
     horizon = forecast.point.shape[1]
     if len(constant := np.flatnonzero(forecast.notes == CONSTANT)):
-        others = f" and {len(constant) - 1:,} more" if len(constant) > 1 else ""
         notify(
             "constant-series",
-            f"{panel.name(constant[0])}{others}: the history holds a single value, so the "
+            f"{panel.names(constant)}: the history holds a single value, so the "
             "forecast repeats it. --details flags each such series.",
         )
-    if model.scores and horizon > model.plan.horizon + 1:  # a clock change can add a step
-        notify(
-            "long-horizon",
-            f"The model was trained and checked on {model.plan.horizon:,} steps, so the "
-            f"{horizon:,} asked for are a stretch. Train with this --horizon to have them checked.",
-        )
-    elif horizon > np.median(panel.lengths):
+    is_stretched = bool(model.scores) and remark_on_stretch(model, horizon)
+    if not is_stretched and horizon > np.median(panel.lengths):
         notify(
             "long-horizon", f"{horizon:,} steps is longer than the history: expect a rough guess."
         )

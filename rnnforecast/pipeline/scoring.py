@@ -18,7 +18,7 @@ BASELINES = {
     "seasonal_naive": "repeating the last season",
 }
 _CLEAR_GAIN = 0.02  # a smaller gain is a tie
-_FEW_POINTS = 50
+FEW_POINTS = 50
 
 
 def score_holdout(history: Panel, actual: Floats, forecast: Forecast, *, naive_lag: int) -> Scores:
@@ -145,7 +145,7 @@ def _judge(
     verdict = f"The network {lead}. Its error ({measure.upper()}) is {comparison}."
     if not beats:
         verdict += " Rely on the intervals more than on the forecast itself."
-    if points < _FEW_POINTS:
+    if points < FEW_POINTS:
         verdict += f" With only {points} held-out point{'s' * (points > 1)}, luck plays a part."
     return beats, verdict
 

@@ -56,8 +56,7 @@ def _plain_start(settings: TrainSettings, init: Model | None) -> StartingPoint:
             if (own := getattr(init.architecture, name)) != value:
                 raise InputError(f"{flag(name)} {value} does not fit the --init model's {own}.")
         return StartingPoint("model", init.architecture, init.members)
-    if settings.activation != "tanh" and settings.cell != "rnn":
-        raise InputError("--activation applies to --cell rnn only.")
+    settings.check_activation()
     if settings.from_scratch:
         return StartingPoint("scratch", replace(_SCRATCH, **asked), ({},))
     architecture = Architecture(**asked)

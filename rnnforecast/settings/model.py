@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from rnnforecast.errors import InputError
 from rnnforecast.settings.base import Settings, option
 
 Cell = Literal["lstm", "gru", "rnn"]
@@ -88,3 +89,8 @@ class TrainSettings(ForecastSettings):
         maximum=MAX_LOOKBACK,
         experimental=True,
     )
+
+    def check_activation(self) -> None:
+        """Not part of the usual checks, as --init takes its cell from the model."""
+        if self.activation != "tanh" and self.cell != "rnn":
+            raise InputError("--activation applies to --cell rnn only.")

@@ -82,6 +82,12 @@ def test_a_dry_run_says_what_would_happen_and_writes_nothing(project):
     assert sorted(path.name for path in project.folder.iterdir()) == ["jobs.toml", "sales.csv"]
 
 
+def test_a_dry_run_finds_that_future_values_are_missing(project):
+    project.feed().assign(promo=[0, 0, 0, 1] * 25).to_csv(project.folder / "sales.csv", index=False)
+    project.configure('future = "promo"')
+    assert '"promo" is missing' in project.night(dry_run=True, expect=2).reason
+
+
 def test_parallel_jobs_share_the_cores(project, monkeypatch):
     shares = []
 

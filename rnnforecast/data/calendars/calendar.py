@@ -168,7 +168,6 @@ class Calendar:
         return np.where(distinct.isna(), "", text)[codes]
 
     def text(self, position: int) -> str:
-        """One position as a message shows it."""
         return str(self.iso(self.times(np.array([position])))[0])
 
     def wall(self, positions: Ints) -> Ints:

@@ -6,8 +6,8 @@ from dataclasses import replace
 from rnnforecast.data.calendars.calendar import EVERY_DAY, MONTH_END, Calendar
 from rnnforecast.data.cells.dates import DAY, HOUR, MINUTE, SECOND, WEEK, month_number
 from rnnforecast.data.times import STEP
-from rnnforecast.data.wording import quoted
 from rnnforecast.errors import InputError
+from rnnforecast.wording import quoted
 
 EVENTS = "events"  # no calendar: each row of a series is its next step
 

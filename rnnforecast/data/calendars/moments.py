@@ -9,8 +9,8 @@ import pandas as pd
 from rnnforecast.data.cells.dates import DAY
 from rnnforecast.data.columns.zones import now, tzinfo
 from rnnforecast.data.times import EARLIEST, LATEST, STEP, microseconds
-from rnnforecast.data.wording import quoted
 from rnnforecast.errors import InputError
+from rnnforecast.wording import quoted
 
 _WHOLE_PERIOD = r"\d{4}(-\d\d(-\d\d)?|Q[1-4])?"
 

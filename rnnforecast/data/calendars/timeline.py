@@ -13,11 +13,11 @@ from rnnforecast.data.calendars.placement import nearest, place
 from rnnforecast.data.cells.dates import DAY
 from rnnforecast.data.table import Column, Table
 from rnnforecast.data.times import Times
-from rnnforecast.data.wording import counted, quoted
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn
 from rnnforecast.panel import Ints
 from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.wording import counted, quoted
 
 _RESAMPLE = (
     "Give --freq, such as daily, with --aggregate sum or mean to combine the rows, or --freq "

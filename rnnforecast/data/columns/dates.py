@@ -20,9 +20,9 @@ from rnnforecast.data.cells.dates import (
 from rnnforecast.data.columns.date_order import choose_order, format_order
 from rnnforecast.data.table import Column, Table
 from rnnforecast.data.times import EARLIEST, LATEST, NO_TIME, Times, microseconds, within_range
-from rnnforecast.data.wording import quoted
 from rnnforecast.errors import InputError
 from rnnforecast.panel import Ints
+from rnnforecast.wording import quoted
 
 _ISO_OFFSET = r"(Z|[-+]\d\d(:?\d\d)?)$"
 

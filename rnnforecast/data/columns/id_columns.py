@@ -14,8 +14,8 @@ from rnnforecast.data.columns.roles import FILE_COLUMN, Roles
 from rnnforecast.data.columns.target_columns import named_target
 from rnnforecast.data.columns.time_columns import is_time_like
 from rnnforecast.data.table import Column, Table
-from rnnforecast.data.wording import listed
 from rnnforecast.notices import notify
+from rnnforecast.wording import listed
 
 
 def find_ids(numbers: NumberReader, roles: Roles, times: Codes | None) -> tuple[str, ...]:

@@ -12,9 +12,9 @@ from rnnforecast.data.columns.roles import Roles
 from rnnforecast.data.limits import MAX_STATES
 from rnnforecast.data.schema import Schema
 from rnnforecast.data.table import Column
-from rnnforecast.data.wording import listed
 from rnnforecast.errors import InputError
 from rnnforecast.panel import Floats
+from rnnforecast.wording import listed
 
 _REAL_CATEGORIES = ("none", "nil", "missing", "nd")  # missing markers only among numbers
 

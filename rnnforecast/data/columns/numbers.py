@@ -20,11 +20,11 @@ from rnnforecast.data.cells.numbers import (
 from rnnforecast.data.columns.oddities import find_sentinel, report_spellings
 from rnnforecast.data.limits import MAX_MAGNITUDE
 from rnnforecast.data.table import Column, Table
-from rnnforecast.data.wording import counted, quoted
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn
 from rnnforecast.panel import Floats
 from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.wording import counted, quoted
 
 _RARE = 0.1
 _TWO_WAYS = re.compile(r"[^.,]*[0-9]([.,])[0-9]{3}[^.,0-9]*")

@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rnnforecast.data.cells.numbers import currency_of, is_status, looks_like_number, unit_of
-from rnnforecast.data.wording import listed, quoted
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn
 from rnnforecast.panel import Floats
+from rnnforecast.wording import listed, quoted
 
 _NINES = re.compile(r"9{2,}(\.9+)?|9\.9+|999\.25|3276[78]|65535|8{4,}|7{4,}")
 _JUDGED_CELLS = 2_000

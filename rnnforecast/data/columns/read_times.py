@@ -25,9 +25,9 @@ from rnnforecast.data.columns.time_parts import (
 )
 from rnnforecast.data.table import Column
 from rnnforecast.data.times import NO_TIME, Times
-from rnnforecast.data.wording import listed
 from rnnforecast.errors import InputError
 from rnnforecast.panel import Floats, Ints
+from rnnforecast.wording import listed
 
 _CLOCK_PARTS = {"hour": (HOUR, 24), "minute": (MINUTE, 59), "second": (SECOND, 60)}
 

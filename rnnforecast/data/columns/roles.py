@@ -7,11 +7,11 @@ import pyarrow as pa
 
 from rnnforecast.data.schema import Schema
 from rnnforecast.data.table import Column, Table, file_numbers, folded
-from rnnforecast.data.wording import listed, quoted
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify
 from rnnforecast.settings.base import flag
 from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.wording import listed, quoted
 
 FILE_COLUMN = "file"
 COUNT_COLUMN = "count"

@@ -10,10 +10,10 @@ from rnnforecast.data.columns.numbers import NumberReader
 from rnnforecast.data.columns.roles import Roles
 from rnnforecast.data.columns.time_columns import is_time_like
 from rnnforecast.data.table import Column, folded
-from rnnforecast.data.wording import listed
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify
 from rnnforecast.panel import Floats
+from rnnforecast.wording import listed
 
 
 def named_target(free: Sequence[Column]) -> Column | None:

@@ -23,9 +23,9 @@ from rnnforecast.data.columns.time_parts import (
 )
 from rnnforecast.data.limits import MAX_MAGNITUDE
 from rnnforecast.data.table import Column, Table
-from rnnforecast.data.wording import listed
 from rnnforecast.errors import InputError
 from rnnforecast.panel import Floats
+from rnnforecast.wording import listed
 
 _CHAINS = (("month", "day"), ("yearday",), ("week",), ("month",), ("quarter",))
 _DATE_LIKE = re.compile(r"(?<!\d)(19|20)\d\d(?!\d)|\d\d?([-/.])\d\d?\2\d\d")

@@ -15,10 +15,10 @@ from rnnforecast.data.columns.time_columns import find_time_columns
 from rnnforecast.data.columns.zones import in_one_zone
 from rnnforecast.data.table import Column, Table, folded
 from rnnforecast.data.times import Times
-from rnnforecast.data.wording import counted, listed
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn
 from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.wording import counted, listed
 
 _RARE = 0.05
 

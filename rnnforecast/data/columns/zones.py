@@ -11,10 +11,10 @@ import pandas as pd
 from rnnforecast.data.arrays import Bools
 from rnnforecast.data.cells.dates import DAY, HOUR, MINUTE, parse_clock
 from rnnforecast.data.times import Times, microseconds, stamps
-from rnnforecast.data.wording import quoted
 from rnnforecast.errors import InputError, suggestion
 from rnnforecast.notices import notify
 from rnnforecast.panel import Ints
+from rnnforecast.wording import quoted
 
 # One zone for each common set of clock-change rules.
 _RULES = (

@@ -11,8 +11,8 @@ from rnnforecast.data.cells.kinds import Kind, kind_of, names_a_total
 from rnnforecast.data.cells.names import is_unnamed
 from rnnforecast.data.files.layout import JUDGED_COLUMNS, Row, column_kinds
 from rnnforecast.data.table import Column, Table
-from rnnforecast.data.wording import counted, listed, quoted
 from rnnforecast.notices import notify
+from rnnforecast.wording import counted, listed, quoted
 
 _FOOTER_ROWS = 40
 

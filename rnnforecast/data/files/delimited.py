@@ -16,11 +16,11 @@ from rnnforecast.data.files.body import trimmed
 from rnnforecast.data.files.dialects import HEAD_BYTES, as_utf8, head_lines, with_delimiter
 from rnnforecast.data.files.layout import find_header
 from rnnforecast.data.table import Column, Table, check_width, folded
-from rnnforecast.data.wording import counted, quoted
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn
 from rnnforecast.panel import Ints
 from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.wording import counted, quoted
 
 _BLOCK_BYTES = 2**21
 # A line after an empty one and any comments, with a number in the line below it.

@@ -8,10 +8,10 @@ from clevercsv import Sniffer
 
 from rnnforecast.data.cells.kinds import Kind, is_value, kind_of
 from rnnforecast.data.files.layout import HEAD_ROWS
-from rnnforecast.data.wording import quoted
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify
 from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.wording import quoted
 
 HEAD_BYTES = 2**22
 _DELIMITERS = [",", ";", "\t", "|"]

@@ -11,9 +11,9 @@ import numpy as np
 from rnnforecast.data.cells.kinds import Kind, is_value, kind_of, names_a_total
 from rnnforecast.data.cells.names import is_only_time_name, is_time_name, time_part
 from rnnforecast.data.table import unique_names
-from rnnforecast.data.wording import counted, quoted
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify
+from rnnforecast.wording import counted, quoted
 
 HEAD_ROWS = 200
 JUDGED_COLUMNS = 16

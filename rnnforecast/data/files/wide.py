@@ -13,9 +13,9 @@ from rnnforecast.data.cells.kinds import Kind, kind_of
 from rnnforecast.data.cells.numbers import is_missing
 from rnnforecast.data.columns.time_parts import find_parts, is_part
 from rnnforecast.data.table import Column, Table, unique_names
-from rnnforecast.data.wording import counted, quoted
 from rnnforecast.notices import notify
 from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.wording import counted, quoted
 
 _FEWEST_DATES, _FEWEST_STEPS = 3, 20
 _WITHIN_A_YEAR = ({"month"}, {"quarter"}, {"week"}, {"month", "day"})

@@ -9,10 +9,10 @@ import numpy as np
 from rnnforecast.data.files.body import trimmed
 from rnnforecast.data.files.layout import HEAD_ROWS, find_header
 from rnnforecast.data.table import Column, Table, check_width, folded
-from rnnforecast.data.wording import listed, quoted
 from rnnforecast.errors import InputError, suggestion
 from rnnforecast.notices import notify, warn
 from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.wording import listed, quoted
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook

@@ -5,9 +5,9 @@ import numpy as np
 from rnnforecast.data.arrays import Bools
 from rnnforecast.data.gridding.grid import Grid
 from rnnforecast.data.gridding.rows import Rows
-from rnnforecast.data.wording import counted, listed
 from rnnforecast.notices import notify, warn
 from rnnforecast.panel import Ints, Panel
+from rnnforecast.wording import counted, listed
 
 
 def active_series(rows: Rows, owners: Ints, silence: Ints) -> Bools:
@@ -26,8 +26,9 @@ def report_gaps(panel: Panel, rows: Rows, grid: Grid, end: int) -> None:
         examples = listed([panel.name(i) for i in early[:3]]) + ", ..." * (len(early) > 3)
         notify(
             "ends-early",
-            f"{len(early):,} series ending before {rows.calendar.text(end)} ({examples}) will be "
-            "forecast from their own ends. See --origin common and --inactive-after.",
+            f"The history of {len(early):,} series ({examples}) ends before "
+            f"{rows.calendar.text(end)}. Each is forecast from its own end. "
+            "See --origin common and --inactive-after.",
         )
     gaps = int(np.count_nonzero(np.isnan(panel.values)))
     if not gaps:
@@ -43,9 +44,10 @@ def report_gaps(panel: Panel, rows: Rows, grid: Grid, end: int) -> None:
     tell = warn if share > 0.5 else notify
     points = counted(gaps, "point")
     hint = " For what comes next, whenever it comes, use --freq events."
+    percent = f"{share:.1%}" if share >= 0.001 else "under 0.1%"
     tell(
         "many-gaps" if share > 0.5 else "gaps",
-        f"{name}: {points} ({share:.1%}) missing, and masked."
+        f"{name}: {points} ({percent}) missing, and masked."
         + hint * (panel.states is not None and share > 0.5),
     )
 

@@ -14,10 +14,10 @@ from rnnforecast.data.gridding.grid import Grid, check_size, combine, extremes
 from rnnforecast.data.gridding.periods import report_short_sums, unfinished_rows
 from rnnforecast.data.gridding.repeats import check_repeats
 from rnnforecast.data.gridding.rows import Rows
-from rnnforecast.data.wording import counted, listed, quoted
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn
 from rnnforecast.panel import Driver, Floats, Ints, Panel, spans
+from rnnforecast.wording import counted, listed, quoted
 
 
 def assemble(rows: Rows) -> Panel:

@@ -17,11 +17,11 @@ from rnnforecast.data.columns.timed_rows import companion_times, plain_settings
 from rnnforecast.data.columns.zones import may_be_clock_change
 from rnnforecast.data.gridding.rows import Rows
 from rnnforecast.data.sources import load
-from rnnforecast.data.wording import listed
 from rnnforecast.errors import InputError
 from rnnforecast.notices import warn
 from rnnforecast.panel import Ints
 from rnnforecast.settings.model import MAX_HORIZON
+from rnnforecast.wording import listed
 
 
 @dataclass(frozen=True)

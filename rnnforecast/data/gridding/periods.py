@@ -11,10 +11,10 @@ from rnnforecast.data.columns.zones import now
 from rnnforecast.data.gridding.grid import Grid, extremes
 from rnnforecast.data.gridding.rows import Rows
 from rnnforecast.data.times import stamps
-from rnnforecast.data.wording import counted, listed, quoted
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn
 from rnnforecast.panel import Floats, Ints
+from rnnforecast.wording import counted, listed, quoted
 
 
 def unfinished_rows(rows: Rows) -> Bools:

@@ -11,10 +11,10 @@ from rnnforecast.data.columns.zones import may_be_clock_change
 from rnnforecast.data.gridding.grid import Grid
 from rnnforecast.data.gridding.rows import Rows
 from rnnforecast.data.table import file_numbers
-from rnnforecast.data.wording import counted, listed
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn
 from rnnforecast.panel import Ints
+from rnnforecast.wording import counted, listed
 
 
 def check_repeats(rows: Rows, grid: Grid) -> None:

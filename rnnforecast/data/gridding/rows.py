@@ -14,9 +14,9 @@ from rnnforecast.data.columns.identity import Ids
 from rnnforecast.data.columns.measures import Measure
 from rnnforecast.data.columns.roles import Roles
 from rnnforecast.data.table import Table
-from rnnforecast.data.wording import listed
 from rnnforecast.panel import Ints
 from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.wording import listed
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 from rnnforecast.evaluation.comparison import Comparison
 from rnnforecast.output.report.findings import Findings
-from rnnforecast.output.text import counted, number, percent
+from rnnforecast.output.text import number, percent
 from rnnforecast.pipeline.scoring import Scores
 from rnnforecast.pipeline.shapes.scoring import TITLES
+from rnnforecast.wording import counted
 
 _NAMED_TARGETS = 3
 _WIDE_OF_THE_MARK = 0.08  # between the share that an interval promises and the share it holds

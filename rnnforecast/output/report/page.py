@@ -27,8 +27,9 @@ from rnnforecast.output.forecast_view import forecast_table
 from rnnforecast.output.report import headline
 from rnnforecast.output.report.findings import Findings
 from rnnforecast.output.tables import Prediction
-from rnnforecast.output.text import counted, number, percent, printable
+from rnnforecast.output.text import number, percent, printable
 from rnnforecast.settings.output import DEFAULT_LEVELS
+from rnnforecast.wording import counted
 
 _HALF, _WHOLE = (5.0, 2.7), (10.3, 3.4)  # inches
 _FONTS = "system-ui, 'Segoe UI', Roboto, Helvetica, Arial"

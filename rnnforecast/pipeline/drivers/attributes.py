@@ -4,11 +4,11 @@ import numpy as np
 
 from rnnforecast.core.regression import Block
 from rnnforecast.core.sequences.signals import recode
-from rnnforecast.data.wording import listed, quoted
 from rnnforecast.notices import notify
 from rnnforecast.panel import Driver, Floats, Ints, Panel
 from rnnforecast.pipeline.drivers.candidates import plain_terms
 from rnnforecast.pipeline.drivers.terms import Term, blocks_of, design
+from rnnforecast.wording import listed, quoted
 
 _BANDS = (0.25, 0.5, 0.75)  # quantiles that cut a number into groups
 

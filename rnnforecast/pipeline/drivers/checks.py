@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from rnnforecast.data.wording import listed, quoted
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn
 from rnnforecast.panel import Driver, Floats, Ints, Panel, gather
 from rnnforecast.pipeline.drivers.effects import Drivers
 from rnnforecast.pipeline.drivers.terms import Term
+from rnnforecast.wording import listed, quoted
 
 _NAMED = 3
 _SUPPLY = (

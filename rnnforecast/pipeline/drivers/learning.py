@@ -7,7 +7,6 @@ import numpy as np
 
 from rnnforecast.core.sequences.signals import describe_channels
 from rnnforecast.core.sequences.task import Channel
-from rnnforecast.data.wording import listed
 from rnnforecast.notices import notify
 from rnnforecast.panel import Floats, Panel
 from rnnforecast.pipeline.drivers.candidates import blank_term, describe
@@ -21,6 +20,7 @@ from rnnforecast.pipeline.metrics import naive_scale
 from rnnforecast.pipeline.model import Model
 from rnnforecast.pipeline.prediction import predict_at
 from rnnforecast.settings.model import ForecastSettings
+from rnnforecast.wording import listed
 
 _ENOUGH_FOR_ALL = 5_000  # points; with fewer, the network would learn a useless driver's noise
 _JUDGED_WINDOWS = 512

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from rnnforecast.data.wording import counted, listed, quoted
 from rnnforecast.panel import Floats, Panel
 from rnnforecast.pipeline.drivers.adjustment import relative_effect
 from rnnforecast.pipeline.drivers.dates import CALENDAR, HOLIDAYS, source_of, with_dates
 from rnnforecast.pipeline.drivers.effects import Drivers, Effects
 from rnnforecast.pipeline.drivers.terms import Term
+from rnnforecast.wording import counted, listed, quoted
 
 _CLEAR_TURN = 0.15  # of a curve's whole range, on each side
 _TENTH_OFF = np.log([1, 0.9])

@@ -44,8 +44,7 @@ def check_options(settings: TrainSettings, truth: Truth) -> None:
         # Only a notice: the defaults of a jobs file reach every job.
         if name in _IDLE[truth.shape] or (name == "loss" and truth.classes):
             notify("ignored-option", f"{flag(name)} has no effect on {MODELS[truth.shape]}.")
-    if settings.activation != "tanh" and settings.cell != "rnn":
-        raise InputError("--activation applies to --cell rnn only.")
+    settings.check_activation()
 
 
 def choose_architecture(settings: TrainSettings) -> Architecture:

@@ -13,6 +13,7 @@ from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn
 from rnnforecast.panel import Floats, Ints, Panel, gather
 from rnnforecast.pipeline.model import Model
+from rnnforecast.pipeline.prediction import remark_on_stretch
 from rnnforecast.pipeline.shapes.planning import examples_for
 from rnnforecast.pipeline.shapes.splits import covering
 
@@ -68,8 +69,7 @@ def _has_data(panel: Panel) -> np.ndarray:
         if driver.role != "static":
             seen |= ~np.isnan(driver.values[rows])
     if len(blank := np.flatnonzero(~np.logical_or.reduceat(seen, panel.offsets[:-1]))):
-        others = f" and {len(blank) - 1:,} more" if len(blank) > 1 else ""
-        warn("empty-sequence", f"{panel.name(blank[0])}{others}: no channel has any value.")
+        warn("empty-sequence", f"{panel.names(blank)}: no channel has any value.")
     return seen
 
 
@@ -92,12 +92,7 @@ def _remark_on_unseen(task: Task, panel: Panel) -> None:
 
 
 def _check_future(model: Model, panel: Panel, horizon: int) -> None:
-    if horizon > model.plan.horizon + 1:  # a clock change can add a step
-        notify(
-            "long-horizon",
-            f"The model was trained and checked on {model.plan.horizon:,} steps, so the "
-            f"{horizon:,} asked for are a stretch. Train with this --horizon to have them checked.",
-        )
+    remark_on_stretch(model, horizon)
     everyone, steps = np.arange(len(panel)), np.arange(horizon)
     for driver in panel.drivers:
         if driver.role != "future":
@@ -105,7 +100,7 @@ def _check_future(model: Model, panel: Panel, horizon: int) -> None:
         values = gather(driver.values, panel.driver_offsets, everyone, panel.lengths, steps)
         if len(missing := np.argwhere(np.isnan(values))):
             series, step = missing[0]
-            time = panel.calendar.iso(panel.calendar.times(panel.ends[[series]] + 1 + step))[0]
+            time = panel.calendar.text(panel.ends[series] + 1 + step)
             raise InputError(
                 f'"{driver.name}" has no value for {panel.name(series)} at {time}. Give the '
                 "horizon's values in rows with an empty target, or with --future-data."

@@ -7,7 +7,7 @@ import numpy as np
 from rnnforecast.core.sequences.task import Task
 from rnnforecast.panel import Floats, Ints
 from rnnforecast.pipeline.metrics import Metrics
-from rnnforecast.pipeline.scoring import Scores
+from rnnforecast.pipeline.scoring import FEW_POINTS, Scores
 
 TITLES = {
     "model": "Network",
@@ -29,7 +29,6 @@ _RULES = {
     "markov": "a Markov chain",
 }
 _MOST_CONFUSED = 100  # classes in the confusion table
-_FEW_POINTS = 50
 
 
 def surprise(probabilities: Floats, actual: Floats) -> Floats:
@@ -133,6 +132,6 @@ def _judge(task: Task, errors: Mapping[str, Floats], windows: Ints) -> tuple[boo
     verdict = f"The network {lead} {rule}: {figures}."
     if not beats and task.classes is not None:
         verdict += " Rely on the probabilities more than on the likeliest class."
-    if len(own) < _FEW_POINTS:
+    if len(own) < FEW_POINTS:
         verdict += f" With only {len(own)} held out, luck plays a part."
     return beats, verdict

@@ -117,10 +117,9 @@ def _check_addable(panel: Panel) -> None:
             "For its sum over time, use --horizon-total."
         )
     if len(early := np.flatnonzero(panel.ends < panel.ends.max())):
-        others = f" and {len(early) - 1:,} more" * (len(early) > 1)
         raise InputError(
             f"Totals need every forecast to cover the same times, but the history of "
-            f"{panel.name(early[0])}{others} ends early. Forecast all from the data's last time "
+            f"{panel.names(early)} ends early. Forecast all from the data's last time "
             "with --origin common, and drop closed series with --inactive-after."
         )
     for name, ids in panel.ids.items():
