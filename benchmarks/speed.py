@@ -17,8 +17,11 @@ import pandas as pd
 from methods import RNNFORECAST, Cost, commands_for, measure
 from sets import SETS, splits
 
+from rnnforecast.core.threads import machine_cores
+
 READ_CSV = [[sys.executable, "-c", "import pandas; pandas.read_csv('data.csv')"]]
 FORECAST = [[*RNNFORECAST, "forecast", "data.csv", "--output", "out.csv"]]
+TRAIN = [[*RNNFORECAST, "train", "data.csv", "--device", "cpu"]]
 
 
 @dataclass(frozen=True)
@@ -78,18 +81,23 @@ def single(bench: Bench) -> None:
 
 def many(bench: Bench) -> None:
     bench.write_generated(10_000, 100, "D")
-    tenth = bench.best(FORECAST)
+    tenth, tenth_trained = bench.best(FORECAST), bench.once(TRAIN)
     bench.write_generated(100_000, 100, "D")
-    whole = bench.once(FORECAST)
+    whole = bench.best(FORECAST, 2)
     show("forecast, 100,000 series", whole, "read_csv", bench.best(READ_CSV))
     show("forecast, 100,000 series", whole, "10,000 series", tenth)
+    show("train, 100,000 series", bench.once(TRAIN), "10,000 series", tenth_trained)
+    bench = replace(bench, threads=machine_cores())
+    work = f"forecast, 100,000 series, {bench.threads} threads"
+    show(work, bench.best(FORECAST, 2), "read_csv", bench.best(READ_CSV))
 
 
 def long(bench: Bench) -> None:
     bench.write_generated(1, 500_000, "min")
-    tenth = bench.best(FORECAST)
+    tenth, tenth_trained = bench.best(FORECAST), bench.once(TRAIN)
     bench.write_generated(1, 5_000_000, "min")
     show("forecast, 5,000,000 points", bench.best(FORECAST), "500,000 points", tenth)
+    show("train, 5,000,000 points", bench.once(TRAIN), "500,000 points", tenth_trained)
 
 
 def start_up(bench: Bench) -> None:
