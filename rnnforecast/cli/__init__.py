@@ -3,6 +3,8 @@
 Commands import the rest of the package only when they run, which keeps `--help` quick.
 """
 
+import atexit
+import gc
 import importlib
 import io
 import sys
@@ -30,6 +32,9 @@ _EXAMPLES = (
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit with its code."""
+    # Sweeping the objects of pandas and torch, as they load and at exit, slows a short run a fifth.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # cron often has no locale
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -4,7 +4,6 @@ import re
 
 import chardet
 import numpy as np
-from clevercsv import Sniffer
 
 from rnnforecast.data.cells.kinds import Kind, is_value, kind_of
 from rnnforecast.data.files.layout import HEAD_ROWS
@@ -84,6 +83,10 @@ def _sniffed(lines: list[str]) -> str:
     if sum(";" in shape or "\t" in shape for shape in shapes) > len(shapes) / 2:
         sample = re.sub(r"(?<=\d),(?=\d+[^\d,]*(?:[;\t\n]|$))|, ", "", sample)  # decimals, prose
     sample = re.sub(r"[^,;\t|\n]+", "text", sample)
+    if len(used := set(sample) & set(_DELIMITERS)) == len(set(sample.split("\n"))) == 1:
+        return used.pop()
+    from clevercsv import Sniffer  # a tenth of a second, which most files can be spared
+
     dialect = Sniffer().sniff(sample + "\n", delimiters=_DELIMITERS) if sample else None
     if dialect and dialect.delimiter:
         return str(dialect.delimiter)
