@@ -26,7 +26,23 @@ _SHARES = (0.0, 0.25, 0.5, 0.75)  # the refit travels further than the weights t
 _FIRST_PART = 0.55  # of the steps and the time; the final refit gets the rest
 _PATCH_BUDGET = 500_000  # patches that a whole run passes through the shipped network
 _JUDGED_WINDOWS = 512
+_JUDGED_STEPS = 500_000  # in all of them, which bounds memory when the lookback is long
 _LUCK = 0.4  # set on validation data, where gains on short histories seldom lasted
+
+
+def earned_share(errors: Floats, *, independent: float, horizons: float) -> float:
+    """From held-out `errors` [share, window], on series that are typically `horizons` long.
+
+    The first step risks little, so any gain earns it. A longer one must gain more than luck would.
+    """
+    gains = errors[0] - errors
+    least = _SHARES[int(gains[1].mean() > 0)]
+    if independent < 2:
+        return least
+    assured = gains.mean(axis=1) - gains.std(axis=1) / math.sqrt(independent - 1)
+    # Series share the luck of their times, and a history of few horizons passes it off as law.
+    risk = _LUCK / max(horizons, 5) * errors[0].mean() * np.square(_SHARES)
+    return max(least, _SHARES[int((assured - risk).argmax())])
 
 
 class Adaptation:
@@ -77,17 +93,13 @@ class Adaptation:
 
     @property
     def share(self) -> float:
-        """How far to move toward the tuned weights: the best gain, less what may be luck."""
+        """How far to move toward the tuned weights."""
         if self.start.origin == "scratch":
             return 1.0
-        if self.independent < 3:
+        if not self.errors:
             return 0.0
         errors = np.concatenate(self.errors, axis=1)
-        gains = errors[0] - errors
-        assured = gains.mean(axis=1) - gains.std(axis=1) / math.sqrt(self.independent - 1)
-        # Series share the luck of their times, and a history of few horizons passes it off as law.
-        risk = _LUCK / max(self.horizons_seen, 5) * errors[0].mean() * np.square(_SHARES)
-        return _SHARES[int((assured - risk).argmax())]
+        return earned_share(errors, independent=self.independent, horizons=self.horizons_seen)
 
     def members(self, share: float | None = None) -> tuple[Weights, ...]:
         share = self.share if share is None else share
@@ -96,7 +108,9 @@ class Adaptation:
         return tuple(blend(origin, tuned, share) if share else origin for origin, tuned in kept)
 
     def _batches(self, block: Block) -> list[Batch]:
-        rows = np.linspace(0, len(block.windows) - 1, min(len(block.windows), _JUDGED_WINDOWS))
+        affordable = _JUDGED_STEPS // (self.plan.lookback + self.plan.horizon)
+        count = min(len(block.windows), _JUDGED_WINDOWS, affordable)
+        rows = np.linspace(0, len(block.windows) - 1, count)
         windows = block.windows[rows.astype(np.int64)]
         return self.tuner.batches(cutter_for(self.plan, block.panel), windows)
 
@@ -136,7 +150,7 @@ class Adaptation:
         )
         batch_size = int(np.clip(windows // (500 if scratch else 300), 32, 96))
         steps = int(np.clip(windows // batch_size, 200 if scratch else 40, 1500))
-        rate = 4e-3 if scratch else 6e-4 * min(1.0, max(0.2, math.sqrt(points / 20_000)))
+        rate = 4e-3 if scratch else 2e-3 * min(1.0, max(0.1, math.sqrt(points / 20_000)))
         limit = math.inf if settings.max_time is None else settings.max_time
         schedule = Schedule(
             steps=steps if settings.steps is None else settings.steps,

@@ -71,7 +71,7 @@ def fit(
     progress("Done", 1.0)
     if adaptation.share == 0:
         kept = "shipped network" if start.origin == "shipped" else "--init model's network"
-        notify("not-tuned", f"Tuning showed no sure gain on held-out data, so the {kept} is kept.")
+        notify("not-tuned", f"Tuning showed no gain on held-out data, so the {kept} is kept.")
     record = _record(adaptation, seconds=time.monotonic() - began, device=device.type)
     return replace(model, members=adaptation.members(), record=record, drivers=drivers)
 
