@@ -41,10 +41,17 @@ def pad(array: Array, before: int, after: int) -> Array:
     return padded
 
 
+def dot(left: Array, right: Array) -> Array:
+    """Along the last axis, with no array of the products in between."""
+    if isinstance(left, np.ndarray):
+        return np.einsum("...i,...i->...", left, right)
+    return (left * right).sum(-1)
+
+
 def weighted_mean(values: Array, weights: Array) -> Array:
     """Along the last axis, which is kept. Zero where there is no weight."""
     total = weights.sum(axis=-1, keepdims=True)
-    return (values * weights).sum(axis=-1, keepdims=True) / (total + 1e-20)
+    return dot(values, weights)[..., None] / (total + 1e-20)
 
 
 def moving_sum(values: Array, width: int) -> Array:

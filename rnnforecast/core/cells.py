@@ -19,47 +19,67 @@ def run_cell(
     The cell starts from zero, or from where an earlier call left off in `carried`.
     """
     carried = {} if carried is None else carried
-    from_input, from_state = weights[f"{name}.weight_ih_l0"].T, weights[f"{name}.weight_hh_l0"].T
-    input_bias, state_bias = weights[f"{name}.bias_ih_l0"], weights[f"{name}.bias_hh_l0"]
-    hidden = len(from_state)
-    states = np.empty((*inputs.shape[:2], hidden), inputs.dtype)
+    kernel, (steps, windows, width) = _kernel(architecture, weights, name), inputs.shape
+    states = np.empty((steps, windows, kernel.shape[-1]), inputs.dtype)
     state, memory = carried.get(name) or (np.zeros_like(states[0]), np.zeros_like(states[0]))
+    joined = np.ones((windows, kernel.shape[1]), inputs.dtype)
     for step, current in enumerate(inputs):
-        driven, recalled = current @ from_input, state @ from_state
-        if architecture.cell == "gru":
-            state = _gru_step(driven + input_bias, recalled + state_bias, state)
+        joined[:, :width], joined[:, width:-1] = current, state
+        gates = joined @ kernel
+        if architecture.cell == "lstm":
+            state = _lstm_step(gates, memory)
+        elif architecture.cell == "gru":
+            state = _gru_step(gates, state)
         else:
-            driven += recalled
-            driven += input_bias + state_bias
-            if architecture.cell == "lstm":
-                state = _lstm_step(driven, memory)
-            else:
-                relu = architecture.activation == "relu"
-                state = np.maximum(driven, 0) if relu else np.tanh(driven)
+            relu = architecture.activation == "relu"
+            state = np.maximum(gates[0], 0) if relu else np.tanh(gates[0])
         states[step] = state
     carried[name] = state, memory
     return states
 
 
-def _sigmoid(values: np.ndarray) -> np.ndarray:
-    """By way of tanh, which is fast and cannot overflow."""
-    result = values * 0.5
-    np.tanh(result, out=result)
-    result *= 0.5
-    result += 0.5
-    return result
+def _kernel(architecture: Architecture, weights: Weights, name: str) -> np.ndarray:
+    """[gate, input + hidden + 1, hidden]: one product with [input, state, 1] gives every gate.
+
+    The logistic gates come first, halved for `_sigmoid_of_twice`.
+    """
+    from_input, from_state, input_bias, state_bias = (
+        np.atleast_2d(weights[f"{name}.{part}_l0"].T)
+        for part in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
+    )
+    hidden = len(from_state)
+    joined = np.concatenate([from_input, from_state, input_bias + state_bias])
+    gates = np.split(joined, joined.shape[1] // hidden, axis=1)
+    if architecture.cell == "lstm":
+        write, keep, candidate, show = gates
+        gates = [write / 2, keep / 2, show / 2, candidate]
+    elif architecture.cell == "gru":
+        reset, keep, candidate = gates
+        # The reset gate acts on the state's part of the candidate alone.
+        recalled = np.concatenate([0 * from_input, from_state, state_bias])[:, -hidden:]
+        gates = [reset / 2, keep / 2, candidate - recalled, recalled]
+    return np.ascontiguousarray(gates)
+
+
+def _sigmoid_of_twice(values: np.ndarray) -> np.ndarray:
+    """In place and by way of tanh, which is fast and cannot overflow."""
+    np.tanh(values, out=values)
+    values *= 0.5
+    values += 0.5
+    return values
 
 
 def _lstm_step(gates: np.ndarray, memory: np.ndarray) -> np.ndarray:
     """Updates `memory` in place."""
-    write, keep, candidate, show = np.split(gates, 4, axis=1)
-    memory *= _sigmoid(keep)
-    memory += _sigmoid(write) * np.tanh(candidate)
-    return _sigmoid(show) * np.tanh(memory)
+    write, keep, show = _sigmoid_of_twice(gates[:3])
+    write *= np.tanh(gates[3], out=gates[3])
+    memory *= keep
+    memory += write
+    show *= np.tanh(memory, out=gates[3])
+    return show
 
 
-def _gru_step(driven: np.ndarray, recalled: np.ndarray, state: np.ndarray) -> np.ndarray:
-    gated = 2 * state.shape[1]
-    reset, keep = np.split(_sigmoid(driven[:, :gated] + recalled[:, :gated]), 2, axis=1)
-    candidate = np.tanh(driven[:, gated:] + reset * recalled[:, gated:])
+def _gru_step(gates: np.ndarray, state: np.ndarray) -> np.ndarray:
+    reset, keep = _sigmoid_of_twice(gates[:2])
+    candidate = np.tanh(gates[2] + reset * gates[3])
     return candidate + keep * (state - candidate)

@@ -1,6 +1,7 @@
 """From raw windows to what the network reads, and to the pieces it builds a forecast from."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -154,7 +155,7 @@ def make_features(
     ]
     summary_row = xp.concatenate(summary, axis=1)
     return Features(
-        patches=patch(squash(_stack(channels, CHANNELS, values, lookback + horizon))),
+        patches=patch(_stack(map(squash, channels), CHANNELS, values, lookback + horizon)),
         summary=pad(squash(summary_row), 0, SUMMARY - summary_row.shape[1]),
         reference=reference,
         bases=_stack(bases, BASES, values, horizon).swapaxes(1, 2),
@@ -288,7 +289,7 @@ def _naive_error(history: Array, mask: Array, lag: int, scaling: Scaling) -> Arr
     return single(_typical_size(*lagged_change(values, mask, lag)))
 
 
-def _stack(rows: list[Array], count: int, like: Array, steps: int) -> Array:
+def _stack(rows: Iterable[Array], count: int, like: Array, steps: int) -> Array:
     """[window, count, steps], broadcasting each row and leaving the missing ones at zero."""
     stacked = namespace(like).zeros((len(like), count, steps), dtype=like.dtype, device=like.device)
     for index, row in enumerate(rows):

@@ -74,7 +74,7 @@ def _outlook(
     features = cutter.features(windows, periods, lookback)
     forecasts = [forward(architecture, weights, features) for weights in members]
     quantiles, mean = (
-        features.scaling.undo(np.mean(parts, axis=0)[:, : cutter.horizon])
+        features.scaling.undo(sum(part[:, : cutter.horizon] for part in parts) / len(parts))
         for parts in zip(*forecasts, strict=True)
     )
     is_constant = features.scaling.is_flat[:, 0]

@@ -3,7 +3,8 @@
 import numpy as np
 
 from rnnforecast.core import hybrids
-from rnnforecast.core.architecture import PATCH, STEP_WIDTH, Architecture, Weights
+from rnnforecast.core.architecture import CURVES, PATCH, STEP_WIDTH, Architecture, Weights
+from rnnforecast.core.arrays import constant, dot
 from rnnforecast.core.cells import Carried, run_cell
 from rnnforecast.core.features import Features, patch, unpatch
 from rnnforecast.core.readout import Distribution, read_out
@@ -26,7 +27,7 @@ def silu(values: np.ndarray) -> np.ndarray:
 
 
 def normalise(states: np.ndarray) -> np.ndarray:
-    power = np.einsum("...i,...i->...", states, states) / states.shape[-1]
+    power = dot(states, states) / states.shape[-1]
     return states * (1 / np.sqrt(power + 1e-5))[..., None]
 
 
@@ -101,7 +102,9 @@ def _run(
             decoded = attention(decoded)
         span = slice(past + first, past + first + len(decoded))
         patches = silu(linear(weights, "read_state", normalise(decoded)) + origin).swapaxes(0, 1)
-        steps = linear(weights, "spread_steps", patches).reshape(len(patches), -1, STEP_WIDTH)
+        curves = linear(weights, "read_curves", patches + silu(linear(weights, "refine", patches)))
+        steps = constant(CURVES, curves) @ curves.reshape(-1, CURVES.shape[1], STEP_WIDTH)
+        steps = steps.reshape(len(patches), -1, STEP_WIDTH)
         steps += linear(weights, "read_step", unpatch(features.patches[:, span]))
         if architecture.drivers:
             steps += linear(weights, "read_drivers", unpatch(features.drivers[:, span]))
@@ -119,14 +122,14 @@ def _run(
 
 
 def _embed(architecture: Architecture, weights: Weights, features: Features) -> np.ndarray:
-    states = linear(weights, "embed", features.patches.swapaxes(0, 1))
-    states += linear(weights, "embed_summary", features.summary)
+    states = linear(weights, "embed", features.patches)
+    states += linear(weights, "embed_summary", features.summary)[:, None]
     if architecture.drivers:
-        states += linear(weights, "embed_drivers", features.drivers.swapaxes(0, 1))
+        states += linear(weights, "embed_drivers", features.drivers)
     if architecture.convolution:
         filtered = patch(_convolve(weights, unpatch(features.patches)).mT)
-        states += linear(weights, "convolution.embed", filtered.swapaxes(0, 1))
-    return states
+        states += linear(weights, "convolution.embed", filtered)
+    return states.swapaxes(0, 1)
 
 
 def _convolve(weights: Weights, steps: np.ndarray) -> np.ndarray:

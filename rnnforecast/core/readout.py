@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rnnforecast.core.architecture import BASES, LEVELS, MEDIAN
-from rnnforecast.core.arrays import Array, constant, namespace
+from rnnforecast.core.arrays import Array, constant, dot, namespace
 from rnnforecast.core.features import Features
 
 NORMAL_SCORES = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
@@ -38,7 +38,7 @@ def read_out(outputs: Array, features: Features, first: int = 0) -> Distribution
     gates, rest = outputs[..., :BASES], outputs[..., BASES:]
     ahead = constant(np.arange(first + 1.0, stop + 1) ** 0.25, outputs)
     spread = features.noise * ahead * xp.exp(6 * xp.tanh(rest[..., 0] / 6))
-    median = reference + (gates * bases).sum(axis=-1) / 2 + spread * rest[..., 1]
+    median = reference + dot(gates, bases) / 2 + spread * rest[..., 1]
     gaps = xp.exp(5 * xp.tanh(rest[..., 3:] / 5))
     quantiles = median[..., None] + spread[..., None] * (gaps @ constant(_GAP_SUMS, outputs))
     skew = (quantiles[..., -1] - quantiles[..., 0]) * rest[..., 2] / 32
