@@ -9,7 +9,6 @@ from torch.nn.functional import pad, rms_norm, scaled_dot_product_attention, sil
 from rnnforecast.core import hybrids
 from rnnforecast.core.architecture import (
     CHANNELS,
-    CURVES,
     OUTPUTS,
     PATCH,
     STEP_WIDTH,
@@ -17,7 +16,6 @@ from rnnforecast.core.architecture import (
     Architecture,
     Weights,
 )
-from rnnforecast.core.arrays import constant
 from rnnforecast.core.features import Features, patch, unpatch, whole_patches
 from rnnforecast.core.readout import Distribution, read_out
 
@@ -135,8 +133,7 @@ class Network(nn.Module):
         self.read_state = nn.Linear(hidden, 2 * hidden)
         self.read_origin = nn.Linear(hidden, 2 * hidden, bias=False)
         self.read_summary = nn.Linear(SUMMARY, 2 * hidden, bias=False)
-        self.refine = nn.Linear(2 * hidden, 2 * hidden)
-        self.read_curves = nn.Linear(2 * hidden, CURVES.shape[1] * STEP_WIDTH)
+        self.spread_steps = nn.Linear(2 * hidden, PATCH * STEP_WIDTH)
         self.read_step = nn.Linear(CHANNELS, STEP_WIDTH, bias=False)
         self.output = nn.Linear(STEP_WIDTH, OUTPUTS)
         # Training then starts from the reference forecast.
@@ -219,8 +216,7 @@ class Network(nn.Module):
         start = hybrids.history_patches(features) + first
         span = slice(start, start + states.shape[1])
         patches = silu(self.read_state(normalise(states)) + origin[:, None])
-        curves = self.read_curves(patches + silu(self.refine(patches)))
-        steps = (constant(CURVES, curves) @ curves.unflatten(-1, (-1, STEP_WIDTH))).flatten(1, 2)
+        steps = self.spread_steps(patches).reshape(len(states), -1, STEP_WIDTH)
         steps = steps + self.read_step(unpatch(features.patches[:, span]))
         if self.architecture.drivers:
             steps = steps + self.read_drivers(unpatch(features.drivers[:, span]))

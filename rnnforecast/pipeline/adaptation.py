@@ -150,7 +150,7 @@ class Adaptation:
         )
         batch_size = int(np.clip(windows // (500 if scratch else 300), 32, 96))
         steps = int(np.clip(windows // batch_size, 200 if scratch else 40, 1500))
-        rate = 4e-3 if scratch else 2e-3 * min(1.0, max(0.1, math.sqrt(points / 20_000)))
+        rate = 4e-3 if scratch else 6e-4 * min(1.0, max(0.2, math.sqrt(points / 20_000)))
         limit = math.inf if settings.max_time is None else settings.max_time
         schedule = Schedule(
             steps=steps if settings.steps is None else settings.steps,

@@ -1,4 +1,4 @@
-"""From a latent path to what a file records: growth, counts, running totals, floors and gaps."""
+"""From a latent path to what a file records: growth, counts, floors, rounding and gaps."""
 
 import torch
 from torch import Tensor
@@ -35,7 +35,6 @@ def measure(draw: Draws, path: Tensor, used: Tensor, *, step_size: Tensor, count
     values = torch.where(draw.chance(0.15), (values / tick).round() * tick, values)
     values = torch.where(draw.chance(0.3), values.round(), values)
     values = torch.where(draw.chance(counts), _counts(draw, line, swings, time / count), values)
-    values = torch.where(draw.chance(0.015), (values.clamp(min=0) * used).cumsum(1), values)
 
     held = torch.where(draw.events(draw.log_uniform(0.01, 0.3)) > 0, draw.time, 0).cummax(1).values
     values = torch.where(draw.chance(0.01), values.gather(1, held.long()), values)
