@@ -214,7 +214,7 @@ class Calendar:
 
     def _monthly(self, months: Ints, days: Ints) -> Ints:
         first, after = ((months + i).view("M8[M]").astype("M8[D]") for i in (0, 1))
-        dates = np.minimum(first + (days - 1), after - 1)
+        dates = np.minimum(first + (days - 1), after - np.timedelta64(1, "D"))
         if self.weekmask != EVERY_DAY:
             roll: Literal["backward", "forward"] = (
                 "backward" if MONTH_END in self.days else "forward"

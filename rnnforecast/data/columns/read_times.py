@@ -135,9 +135,10 @@ def _assembled(parts: dict[str, Floats]) -> Times:
 def _week_starts(new_years: NDArray[np.datetime64], weeks: Ints) -> NDArray[np.datetime64]:
     """ISO weeks, unless a 53rd fits only those that start on Sunday, as in US health data."""
     years, long = new_years.astype("M8[Y]"), weeks == 53
+    midweek = np.timedelta64(3, "D")
     candidates = [
-        np.busday_offset(years + np.timedelta64(3, "D"), 0, "backward", day) + 7 * (weeks - 1)
+        np.busday_offset(years + midweek, 0, "backward", day) + 7 * (weeks - 1)
         for day in ("Mon", "Sun")
     ]
-    fitting = (c for c in candidates if np.all((c[long] + 3).astype("M8[Y]") == years[long]))
+    fitting = (c for c in candidates if np.all((c[long] + midweek).astype("M8[Y]") == years[long]))
     return next(fitting, candidates[0])

@@ -18,6 +18,7 @@ HOLIDAYS, CALENDAR = "--holidays", "--calendar"
 
 Days = NDArray[np.datetime64]
 Column = tuple[str, np.ndarray]  # numbers, or text with None where no category applies
+_ONE_DAY = np.timedelta64(1, "D")
 
 
 def source_of(name: str) -> str:
@@ -59,9 +60,9 @@ def _days(grid: Calendar, positions: Ints) -> tuple[Days, Days]:
         return (grid.wall(positions + shift) // DAY).astype("M8[D]")
 
     if grid.step_length <= DAY:
-        return day(0), day(0) + 1
+        return day(0), day(0) + _ONE_DAY
     if grid.labels == "end" or MONTH_END in grid.days:
-        return day(-1) + 1, day(0) + 1
+        return day(-1) + _ONE_DAY, day(0) + _ONE_DAY
     return day(0), day(1)
 
 
@@ -123,7 +124,7 @@ def _calendar_columns(grid: Calendar, positions: Ints) -> Iterator[Column]:
         month = first.astype("M8[M]")
         yield (
             f"{CALENDAR} start of the month",
-            (days.day == 1) | (month < (stop - 1).astype("M8[M]")),
+            (days.day == 1) | (month < (stop - _ONE_DAY).astype("M8[M]")),
         )
         yield f"{CALENDAR} end of the month", month < stop.astype("M8[M]")
         yield f"{CALENDAR} progress of the month", np.asarray(days.day / days.days_in_month)
