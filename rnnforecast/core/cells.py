@@ -4,7 +4,7 @@ import numpy as np
 
 from rnnforecast.core.architecture import Architecture, Weights
 
-Carried = dict[str, tuple[np.ndarray, np.ndarray]]  # each cell's last state and its memory
+Carried = dict[str, tuple[np.ndarray, ...]]  # each cell's kernel, last state and memory
 
 
 def run_cell(
@@ -19,9 +19,12 @@ def run_cell(
     The cell starts from zero, or from where an earlier call left off in `carried`.
     """
     carried = {} if carried is None else carried
-    kernel, (steps, windows, width) = _kernel(architecture, weights, name), inputs.shape
-    states = np.empty((steps, windows, kernel.shape[-1]), inputs.dtype)
-    state, memory = carried.get(name) or (np.zeros_like(states[0]), np.zeros_like(states[0]))
+    steps, windows, width = inputs.shape
+    if name not in carried:
+        kernel = _kernel(architecture, weights, name)
+        carried[name] = kernel, *np.zeros((2, windows, kernel.shape[-1]), inputs.dtype)
+    kernel, state, memory = carried[name]
+    states = np.empty((steps, *state.shape), inputs.dtype)
     joined = np.ones((windows, kernel.shape[1]), inputs.dtype)
     for step, current in enumerate(inputs):
         joined[:, :width], joined[:, width:-1] = current, state
@@ -34,7 +37,7 @@ def run_cell(
             relu = architecture.activation == "relu"
             state = np.maximum(gates[0], 0) if relu else np.tanh(gates[0])
         states[step] = state
-    carried[name] = state, memory
+    carried[name] = kernel, state, memory
     return states
 
 

@@ -7,6 +7,7 @@ from rich.table import Table
 
 from rnnforecast.evaluation.memory import step_name
 from rnnforecast.output.bands import bands_of
+from rnnforecast.output.selection import open_first
 from rnnforecast.output.tables import Prediction
 from rnnforecast.output.terminal import new_table, plain, stdout_console
 from rnnforecast.output.terminal_chart import forecast_chart
@@ -29,7 +30,7 @@ def show_forecast(result: Prediction) -> None:
     count, horizon = result.steps.shape
     shown = min(count, _SERIES_SHOWN)
     rows = _ROWS_SHOWN if count == 1 else _ROWS_SHOWN // shown - 1
-    for index in range(shown):
+    for index in open_first(result.panel, np.arange(count))[:shown].tolist():
         console.print()
         console.print(plain(result.panel.name(index), "bold"))
         if note := result.forecast.notes[index]:

@@ -22,11 +22,18 @@ def series_to_draw(
         return series.tolist()
     recent = panel.take(series, panel.lengths[series], np.arange(-_RECENT, 0))
     order = series[np.argsort(-np.nansum(np.abs(recent), axis=1), kind="stable")]
+    order = open_first(panel, order)
     by_target = [
         order[panel.targets[order] == target] for target in dict.fromkeys(panel.targets.tolist())
     ]
     turns = [int(rows[turn]) for turn in range(_DRAWN) for rows in by_target if turn < len(rows)]
     return turns[:_DRAWN]
+
+
+def open_first(panel: Panel, series: Ints) -> Ints:
+    """In the same order, except that those which ended before most of the others go last."""
+    is_closed = panel.ends[series] < np.quantile(panel.ends, 0.75, method="lower")
+    return series[np.argsort(is_closed, kind="stable")]
 
 
 def _named(panel: Panel, names: Sequence[str]) -> list[int]:

@@ -28,6 +28,11 @@ def option(default: Any, help: str, **details: Any) -> Any:
     return dataclasses.field(default=default, metadata={"option": Option(help, **details)})
 
 
+def threads_option() -> Any:
+    """Shared by every group whose command runs the network."""
+    return option(None, "CPU threads to use.", minimum=1)
+
+
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from rnnforecast.errors import InputError
-from rnnforecast.settings.base import Settings, option
+from rnnforecast.settings.base import Settings, option, threads_option
 
 Cell = Literal["lstm", "gru", "rnn"]
 Device = Literal["auto", "cpu", "cuda", "mps"]
@@ -38,7 +38,7 @@ class ForecastSettings(Settings):
         metavar="SPAN",
     )
     cell: Cell = option("lstm", "The recurrent cell.")
-    threads: int | None = option(None, "CPU threads to use.", minimum=1)
+    threads: int | None = threads_option()
 
     holidays: str | None = option(
         None,

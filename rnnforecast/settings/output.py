@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from rnnforecast.errors import InputError
-from rnnforecast.settings.base import Settings, option
+from rnnforecast.settings.base import Settings, option, threads_option
 from rnnforecast.settings.model import MAX_HORIZON
 from rnnforecast.settings.totals import TotalSettings
 
@@ -25,7 +25,7 @@ class PredictSettings(Settings):
         None, "How far to forecast, if not as trained: steps, or a duration such as 4w.",
         minimum=1, maximum=MAX_HORIZON, metavar="SPAN", section="Model",
     )  # fmt: skip
-    threads: int | None = option(None, "CPU threads to use.", minimum=1)
+    threads: int | None = threads_option()
 
 
 @dataclass(frozen=True, kw_only=True)

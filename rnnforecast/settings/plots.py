@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from rnnforecast.errors import InputError
-from rnnforecast.settings.base import Settings, option
+from rnnforecast.settings.base import Settings, option, threads_option
 
 MOST_DRAWN = 24
 
@@ -43,7 +43,7 @@ class PlotSettings(_SeriesChoice, _PlotFile):
 
 @dataclass(frozen=True, kw_only=True)
 class DiagnoseSettings(_PlotFile):
-    threads: int | None = option(None, "CPU threads to use.", minimum=1)
+    threads: int | None = threads_option()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,4 +52,4 @@ class ReportSettings(_SeriesChoice):
     folds: int | None = option(
         None, "Backtest from this many cutoffs; 0 for no backtest.", minimum=0, maximum=1000
     )
-    threads: int | None = option(None, "CPU threads to use.", minimum=1)
+    threads: int | None = threads_option()

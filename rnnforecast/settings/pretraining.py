@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from rnnforecast.settings.base import Settings, option
+from rnnforecast.settings.base import Settings, option, threads_option
 from rnnforecast.settings.model import Cell, Device
 
 
@@ -17,4 +17,4 @@ class PretrainSettings(Settings):
     learning_rate: float = option(3e-3, "The peak learning rate.", minimum=0)
     seed: int = option(0, "Fixes the series and the first weights.", minimum=0, maximum=2**32 - 1)
     device: Device = option("auto", "Where to train.")
-    threads: int | None = option(None, "CPU threads to use.", minimum=1)
+    threads: int | None = threads_option()

@@ -45,6 +45,8 @@ def test_a_long_history_is_thinned_without_losing_a_spike_or_a_gap(make_panel):
 def test_of_many_series_the_largest_are_drawn_unless_some_are_named(make_panel):
     panel = make_panel(*([level] * 3 for level in (1, 8, -9, 2, 7, 6, 5, 4)))
     assert series_to_draw(panel) == [2, 1, 4, 5, 6, 7]
+    one_closed = panel.head(np.array([3, 3, 2, 3, 3, 3, 3, 3]))
+    assert series_to_draw(one_closed) == [1, 4, 5, 6, 7, 3]
     assert series_to_draw(panel, ["s3", "s0"]) == [3, 0]
     with pytest.raises(InputError, match='no series "s33"'):
         series_to_draw(panel, ["s33"])

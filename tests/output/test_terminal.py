@@ -75,3 +75,11 @@ def test_users_text_is_not_markup_and_what_is_left_out_is_said(predicted, stores
     out = capsys.readouterr().out
     assert "[bold]a[/bold]" in out and "c:smile:" in out and "\x1b[2J" not in out
     assert "3 of 4 series" in out and "all 12 rows" in out
+
+
+def test_series_that_have_closed_do_not_head_the_view(predicted, stores, capsys):
+    frame = stores(["closed", "east", "north", "west"], days=30)
+    early = frame.date < frame.date.unique()[10]
+    show_forecast(predicted(frame[(frame.store != "closed") | early]))
+    out = capsys.readouterr().out
+    assert "west" in out and "closed" not in out

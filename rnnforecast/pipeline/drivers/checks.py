@@ -1,5 +1,7 @@
 """Whether the drivers' values ahead are all there, and are ones that the model has seen."""
 
+from collections.abc import Container
+
 import numpy as np
 
 from rnnforecast.errors import InputError
@@ -26,12 +28,9 @@ def check_drivers(drivers: Drivers | None, panel: Panel, steps: Ints, fix: str =
     """For a forecast of `steps` [series, time] past each end."""
     if drivers is None:
         return
-    future = [driver for driver in panel.drivers if driver.role == "future"]
-    required = (driver for driver in future if driver.name not in drivers.optional)
-    if gaps := [gap for driver in required if (gap := _gap(panel, driver, steps))]:
-        raise InputError(f"The forecast needs more values of --future. {' '.join(gaps)} {fix}")
+    require_future(panel, steps, optional=drivers.optional, fix=fix)
     learned = {term.driver: term for term in drivers.candidates}
-    for driver in future:
+    for driver in _future(panel):
         values = values_ahead(panel, driver, steps)
         values = np.unique(values[~np.isnan(values)])
         if not len(values):
@@ -40,6 +39,18 @@ def check_drivers(drivers: Drivers | None, panel: Panel, steps: Ints, fix: str =
             _check_known(driver, values, learned[driver.name], is_used=driver.name in drivers.used)
         else:
             warn("driver-range", f"{quoted(driver.name)} had no values in training, so is ignored.")
+
+
+def require_future(
+    panel: Panel, steps: Ints, *, optional: Container[str] = (), fix: str = _SUPPLY
+) -> None:
+    required = (driver for driver in _future(panel) if driver.name not in optional)
+    if gaps := [gap for driver in required if (gap := _gap(panel, driver, steps))]:
+        raise InputError(f"The forecast needs more values of --future. {' '.join(gaps)} {fix}")
+
+
+def _future(panel: Panel) -> list[Driver]:
+    return [driver for driver in panel.drivers if driver.role == "future"]
 
 
 def _gap(panel: Panel, driver: Driver, steps: Ints) -> str | None:

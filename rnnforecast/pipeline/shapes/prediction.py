@@ -9,9 +9,9 @@ from rnnforecast.core.sequences.numpy_network import pooled, scores_in_blocks
 from rnnforecast.core.sequences.signals import recode
 from rnnforecast.core.sequences.task import Task
 from rnnforecast.core.windows import Windows
-from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn
-from rnnforecast.panel import Floats, Ints, Panel, gather
+from rnnforecast.panel import Floats, Ints, Panel
+from rnnforecast.pipeline.drivers.checks import require_future
 from rnnforecast.pipeline.model import Model
 from rnnforecast.pipeline.prediction import remark_on_stretch
 from rnnforecast.pipeline.shapes.planning import examples_for
@@ -38,7 +38,8 @@ def rank(model: Model, panel: Panel, *, horizon: int = 0, top: int = 1) -> Ranki
     _remark_on_unseen(task, panel)
     examples = examples_for(task, model.plan, panel, horizon)
     if task.shape == "categorical":
-        _check_future(model, panel, horizon)
+        remark_on_stretch(model, horizon)
+        require_future(panel, np.tile(np.arange(1, horizon + 1), (len(panel), 1)))
         windows = Windows.at_ends(panel)
     else:
         has_data = _has_data(panel)
@@ -88,20 +89,4 @@ def _remark_on_unseen(task: Task, panel: Panel) -> None:
                 "unseen-category",
                 f'"{name}" has "{names[int(new[0])]}"{others}, which the model has not learned '
                 "and reads as unknown.",
-            )
-
-
-def _check_future(model: Model, panel: Panel, horizon: int) -> None:
-    remark_on_stretch(model, horizon)
-    everyone, steps = np.arange(len(panel)), np.arange(horizon)
-    for driver in panel.drivers:
-        if driver.role != "future":
-            continue
-        values = gather(driver.values, panel.driver_offsets, everyone, panel.lengths, steps)
-        if len(missing := np.argwhere(np.isnan(values))):
-            series, step = missing[0]
-            time = panel.calendar.text(panel.ends[series] + 1 + step)
-            raise InputError(
-                f'"{driver.name}" has no value for {panel.name(series)} at {time}. Give the '
-                "horizon's values in rows with an empty target, or with --future-data."
             )
