@@ -9,6 +9,8 @@ from torch.nn.functional import pad, rms_norm, scaled_dot_product_attention, sil
 from rnnforecast.core import hybrids
 from rnnforecast.core.architecture import (
     CHANNELS,
+    CURVES,
+    DETAILS,
     OUTPUTS,
     PATCH,
     STEP_WIDTH,
@@ -16,6 +18,7 @@ from rnnforecast.core.architecture import (
     Architecture,
     Weights,
 )
+from rnnforecast.core.arrays import constant
 from rnnforecast.core.features import Features, patch, unpatch, whole_patches
 from rnnforecast.core.readout import Distribution, read_out
 
@@ -133,7 +136,9 @@ class Network(nn.Module):
         self.read_state = nn.Linear(hidden, 2 * hidden)
         self.read_origin = nn.Linear(hidden, 2 * hidden, bias=False)
         self.read_summary = nn.Linear(SUMMARY, 2 * hidden, bias=False)
-        self.spread_steps = nn.Linear(2 * hidden, PATCH * STEP_WIDTH)
+        self.refine = nn.Linear(2 * hidden, 2 * hidden)
+        self.read_curves = nn.Linear(2 * hidden, CURVES.shape[1] * STEP_WIDTH)
+        self.read_details = nn.Linear(2 * hidden, PATCH * DETAILS, bias=False)
         self.read_step = nn.Linear(CHANNELS, STEP_WIDTH, bias=False)
         self.output = nn.Linear(STEP_WIDTH, OUTPUTS)
         # Training then starts from the reference forecast.
@@ -216,8 +221,11 @@ class Network(nn.Module):
         start = hybrids.history_patches(features) + first
         span = slice(start, start + states.shape[1])
         patches = silu(self.read_state(normalise(states)) + origin[:, None])
-        steps = self.spread_steps(patches).reshape(len(states), -1, STEP_WIDTH)
+        patches = patches + silu(self.refine(patches))
+        curves = self.read_curves(patches)
+        steps = (constant(CURVES, curves) @ curves.unflatten(-1, (-1, STEP_WIDTH))).flatten(1, 2)
         steps = steps + self.read_step(unpatch(features.patches[:, span]))
+        steps[..., :DETAILS] += self.read_details(patches).reshape(len(steps), -1, DETAILS)
         if self.architecture.drivers:
             steps = steps + self.read_drivers(unpatch(features.drivers[:, span]))
         steps = silu(steps)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from rnnforecast.core import hybrids
-from rnnforecast.core.architecture import PATCH, STEP_WIDTH, Architecture, Weights
-from rnnforecast.core.arrays import dot
+from rnnforecast.core.architecture import CURVES, DETAILS, PATCH, STEP_WIDTH, Architecture, Weights
+from rnnforecast.core.arrays import constant, dot
 from rnnforecast.core.cells import Carried, run_cell
 from rnnforecast.core.features import Features, patch, unpatch
 from rnnforecast.core.readout import Distribution, read_out
@@ -102,8 +102,13 @@ def _run(
             decoded = attention(decoded)
         span = slice(past + first, past + first + len(decoded))
         patches = silu(linear(weights, "read_state", normalise(decoded)) + origin).swapaxes(0, 1)
-        steps = linear(weights, "spread_steps", patches).reshape(len(patches), -1, STEP_WIDTH)
+        patches = patches + silu(linear(weights, "refine", patches))
+        curves = linear(weights, "read_curves", patches)
+        steps = constant(CURVES, curves) @ curves.reshape(-1, CURVES.shape[1], STEP_WIDTH)
+        steps = steps.reshape(len(patches), -1, STEP_WIDTH)
         steps += linear(weights, "read_step", unpatch(features.patches[:, span]))
+        details = linear(weights, "read_details", patches)
+        steps[..., :DETAILS] += details.reshape(len(steps), -1, DETAILS)
         if architecture.drivers:
             steps += linear(weights, "read_drivers", unpatch(features.drivers[:, span]))
         return read_out(linear(weights, "output", silu(steps)), features, first * PATCH)

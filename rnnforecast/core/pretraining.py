@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import torch
@@ -37,20 +38,21 @@ class Pretraining:
     def steps_done(self) -> int:
         return self.optimiser.count
 
-    def borrow(self, weights: Weights) -> int:
-        """Start from those of `weights` that fit, and count them. Another cell's own do not."""
+    def borrow(self, weights: Weights) -> Weights:
+        """Start from those of `weights` that fit, and return them. Another cell's own do not."""
         own = self.weights()
         fitting = {k: v for k, v in weights.items() if k in own and v.shape == own[k].shape}
         load_weights(self.network, fitting)
-        return len(fitting)
+        return fitting
 
     def run(self) -> Iterator[float]:
         """Yields each round's mean loss. The `state` taken then resumes exactly."""
         recipe = self.recipe
         while (left := recipe.steps - self.steps_done) > 0:
             number = self.steps_done // ROUND
-            batches = lessons(recipe.seed, number, recipe.batch_size, self.device)[:left]
-            yield float(torch.stack([self.step(batch) for batch in batches]).nanmean())
+            batches = lessons(recipe.seed, number, recipe.batch_size, self.device)
+            losses = [self.step(batch) for batch in islice(batches, left)]
+            yield float(torch.stack(losses).nanmean())
 
     @tensor_cores()
     def step(self, batch: Batch) -> Tensor:

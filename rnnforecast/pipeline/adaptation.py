@@ -24,7 +24,8 @@ Advance = Callable[[float], None]
 
 _SHARES = (0.0, 0.25, 0.5, 0.75)  # the refit travels further than the weights that are judged
 _FIRST_PART = 0.55  # of the steps and the time; the final refit gets the rest
-_PATCH_BUDGET = 500_000  # patches that a whole run passes through the shipped network
+_MOST_WINDOWS = 30_000  # that a whole run passes through the shipped network
+_MOST_PATCHES = 700_000  # in all of them, which bounds the time when windows are long
 _JUDGED_WINDOWS = 512
 _JUDGED_STEPS = 500_000  # in all of them, which bounds memory when the lookback is long
 _LUCK = 0.4  # set on validation data, where gains on short histories seldom lasted
@@ -145,12 +146,11 @@ class Adaptation:
         scratch = self.start.origin == "scratch"
         patches = (min(plan.lookback, np.quantile(panel.lengths, 0.9)) + plan.horizon) / PATCH + 1
         points = int(np.minimum(panel.lengths, 100 * plan.horizon).sum())
-        windows = min(
-            _PATCH_BUDGET * (3 if scratch else 1) / patches, (40 if scratch else 4) * points
-        )
+        affordable = min(_MOST_WINDOWS, _MOST_PATCHES / patches)
+        windows = min(3 * affordable, 40 * points) if scratch else min(affordable, 4 * points)
         batch_size = int(np.clip(windows // (500 if scratch else 300), 32, 96))
         steps = int(np.clip(windows // batch_size, 200 if scratch else 40, 1500))
-        rate = 4e-3 if scratch else 6e-4 * min(1.0, max(0.2, math.sqrt(points / 20_000)))
+        rate = 4e-3 if scratch else 2e-3 * min(1.0, max(0.1, math.sqrt(points / 20_000)))
         limit = math.inf if settings.max_time is None else settings.max_time
         schedule = Schedule(
             steps=steps if settings.steps is None else settings.steps,

@@ -9,6 +9,7 @@ from rnnforecast.panel import Floats
 
 _POINTS_PER_STEP = 600  # with fewer, neighbouring steps are pooled
 _DOUBT = 25  # windows' worth of trust in the network's own intervals
+_LUCK = 0.05  # about how far a calm or a rough period moves the log factor of all series at once
 _CAUTION = 1.05  # real series surprise the network more than generated ones do
 
 UNCHECKED = np.full((1, len(LEVELS)), _CAUTION)  # the factors where nothing was held out
@@ -41,7 +42,9 @@ def fit_calibration(quantiles: Floats, actual: Floats) -> Floats:
         evidence = usable[:, steps].any(axis=1).sum() * math.sqrt(len(scores) / len(actual))
         evidence = evidence * np.minimum(1, 5 * (1 - coverages))
         centres.append(steps.mean())
-        logs.append((evidence * np.log(factors) + _DOUBT * np.log(_CAUTION)) / (evidence + _DOUBT))
+        change = np.log(factors / _CAUTION) * evidence / (evidence + _DOUBT)
+        # More series don't average out the luck of their times, so a small change counts by half.
+        logs.append(np.log(_CAUTION) + change - (change / 2).clip(-_LUCK, _LUCK))
     lower = np.exp([np.interp(np.arange(horizon), centres, log) for log in np.transpose(logs)]).T
     return np.hstack([lower, np.ones((horizon, 1)), lower[:, ::-1]])
 

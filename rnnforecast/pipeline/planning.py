@@ -17,9 +17,7 @@ def make_plan(panel: Panel, settings: ForecastSettings) -> Plan:
     horizon = _steps(panel, settings.horizon, "--horizon", MAX_HORIZON) or calendar.default_horizon
     seasons = _seasons(panel, settings.season) if settings.season else calendar.seasons[:2]
     lookback = _steps(panel, settings.lookback, "--lookback", MAX_LOOKBACK)
-    if not lookback:
-        cycles = min(round(14 * seasons[0]), 336) if seasons else 0
-        lookback = whole_patches(min(max(192, cycles, 4 * horizon), 512))
+    lookback = lookback or _usual_lookback(seasons, horizon, is_coarse=len(calendar.seasons) == 1)
 
     chosen = []
     if settings.horizon is None:
@@ -45,6 +43,15 @@ def cutter_for(plan: Plan, panel: Panel, horizon: int | None = None) -> Cutter:
         seasons=plan.seasons,
         find_cycles=plan.find_cycles,
     )
+
+
+def _usual_lookback(seasons: tuple[float, ...], horizon: int, *, is_coarse: bool) -> int:
+    """Weeks, months and quarters get a shorter one: what a series did years ago misleads."""
+    if is_coarse and seasons:
+        steps = max(32, min(round(7 * seasons[0]), 112), 3 * horizon)
+    else:
+        steps = max(192, min(round(14 * seasons[0]), 336) if seasons else 0, 4 * horizon)
+    return whole_patches(min(steps, 512))
 
 
 def _steps(panel: Panel, span: int | str | None, option: str, limit: int) -> int | None:

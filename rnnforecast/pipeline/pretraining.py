@@ -11,6 +11,7 @@ from rnnforecast.core.architecture import Architecture, Weights
 from rnnforecast.core.devices import choose_device, cpu_threads
 from rnnforecast.core.pretraining import Pretraining, Recipe
 from rnnforecast.core.shipped import pack_weights, read_weights
+from rnnforecast.core.tuning import blend
 from rnnforecast.errors import InputError
 from rnnforecast.notices import Progress, no_progress, notify
 from rnnforecast.pipeline import codec
@@ -41,10 +42,9 @@ def pretrain(settings: PretrainSettings, output: Path, progress: Progress = no_p
     checkpoint = output.with_name(f"{output.name}.checkpoint")
     with cpu_threads(settings.threads):
         run = Pretraining(recipe, choose_device(settings.device))
+        borrowed = _borrow(run, Path(settings.init)) if settings.init else {}
         if checkpoint.exists():
             _resume(run, checkpoint)
-        elif settings.init:
-            _borrow(run, Path(settings.init))
         saved = time.monotonic()
         for loss in run.run():
             progress("Pretraining", run.steps_done / recipe.steps)
@@ -52,17 +52,22 @@ def pretrain(settings: PretrainSettings, output: Path, progress: Progress = no_p
                 atomic.write_bytes(checkpoint, codec.to_bytes(_Checkpoint(recipe, run.state())))
                 notify("checkpoint", f"Step {run.steps_done:,} of {recipe.steps:,}: {loss=:.3f}.")
                 saved = time.monotonic()
-    atomic.write_bytes(output, pack_weights(run.weights(), asdict(recipe)))
+    weights = run.weights()
+    if borrowed.keys() == weights.keys():
+        # The ends of two runs differ mostly by noise, which their midpoint has less of.
+        weights = blend(borrowed, weights, 0.5)
+    atomic.write_bytes(output, pack_weights(weights, asdict(recipe)))
     checkpoint.unlink(missing_ok=True)
 
 
-def _borrow(run: Pretraining, path: Path) -> None:
+def _borrow(run: Pretraining, path: Path) -> Weights:
     try:
         borrowed = run.borrow(read_weights(path))
     except (OSError, SafetensorError) as error:
         raise InputError(f"--init: cannot read {path} ({error}).") from None
     if not borrowed:
         raise InputError(f"--init: {path} holds no weights written by `rnnforecast pretrain`.")
+    return borrowed
 
 
 def _resume(run: Pretraining, path: Path) -> None:

@@ -12,9 +12,9 @@ class PretrainSettings(Settings):
     init: str | None = option(
         None, "Start from the weights that pretrain made for any cell.", metavar="FILE"
     )
-    steps: int = option(16_384, "Training steps, each on newly generated series.", minimum=1)
+    steps: int = option(24_576, "Training steps.", minimum=1)
     batch_size: int = option(128, "Windows in a step.", minimum=1, maximum=8192)
-    learning_rate: float = option(3e-3, "The peak learning rate.", minimum=0)
+    learning_rate: float = option(2e-3, "The peak learning rate.", minimum=0)
     seed: int = option(0, "Fixes the series and the first weights.", minimum=0, maximum=2**32 - 1)
     device: Device = option("auto", "Where to train.")
     threads: int | None = threads_option()

@@ -25,6 +25,12 @@ def test_a_few_lucky_points_barely_narrow_the_intervals():
     assert factors.min() > 0.8
 
 
+def test_one_calm_period_narrows_the_intervals_only_part_of_the_way():
+    calm = 0.95 * np.random.default_rng(0).normal(size=(20_000, 1))
+    factors = fit_calibration(standard_normal(20_000, 1), calm)
+    assert factors[0, HIGH] == pytest.approx(1.0, abs=0.02)
+
+
 def test_nothing_observed_widens_the_intervals_a_little():
     factors = fit_calibration(standard_normal(5, 2), np.full((5, 2), np.nan))
     assert ((factors > 1) & (factors < 1.2)).all()

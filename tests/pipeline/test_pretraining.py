@@ -1,3 +1,4 @@
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,7 @@ def short_rounds(monkeypatch):
             stops.remove(number)
             raise KeyboardInterrupt
         if seed not in made:
-            made[seed] = lessons(seed, 0, *rest)
+            made[seed] = list(islice(lessons(seed, 0, *rest), 6))
         return made[seed][2 * number : 2 * number + 2]
 
     monkeypatch.setattr(core, "lessons", first_two)
@@ -51,6 +52,14 @@ def test_another_cell_lends_everything_but_its_recurrence(cli, short_rounds):
     assert all(np.array_equal(warm[name], lstm[name]) for name in warm if ".cell." not in name)
     Path("notes").write_text("not weights")
     assert "cannot read notes" in cli(*TINY, "--init", "notes", expect=2).err
+
+
+def test_going_on_with_the_same_cell_ends_halfway(cli, short_rounds, monkeypatch):
+    start = shipped_weights("rnn")
+    monkeypatch.setattr(core, "weights_of", lambda network: {k: 0 * v for k, v in start.items()})
+    cli(*TINY, "--init", FOLDER / "rnn.safetensors", "--output", "again")
+    for name, value in load_file("again").items():
+        np.testing.assert_allclose(value, start[name] / 2, atol=1e-6)
 
 
 def test_the_shipped_weights_fit_in_ten_megabytes():

@@ -1,6 +1,7 @@
 """Batches of generated windows, in the mix of rhythms and lengths that pretraining sees."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +17,7 @@ from rnnforecast.core.synthetic.series import Rhythm, generate
 class _Shape:
     lookback: int
     horizon: int
-    batches: int  # in each round
+    batches: int  # in each pass
     rhythms: str  # one group of windows for each word
 
 
@@ -24,14 +25,18 @@ _SHAPES = (
     _Shape(24, 8, 24, "yearly yearly quarterly any"),
     _Shape(48, 16, 36, "yearly quarterly quarterly monthly any"),
     _Shape(72, 24, 28, "quarterly monthly monthly daily any"),
-    _Shape(112, 24, 44, "quarterly monthly monthly weekly daily any"),
-    _Shape(192, 32, 40, "monthly weekly daily daily hourly any"),
-    _Shape(224, 64, 28, "weekly daily daily hourly any"),
-    _Shape(336, 48, 38, "weekly daily hourly hourly any"),
-    _Shape(512, 144, 15, "hourly minutes minutes any"),
-    _Shape(512, 720, 3, "minutes any"),
+    _Shape(112, 24, 40, "quarterly monthly monthly weekly daily any"),
+    _Shape(112, 64, 5, "yearly quarterly monthly monthly weekly"),
+    _Shape(192, 32, 38, "monthly weekly daily daily hourly any"),
+    _Shape(224, 64, 27, "weekly daily daily hourly any"),
+    _Shape(336, 48, 35, "weekly daily hourly hourly any"),
+    _Shape(512, 144, 13, "hourly minutes minutes any"),
+    _Shape(512, 368, 4, "daily hourly any"),
+    _Shape(512, 720, 3, "hourly minutes any"),
+    _Shape(512, 1440, 3, "minute minutes any"),
 )
-ROUND = sum(shape.batches for shape in _SHAPES)
+_PASSES = 3  # making a window costs twice as much as learning from it
+ROUND = _PASSES * sum(shape.batches for shape in _SHAPES)
 _NAMES = (
     "monthly",
     "weekly",
@@ -46,20 +51,25 @@ _NAMES = (
 )
 
 
-def lessons(seed: int, round_number: int, batch_size: int, device: torch.device) -> list[Batch]:
+def lessons(seed: int, round_number: int, batch_size: int, device: torch.device) -> Iterator[Batch]:
     """`ROUND` shuffled batches, which depend on the seed and the round's number alone."""
     random = np.random.default_rng([seed, round_number])
-    batches = []
+    pools = []
     for shape in _SHAPES:
         names = shape.rhythms.split()
         # The longest windows come in smaller batches, to keep the cost of a step even.
         size = max(1, batch_size * 400 // max(400, shape.lookback + shape.horizon))
         count = -(-size * shape.batches // len(names))
         groups = [_windows(random, shape, _rhythm(random, n), count, device) for n in names]
-        pool = join_batches(groups)
-        order = torch.from_numpy(random.permutation(count * len(names))).to(device)
-        batches += [pool.select(rows) for rows in order.split(size)[: shape.batches]]
-    return [batches[index] for index in random.permutation(len(batches))]
+        pools.append((join_batches(groups), size, shape.batches))
+    for _ in range(_PASSES):
+        batches = []
+        for pool, size, count in pools:
+            order = torch.from_numpy(random.permutation(len(pool.target))).to(device)
+            batches += [(pool, rows) for rows in order.split(size)[:count]]
+        for index in random.permutation(len(batches)):
+            pool, rows = batches[index]
+            yield pool.select(rows)
 
 
 def _rhythm(random: np.random.Generator, name: str) -> Rhythm:
@@ -77,6 +87,8 @@ def _rhythm(random: np.random.Generator, name: str) -> Rhythm:
         days = [24] * 8 + [8, 12] if name == "hourly" else [48, 48, 96, 96, 96, 144, 288]
         day = float(random.choice(days))
         return Rhythm("fine", (day, day * (5 if day == 8 else 7))[:kept])
+    if name == "minute":
+        return Rhythm("fine", (1440.0,))
     if name == "none":
         return Rhythm("free", ())
     short = math.exp(random.uniform(math.log(2), math.log(120)))

@@ -1,4 +1,4 @@
-"""From a latent path to what a file records: growth, counts, floors, rounding and gaps."""
+"""From a latent path to what a file records: growth, counts, running totals, floors and gaps."""
 
 import torch
 from torch import Tensor
@@ -6,8 +6,13 @@ from torch import Tensor
 from rnnforecast.core.synthetic.draws import Draws
 
 
-def measure(draw: Draws, path: Tensor, used: Tensor, *, step_size: Tensor, counts: float) -> Tensor:
-    """`used` marks the steps that will be kept; `step_size` is one unit as a share of the level."""
+def measure(
+    draw: Draws, path: Tensor, used: Tensor, *, step_size: Tensor, counts: float, staples: float
+) -> Tensor:
+    """`used` marks the steps that will be kept; `step_size` is one unit as a share of the level.
+
+    `counts` is the share of series that count events, and `staples` the share of those that last.
+    """
     count = used.sum(1, keepdim=True)
     path = path - (path * used).sum(1, keepdim=True) / count
     spread = ((path.square() * used).sum(1, keepdim=True) / count).sqrt() + 1e-6
@@ -34,7 +39,9 @@ def measure(draw: Draws, path: Tensor, used: Tensor, *, step_size: Tensor, count
     tick = values.std(1, keepdim=True) * draw.log_uniform(0.003, 0.1) + 1e-9
     values = torch.where(draw.chance(0.15), (values / tick).round() * tick, values)
     values = torch.where(draw.chance(0.3), values.round(), values)
-    values = torch.where(draw.chance(counts), _counts(draw, line, swings, time / count), values)
+    counted = _counts(draw, line, swings, time / count, passing=~draw.chance(staples))
+    values = torch.where(draw.chance(counts), counted, values)
+    values = torch.where(draw.chance(0.015), (values.clamp(min=0) * used).cumsum(1), values)
 
     held = torch.where(draw.events(draw.log_uniform(0.01, 0.3)) > 0, draw.time, 0).cummax(1).values
     values = torch.where(draw.chance(0.01), values.gather(1, held.long()), values)
@@ -56,21 +63,23 @@ def _grown(draw: Draws, relative: Tensor, used: Tensor, power: Tensor) -> Tensor
     return (1 + power * relative / base).clamp(min=1e-3) ** (1 / power)
 
 
-def _counts(draw: Draws, line: Tensor, swings: Tensor, age: Tensor) -> Tensor:
-    """Poisson arrivals, often rare, sometimes in lumps, from an item that may come and go.
+def _counts(draw: Draws, line: Tensor, swings: Tensor, age: Tensor, passing: Tensor) -> Tensor:
+    """Poisson arrivals, often rare, sometimes in lumps, from an item that may be `passing`.
 
     A single item does not share in the economy's growth, and is likelier to fade than to boom.
     """
     slow = draw.size(0.6, 0.15, 0.8) * draw.wander(draw.log_uniform(5, 200))
-    trend = line * draw.uniform(-0.6, 0.6) - draw.size(0.45, 0.4, 2.5) * age.clamp(min=-0.5)
+    decline = passing * draw.size(0.5, 0.4, 2.5) * age.clamp(min=-0.5)
+    trend = line * draw.uniform(-0.6, 0.6) - decline
     swings = swings * draw.chance(0.7) * draw.uniform(0.3, 1.3).clamp(max=1)
     rate = draw.log_uniform(0.07, 12) * (trend + swings + slow).exp()
     excess = draw.size(0.6, 0.2, 1.1)
     rate = rate * (excess * draw.white() - excess**2 / 2).exp()
     since_launch = age - draw.uniform(-0.5, 0.2)
     fading = (-since_launch.clamp(min=0) * draw.uniform(0, 2)).exp() * (since_launch > 0)
-    rate = rate * torch.where(draw.chance(0.15), fading, 1)
-    rate = rate * torch.where(draw.chance(0.08) & (age > draw.uniform(-0.3, 0.5)), 0.05, 1)
+    rate = rate * torch.where(passing & draw.chance(0.17), fading, 1)
+    withdrawn = passing & draw.chance(0.09) & (age > draw.uniform(-0.3, 0.5))
+    rate = rate * torch.where(withdrawn, 0.05, 1)
     arrivals = draw.poisson(rate.clamp(max=1e4))
     lumps = 1 + draw.poisson(draw.size(0.5, 0.15, 8) * (0.6 * draw.white()).exp())
     return arrivals * lumps

@@ -40,7 +40,9 @@ def generate(draw: Draws, rhythm: Rhythm, lengths: Tensor) -> Tensor:
         torch.where(exact, clean, path + season),
         used,
         step_size=step_size,
-        counts=0.12 if rhythm.kind != "daily" else 0.16,
+        counts=0.12 if rhythm.kind != "daily" else 0.18,
+        # Few items come and go within a history of days or hours.
+        staples=0.15 if rhythm.kind == "coarse" else 0.7,
     )
     return torch.where(used & ~gaps(draw), values, torch.nan).double()
 
