@@ -23,6 +23,21 @@ def test_the_calendar_gives_the_seasons(frequency, seasons):
     assert plan(frequency).seasons == seasons
 
 
+@pytest.mark.parametrize(
+    ("frequency", "horizon", "lookback"),
+    [
+        ("QS", 8, 32),
+        ("MS", 12, 88),
+        ("MS", 48, 144),
+        ("W", 13, 112),
+        ("D", 14, 192),
+        ("h", 720, 512),
+    ],
+)
+def test_the_lookback_follows_the_calendar_and_the_horizon(frequency, horizon, lookback):
+    assert plan(frequency, horizon=horizon).lookback == lookback
+
+
 def test_the_values_do_not_shape_the_plan():
     assert plan("D", np.random.default_rng(0).normal(size=900)) == plan("D")
 
