@@ -44,7 +44,7 @@ def run_cell(
 def _kernel(architecture: Architecture, weights: Weights, name: str) -> np.ndarray:
     """[gate, input + hidden + 1, hidden]: one product with [input, state, 1] gives every gate.
 
-    The logistic gates come first, halved for `_sigmoid_of_twice`.
+    The logistic gates come first, negated for `logistic_divisor`.
     """
     from_input, from_state, input_bias, state_bias = (
         np.atleast_2d(weights[f"{name}.{part}_l0"].T)
@@ -55,34 +55,35 @@ def _kernel(architecture: Architecture, weights: Weights, name: str) -> np.ndarr
     gates = np.split(joined, joined.shape[1] // hidden, axis=1)
     if architecture.cell == "lstm":
         write, keep, candidate, show = gates
-        gates = [write / 2, keep / 2, show / 2, candidate]
+        gates = [-write, -keep, -show, -2 * candidate]
     elif architecture.cell == "gru":
         reset, keep, candidate = gates
         # The reset gate acts on the state's part of the candidate alone.
         recalled = np.concatenate([0 * from_input, from_state, state_bias])[:, -hidden:]
-        gates = [reset / 2, keep / 2, candidate - recalled, recalled]
+        gates = [-reset, -keep, candidate - recalled, recalled]
     return np.ascontiguousarray(gates)
 
 
-def _sigmoid_of_twice(values: np.ndarray) -> np.ndarray:
-    """In place and by way of tanh, which is fast and cannot overflow."""
-    np.tanh(values, out=values)
-    values *= 0.5
-    values += 0.5
-    return values
+@np.errstate(over="ignore")
+def logistic_divisor(negated: np.ndarray) -> np.ndarray:
+    """1 / sigmoid(x) from -x, in place. NumPy's `exp` can be twice as fast as its `tanh`."""
+    np.exp(negated, out=negated)
+    negated += 1
+    return negated
 
 
 def _lstm_step(gates: np.ndarray, memory: np.ndarray) -> np.ndarray:
     """Updates `memory` in place."""
-    write, keep, show = _sigmoid_of_twice(gates[:3])
-    write *= np.tanh(gates[3], out=gates[3])
-    memory *= keep
-    memory += write
-    show *= np.tanh(memory, out=gates[3])
-    return show
+    write, keep, show, candidate = logistic_divisor(gates)
+    np.divide(2, candidate, out=candidate)
+    candidate -= 1  # tanh(x) = 2 sigmoid(2x) - 1
+    candidate /= write
+    memory /= keep
+    memory += candidate
+    return np.divide(np.tanh(memory, out=keep), show, out=show)
 
 
 def _gru_step(gates: np.ndarray, state: np.ndarray) -> np.ndarray:
-    reset, keep = _sigmoid_of_twice(gates[:2])
-    candidate = np.tanh(gates[2] + reset * gates[3])
-    return candidate + keep * (state - candidate)
+    reset, keep = logistic_divisor(gates[:2])
+    candidate = np.tanh(gates[2] + gates[3] / reset)
+    return candidate + (state - candidate) / keep

@@ -5,7 +5,7 @@ import numpy as np
 from rnnforecast.core import hybrids
 from rnnforecast.core.architecture import CURVES, DETAILS, PATCH, STEP_WIDTH, Architecture, Weights
 from rnnforecast.core.arrays import constant, dot
-from rnnforecast.core.cells import Carried, run_cell
+from rnnforecast.core.cells import Carried, logistic_divisor, run_cell
 from rnnforecast.core.features import Features, patch, unpatch
 from rnnforecast.core.readout import Distribution, read_out
 
@@ -19,11 +19,8 @@ def linear(weights: Weights, name: str, inputs: np.ndarray) -> np.ndarray:
 
 
 def silu(values: np.ndarray) -> np.ndarray:
-    half = values * 0.5
-    result = np.tanh(half)
-    result *= half
-    result += half
-    return result
+    divisor = logistic_divisor(-values)
+    return np.divide(values, divisor, out=divisor)
 
 
 def normalise(states: np.ndarray) -> np.ndarray:
