@@ -114,9 +114,8 @@ def _calibrated(model: Model, blocks: list[Block]) -> Model:
 def _score(model: Model, block: Block) -> Scores:
     windows = block.windows
     forecast = predict_at(model, block.panel, windows, threads=model.settings.threads)
-    history = replace(block.panel, drivers=()).select(windows.series).head(windows.cuts)
     actual = cutter_for(model.plan, block.panel).actual(windows)
-    scores = score_holdout(history, actual, forecast, naive_lag=model.plan.naive_lag)
+    scores = score_holdout(block.panel, windows, actual, forecast, naive_lag=model.plan.naive_lag)
     return scores | {"series": len(np.unique(windows.series))}
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from rnnforecast.core.windows import Windows
 from rnnforecast.panel import Floats, Panel
 from rnnforecast.pipeline import metrics
 from rnnforecast.pipeline.baselines import seasonal_naive
@@ -21,19 +22,21 @@ _CLEAR_GAIN = 0.02  # a smaller gain is a tie
 FEW_POINTS = 50
 
 
-def score_holdout(history: Panel, actual: Floats, forecast: Forecast, *, naive_lag: int) -> Scores:
-    """Score a forecast made from `history` on the values [series, step] that followed it."""
+def score_holdout(
+    panel: Panel, windows: Windows, actual: Floats, forecast: Forecast, *, naive_lag: int
+) -> Scores:
+    """Score the forecast from each window on the values [window, step] that followed it."""
     horizon = actual.shape[1]
     points = {
         "model": forecast.point[:, :horizon],
-        "naive": seasonal_naive(history, horizon, 1),
-        "seasonal_naive": seasonal_naive(history, horizon, naive_lag),
+        "naive": seasonal_naive(panel, horizon, 1, windows),
+        "seasonal_naive": seasonal_naive(panel, horizon, naive_lag, windows),
     }
     return score_points(
         actual,
         points,
-        scale=metrics.naive_scale(history, naive_lag),
-        targets=history.targets,
+        scale=metrics.naive_scale(panel, naive_lag, windows),
+        targets=panel.targets[windows.series],
         quantiles=forecast.quantiles[:, :horizon],
         levels=forecast.levels,
         naive_lag=naive_lag,

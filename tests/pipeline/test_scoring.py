@@ -4,13 +4,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from rnnforecast.core.windows import Windows
 from rnnforecast.pipeline.forecast import Forecast
 from rnnforecast.pipeline.scoring import score_holdout, unscored
 
 HISTORY = [10, 20, 12, 22]  # the naive forecast is 22, 22 and the seasonal naive one 12, 22
 
 
-def score(panel, actual, point, lag=2):
+def score(panel, actual, point, lag=2, windows=None):
     point = np.array(point, float)
     forecast = Forecast(
         point=point,
@@ -19,7 +20,8 @@ def score(panel, actual, point, lag=2):
         quantiles=point[..., None] + np.array([-2, -1, 1, 2]),
         notes=np.full(len(point), "", object),
     )
-    return score_holdout(panel, np.array(actual, float), forecast, naive_lag=lag)
+    windows = windows or Windows.at_ends(panel)
+    return score_holdout(panel, windows, np.array(actual, float), forecast, naive_lag=lag)
 
 
 def test_the_model_is_set_beside_both_baselines(make_panel):
@@ -41,6 +43,13 @@ def test_a_loss_or_a_tie_is_stated_plainly(make_panel, point, words):
     assert scores["beats_baselines"] is False
     assert "does not beat" in scores["verdict"]
     assert f"{words} repeating the last season" in scores["verdict"]
+
+
+def test_values_after_a_cut_reach_neither_the_baselines_nor_the_scale(make_panel):
+    actual, point = [[12, 22], [14, 24]], [[13, 22], [14, 25]]
+    windows = Windows(np.array([0, 0]), np.array([3, 4]))
+    whole = score(make_panel([*HISTORY, 900, -900]), actual, point, windows=windows)
+    assert whole == score(make_panel(HISTORY[:3], HISTORY), actual, point)
 
 
 def test_without_a_season_there_is_one_baseline_to_beat(make_panel):
