@@ -13,6 +13,8 @@ from rnnforecast.core.cycles import SEARCHED, find_periods
 from rnnforecast.core.features import Features, context_length, make_features, patch, whole_patches
 from rnnforecast.panel import Floats, Ints, Panel, gather
 
+_POINTS_AT_ONCE = 250_000  # of history, which long seasons would otherwise swell to gigabytes
+
 
 @dataclass(frozen=True)
 class Windows:
@@ -89,13 +91,15 @@ class Cutter:
         lookback = int(self.lookbacks(windows).max())
         steps = np.arange(whole_patches(self.horizon))
         batches = []
-        for rows, shared in alike(periods):
-            part = windows[rows]
-            features = self.features(part, tuple(p for p in shared if p), lookback)
-            actual = np.where(
-                steps < self.horizon, self.panel.take(part.series, part.cuts, steps), np.nan
-            )
-            batches.append(Batch(features, single(features.scaling.apply(actual).clip(-1e6, 1e6))))
+        for rows, found in alike(periods):
+            shared = tuple(period for period in found if period)
+            size = max(1, _POINTS_AT_ONCE // context_length(lookback, shared))
+            for first in range(0, len(rows), size):
+                part = windows[rows[first : first + size]]
+                features = self.features(part, shared, lookback)
+                actual = self.panel.take(part.series, part.cuts, steps)
+                target = features.scaling.apply(np.where(steps < self.horizon, actual, np.nan))
+                batches.append(Batch(features, single(target.clip(-1e6, 1e6))))
         return join_batches(batches)
 
     def latest_value(self, windows: Windows) -> Floats:

@@ -9,6 +9,7 @@ import torch
 
 from rnnforecast.core.architecture import PATCH, Weights
 from rnnforecast.core.batch import Batch
+from rnnforecast.core.features import context_length
 from rnnforecast.core.network import Network, weights_of
 from rnnforecast.core.training import Run, Schedule
 from rnnforecast.core.tuning import Sampler, Tuner, blend
@@ -26,6 +27,7 @@ _SHARES = (0.0, 0.25, 0.5, 0.75)  # the refit travels further than the weights t
 _FIRST_PART = 0.55  # of the steps and the time; the final refit gets the rest
 _MOST_WINDOWS = 30_000  # that a whole run passes through the shipped network
 _MOST_PATCHES = 700_000  # in all of them, which bounds the time when windows are long
+_CONTEXT_PER_PATCH = 80  # steps of seasonal history that take about as long as one patch
 _JUDGED_WINDOWS = 512
 _JUDGED_STEPS = 500_000  # in all of them, which bounds memory when the lookback is long
 _LUCK = 0.4  # set on validation data, where gains on short histories seldom lasted
@@ -144,7 +146,10 @@ class Adaptation:
         """For the whole run. It follows from the data's size, never the clock, so it repeats."""
         settings, plan = self.settings, self.plan
         scratch = self.start.origin == "scratch"
-        patches = (min(plan.lookback, np.quantile(panel.lengths, 0.9)) + plan.horizon) / PATCH + 1
+        length = np.quantile(panel.lengths, 0.9)
+        context = min(context_length(plan.lookback, plan.seasons), length)
+        patches = (min(plan.lookback, length) + plan.horizon) / PATCH + 1
+        patches = max(patches, context / _CONTEXT_PER_PATCH)
         points = int(np.minimum(panel.lengths, 100 * plan.horizon).sum())
         affordable = min(_MOST_WINDOWS, _MOST_PATCHES / patches)
         windows = min(3 * affordable, 40 * points) if scratch else min(affordable, 4 * points)
