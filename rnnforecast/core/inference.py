@@ -11,7 +11,7 @@ from rnnforecast.core.architecture import MEDIAN, Architecture, Weights
 from rnnforecast.core.features import context_length
 from rnnforecast.core.numpy_network import forward
 from rnnforecast.core.threads import usable_cores
-from rnnforecast.core.windows import Cutter, Windows, alike
+from rnnforecast.core.windows import Cutter, Windows, alike, in_blocks
 from rnnforecast.panel import Floats, Ints
 
 _POINTS_AT_ONCE = 40_000  # small enough for the CPU's cache
@@ -49,18 +49,14 @@ def forecast_windows(
         deliver(rows, _outlook(architecture, members, cutter, windows[rows], periods, lookback))
 
     with threadpool_limits(1), ThreadPoolExecutor(threads or usable_cores()) as pool:
-        periods = np.concatenate(list(pool.map(periods_of, _blocks(order, 512))))
+        periods = np.concatenate(list(pool.map(periods_of, in_blocks(order, 512))))
         blocks = []
         for rows, (*found, size) in alike(np.c_[periods, cutter.lookbacks(windows[order])]):
             shared, lookback = tuple(period for period in found if period), int(size)
             context = min(context_length(lookback, shared), windows.cuts[order[rows[-1]]])
             count = max(8, _POINTS_AT_ONCE // (max(context // 3, lookback) + cutter.horizon))
-            blocks += [(part, shared, lookback) for part in _blocks(order[rows], count)]
+            blocks += [(part, shared, lookback) for part in in_blocks(order[rows], count)]
         list(pool.map(run, blocks))
-
-
-def _blocks(rows: Ints, size: int) -> list[Ints]:
-    return np.array_split(rows, -(-len(rows) // size))
 
 
 def _outlook(

@@ -94,8 +94,8 @@ class Cutter:
         for rows, found in alike(periods):
             shared = tuple(period for period in found if period)
             size = max(1, _POINTS_AT_ONCE // context_length(lookback, shared))
-            for first in range(0, len(rows), size):
-                part = windows[rows[first : first + size]]
+            for block in in_blocks(rows, size):
+                part = windows[block]
                 features = self.features(part, shared, lookback)
                 actual = self.panel.take(part.series, part.cuts, steps)
                 target = features.scaling.apply(np.where(steps < self.horizon, actual, np.nan))
@@ -139,3 +139,8 @@ def alike(keys: Floats) -> Iterator[tuple[Ints, list[float]]]:
     changes = np.flatnonzero((np.diff(keys[order], axis=0) != 0).any(axis=1)) + 1
     for rows in np.split(order, changes):
         yield rows, keys[rows[0]].tolist()
+
+
+def in_blocks(rows: Ints, size: int) -> list[Ints]:
+    """The fewest even blocks of at most `size` rows."""
+    return np.array_split(rows, -(-len(rows) // size))

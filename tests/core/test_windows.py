@@ -1,0 +1,19 @@
+import numpy as np
+
+from rnnforecast.core.batch import map_arrays
+from rnnforecast.core.windows import Cutter, Windows
+
+
+def test_a_batch_made_in_blocks_is_the_batch_made_at_once(make_panel, monkeypatch):
+    panel = make_panel(*np.random.default_rng(0).normal(50, 5, size=(2, 200)))
+    cutter = Cutter(panel=panel, lookback=32, horizon=5, seasons=(7.0,), find_cycles=False)
+    windows = Windows(np.arange(7) % 2, np.arange(100, 170, 10))
+    periods = cutter.periods(windows)
+    whole = cutter.batch(windows, periods)
+    monkeypatch.setattr("rnnforecast.core.windows._POINTS_AT_ONCE", 170)  # three windows a block
+
+    def same(blocked, at_once):
+        np.testing.assert_allclose(blocked, at_once, rtol=1e-4, atol=1e-4)
+        return blocked
+
+    map_arrays(same, cutter.batch(windows, periods), whole)
