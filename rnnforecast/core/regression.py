@@ -9,6 +9,7 @@ from rnnforecast.panel import Floats, Ints
 
 _SWEEPS = 4
 _STRENGTHS = np.logspace(-2, 8, 41)  # prior variances, times the size of their columns
+_LEAST_STRENGTH = 1.0  # of a block that stays: on its own, a column keeps half its estimate
 
 
 @dataclass(frozen=True)
@@ -16,7 +17,7 @@ class Block:
     """Columns that share a prior variance, and enter or leave the regression together."""
 
     columns: Ints
-    cost: float  # the gain in log evidence that they must bring
+    cost: float | None  # the gain in log evidence that they must bring; None if they always stay
     may_differ: bool = False  # between series
 
 
@@ -90,4 +91,7 @@ def _best_prior(moments: Moments, priors: Floats, block: Block) -> float:
     growth = 1 + candidates[:, None, None] * spreads.clip(0)
     left = unexplained - candidates * (matches**2 / growth).sum(axis=(1, 2))
     gains = moments.freedom * np.log(unexplained / left.clip(floor)) - np.log(growth).sum((1, 2))
-    return float(candidates[gains.argmax()]) if gains.max() / 2 > block.cost else 0.0
+    best = float(candidates[gains.argmax()])
+    if block.cost is None:
+        return max(best, _LEAST_STRENGTH / size)
+    return best if gains.max() / 2 > block.cost else 0.0

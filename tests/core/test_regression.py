@@ -23,6 +23,15 @@ def test_the_evidence_keeps_real_terms_and_drops_noise(problem):
     assert not coefficients[2:].any()
 
 
+def test_a_block_with_no_cost_is_shrunk_but_never_dropped(problem):
+    moments = Moments.of(*problem, FIRST, 59)
+    blocks = [Block(np.array([0, 1]), 3), *(Block(np.array([n]), None) for n in (2, 3, 4))]
+    coefficients = solve(moments, choose_priors(moments, blocks))[0]
+    unshrunk = np.linalg.lstsq(*problem)[0]
+    assert coefficients[2:].all()
+    assert np.abs(coefficients[2:]).sum() < np.abs(unshrunk[2:]).sum()
+
+
 def test_left_out_errors_are_those_of_fitting_without_each_row(problem):
     design, response = problem
     priors = np.array([1, 0.1, 0.01, 5, 2])

@@ -13,7 +13,6 @@ from rnnforecast.pipeline.drivers.dates import is_from_dates
 from rnnforecast.pipeline.drivers.rows import driver_named, values_at
 
 _WIDEST_OWN = 8
-_PROVEN_COST = 0.5  # a real effect seldom has just one form
 _NAMED_COST = 1.5  # the user expects an effect
 _GUESSED_COST = 3.0  # a bend, a delay or a date is only our guess
 
@@ -77,10 +76,12 @@ class Term:
         if self.carried:
             driver = _carried_forward(panel, driver)
         lagged = np.array([values_at(panel, driver, series, index - lag) for lag in self.lags])
+        if self.relative:
+            lagged = log_ratios(lagged, first_values(panel, driver)[series])
+        if len(self.lags) > 1:  # or one wild value would carry the whole mean to its limit
+            lagged = lagged.clip(*self.reach)
         with np.errstate(invalid="ignore"):
             values = np.nansum(lagged, axis=0) / (~np.isnan(lagged)).sum(axis=0)
-        if self.relative:
-            values = log_ratios(values, first_values(panel, driver)[series])
         columns = self.columns(values, driver.categories)
         if not self.harmonics:
             return columns
@@ -130,11 +131,12 @@ def _may_differ(term: Term) -> bool:
     return term.width <= _WIDEST_OWN and not term.harmonics and term.lags == (term.lead or 0,)
 
 
-def _cost(term: Term, proven: bool) -> float:
+def _cost(term: Term, proven: bool) -> float | None:
     if term.lead is not None or term.harmonics:
         return 2 * _GUESSED_COST  # the best of many lags, or of many shapes
     if is_from_dates(term.driver):
         return _GUESSED_COST
     if proven:
-        return _PROVEN_COST
+        # A real effect seldom has just one form, and picking among them adds noise of its own.
+        return None
     return _NAMED_COST if term.shape != "curve" and term.lags == (0,) else _GUESSED_COST
