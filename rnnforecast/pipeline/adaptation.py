@@ -31,21 +31,24 @@ _CONTEXT_PER_PATCH = 80  # steps of seasonal history that take about as long as 
 _JUDGED_WINDOWS = 512
 _JUDGED_STEPS = 500_000  # in all of them, which bounds memory when the lookback is long
 _LUCK = 0.4  # set on validation data, where gains on short histories seldom lasted
+_PLENTY = 100  # independent windows, with which the first step helps more often than not
 
 
 def earned_share(errors: Floats, *, independent: float, horizons: float) -> float:
     """From held-out `errors` [share, window], on series that are typically `horizons` long.
 
-    The first step risks little, so any gain earns it. A longer one must gain more than luck would.
+    The first step risks little, so any gain earns it, and with plenty of data only a loss beyond
+    luck forfeits it. A longer one must gain more than luck would.
     """
     gains = errors[0] - errors
-    least = _SHARES[int(gains[1].mean() > 0)]
+    # Series share the luck of their times, and a history of few horizons passes it off as law.
+    luck = _LUCK / max(horizons, 5) * errors[0].mean()
+    excused = luck * _SHARES[1] if independent >= _PLENTY else 0
+    least = _SHARES[int(gains[1].mean() > -excused)]
     if independent < 2:
         return least
     assured = gains.mean(axis=1) - gains.std(axis=1) / math.sqrt(independent - 1)
-    # Series share the luck of their times, and a history of few horizons passes it off as law.
-    risk = _LUCK / max(horizons, 5) * errors[0].mean() * np.square(_SHARES)
-    return max(least, _SHARES[int((assured - risk).argmax())])
+    return max(least, _SHARES[int((assured - luck * np.square(_SHARES)).argmax())])
 
 
 class Adaptation:

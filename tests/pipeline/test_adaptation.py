@@ -15,7 +15,10 @@ def errors(gain, scatter=0.0, windows=100):
     ("held_out", "independent", "horizons", "share"),
     [
         pytest.param(errors(-0.01), 100, 50, 0, id="a loss"),
-        pytest.param(errors(0), 100, 50, 0, id="no change"),
+        pytest.param(errors(0), 20, 50, 0, id="no change"),
+        pytest.param(errors(-0.01), 100, 3, 0.25, id="a loss within the luck of many short series"),
+        pytest.param(errors(-0.01), 20, 3, 0, id="the same loss on a few series"),
+        pytest.param(errors(-0.2), 100, 3, 0, id="a clear loss on many short series"),
         pytest.param(errors(0.05), 100, 50, 0.75, id="a sure gain"),
         pytest.param(errors(0.05, scatter=1), 100, 50, 0.25, id="a gain within its noise"),
         pytest.param(errors(0.05), 100, 3, 0.25, id="a gain on a history of few horizons"),
