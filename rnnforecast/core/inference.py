@@ -8,13 +8,15 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from rnnforecast.core.architecture import MEDIAN, Architecture, Weights
-from rnnforecast.core.features import context_length
+from rnnforecast.core.features import Features, context_length
 from rnnforecast.core.numpy_network import forward
 from rnnforecast.core.threads import usable_cores
 from rnnforecast.core.windows import Cutter, Windows, alike, in_blocks
 from rnnforecast.panel import Floats, Ints
 
 _POINTS_AT_ONCE = 40_000  # small enough for the CPU's cache
+_SHORT = 48  # steps of lookback; with more, a second reading costs much and gains little
+_LEAST_DOUBT = 0.02
 
 
 @dataclass(frozen=True)
@@ -68,14 +70,29 @@ def _outlook(
     lookback: int,
 ) -> Outlook:
     features = cutter.features(windows, periods, lookback)
-    forecasts = [forward(architecture, weights, features) for weights in members]
-    quantiles, mean = (
-        features.scaling.undo(sum(part[:, : cutter.horizon] for part in parts) / len(parts))
-        for parts in zip(*forecasts, strict=True)
-    )
-    is_constant = features.scaling.is_flat[:, 0]
+    scaling, doubt = features.scaling, features.scaling.doubt
+    quantiles, mean = _forecast(architecture, members, features, cutter.horizon)
+    # A short history seldom settles whether growth compounds, so it is read both ways.
+    if lookback <= _SHORT and (rows := doubt[:, 0] > _LEAST_DOUBT).any():
+        reversal = np.where(scaling.logged[rows], -np.inf, np.inf)
+        features = cutter.features(windows[rows], periods, lookback, reversal)
+        other_quantiles, other_mean = _forecast(architecture, members, features, cutter.horizon)
+        quantiles[rows] += doubt[rows, None] * (other_quantiles - quantiles[rows])
+        mean[rows] += doubt[rows] * (other_mean - mean[rows])
+    is_constant = scaling.is_flat[:, 0]
     if is_constant.any():
         level = cutter.latest_value(windows[is_constant])[:, None]
         spread = quantiles[is_constant] - quantiles[is_constant][..., [MEDIAN]]
         quantiles[is_constant], mean[is_constant] = level[..., None] + spread, level
     return Outlook(quantiles, mean, is_constant)
+
+
+def _forecast(
+    architecture: Architecture, members: Sequence[Weights], features: Features, horizon: int
+) -> list[Floats]:
+    """The members' average quantiles and mean, in the data's own units."""
+    forecasts = [forward(architecture, weights, features) for weights in members]
+    return [
+        features.scaling.undo(sum(part[:, :horizon] for part in parts) / len(parts))
+        for parts in zip(*forecasts, strict=True)
+    ]

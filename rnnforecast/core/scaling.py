@@ -15,6 +15,7 @@ class Scaling:
     anchor: Array
     scale: Array
     is_flat: Array  # the history holds one value at most, so the scale is a guess
+    doubt: Array  # up to a half: the weight left for the other choice about logarithms
 
     def apply(self, values: Array) -> Array:
         xp = namespace(values)
@@ -49,7 +50,9 @@ def fit_scaling(history: Array, lookback: int, log_bias: Array | float) -> tuple
     positive = ((values > 0) == observed).all(axis=-1, keepdims=True)
     logs = xp.log(xp.where(observed & positive, values, 1.0))
     evidence, variation = _evidence_for_logs(values, logs, mask)
-    logged = positive & (variation > 1e-3) & (evidence + log_bias > 0)
+    has_choice, evidence = positive & (variation > 1e-3), evidence + log_bias
+    logged = has_choice & (evidence > 0)
+    doubt = has_choice * (1 - xp.tanh(abs(evidence))) / 2
     values = xp.where(logged, logs, values)
 
     # Counting observed points, not steps, lets a window end in a long gap.
@@ -61,7 +64,7 @@ def fit_scaling(history: Array, lookback: int, log_bias: Array | float) -> tuple
     spread = xp.sqrt(weighted_mean((values - centre) ** 2, weights))
     fallback = xp.where(anchor == 0, 1.0, 0.1 * abs(anchor))
     scale = xp.where(spread > 0, spread, fallback)
-    scaling = Scaling(logged, anchor + centre, scale, is_flat=spread == 0)
+    scaling = Scaling(logged, anchor + centre, scale, is_flat=spread == 0, doubt=doubt)
     return scaling, single((values - centre) * mask / scale)
 
 

@@ -10,7 +10,14 @@ from rnnforecast.core.architecture import PATCH
 from rnnforecast.core.arrays import single
 from rnnforecast.core.batch import Batch, join_batches
 from rnnforecast.core.cycles import SEARCHED, find_periods
-from rnnforecast.core.features import Features, context_length, make_features, patch, whole_patches
+from rnnforecast.core.features import (
+    LOG_BIAS,
+    Features,
+    context_length,
+    make_features,
+    patch,
+    whole_patches,
+)
 from rnnforecast.panel import Floats, Ints, Panel, gather
 
 _POINTS_AT_ONCE = 250_000  # of history, which long seasons would otherwise swell to gigabytes
@@ -81,9 +88,17 @@ class Cutter:
             history[silent, 0] = self.latest_value(windows[silent])
         return history
 
-    def features(self, windows: Windows, periods: tuple[float, ...], lookback: int) -> Features:
+    def features(
+        self,
+        windows: Windows,
+        periods: tuple[float, ...],
+        lookback: int,
+        log_bias: Floats | float = LOG_BIAS,
+    ) -> Features:
         history, horizon = self.context(windows, periods, lookback), whole_patches(self.horizon)
-        features = make_features(history, periods, lookback=lookback, horizon=horizon)
+        features = make_features(
+            history, periods, lookback=lookback, horizon=horizon, log_bias=log_bias
+        )
         return replace(features, drivers=self._drivers(windows, lookback, horizon))
 
     def batch(self, windows: Windows, periods: Floats) -> Batch:

@@ -25,7 +25,7 @@ def test_on_a_log_scale_the_mean_loss_is_least_near_the_mean_not_the_median():
     # The mean of exp(N(0, 1)) is exp(0.5), and its median is exp(0).
     target = torch.randn(1, 50_000, generator=torch.Generator().manual_seed(0))
     one = torch.ones(1, 1)
-    scaling = Scaling(logged=one > 0, anchor=0 * one, scale=one, is_flat=one < 0)
+    scaling = Scaling(logged=one > 0, anchor=0 * one, scale=one, is_flat=one < 0, doubt=0 * one)
     quantiles = torch.tensor(NORMAL_SCORES).float().expand(1, 50_000, -1)
 
     def slope(guess):
