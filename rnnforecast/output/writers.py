@@ -7,6 +7,7 @@ import json
 import re
 import sys
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -16,6 +17,7 @@ import pyarrow as pa
 
 from rnnforecast import atomic
 from rnnforecast.atomic import StrPath
+from rnnforecast.core.threads import usable_cores
 from rnnforecast.errors import InputError
 from rnnforecast.output.destinations import STDOUT, expand_name, format_of
 from rnnforecast.panel import Calendar
@@ -25,6 +27,7 @@ _FORMULA = r"^(\s*[=@+\-]|[\t\r])"
 _NUMBER = r"^[+\-]\d+([.,]\d+)?$"
 _SHEET_ROWS = 1_048_575
 _JSON_BATCH = 50_000
+_CSV_BATCH = 65_536
 
 
 def write_table(
@@ -131,7 +134,17 @@ def _write_csv(table: pa.Table, file: Any, delimiter: str, escape: bool) -> None
         # Arrow quotes all text or none of it.
         quoting_style="needed" if needs_quotes else "none",
     )
-    pyarrow.csv.write_csv(table, file, options)
+
+    def as_text(first: int) -> pa.Buffer:
+        text = pa.BufferOutputStream()
+        pyarrow.csv.write_csv(table.slice(first, _CSV_BATCH), text, options)
+        return text.getvalue()
+
+    # Arrow formats on one thread. Going in rounds keeps a slow pipe from filling memory.
+    firsts, cores = range(0, len(table), _CSV_BATCH), usable_cores()
+    with ThreadPoolExecutor(cores) as pool:
+        for start in range(0, len(firsts), cores):
+            file.writelines(pool.map(as_text, firsts[start : start + cores]))
 
 
 def _write_json(table: pa.Table, file: BinaryIO) -> None:

@@ -101,3 +101,12 @@ def test_placeholders_are_filled_from_the_clock():
 def test_a_bad_name_is_refused_before_any_work(name, cause):
     with pytest.raises(InputError, match=cause):
         check_destination(name)
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.CSV.gz"])
+def test_rows_formatted_on_several_threads_keep_their_order(name, monkeypatch):
+    monkeypatch.setattr(writers, "_CSV_BATCH", 7)
+    monkeypatch.setattr(writers, "usable_cores", lambda: 3)
+    frame = pd.DataFrame({"id": NAMES * 20, "forecast": np.arange(100) + 0.5})
+    write_table(frame, name)
+    assert READERS[name](name).to_dict("list") == frame.to_dict("list")
