@@ -6,6 +6,7 @@ Run it on a quiet machine. The M4 Hourly rows need the folder described in accur
 """
 
 import argparse
+import compileall
 import sys
 import tempfile
 from collections.abc import Callable
@@ -17,6 +18,7 @@ import pandas as pd
 from methods import RNNFORECAST, Cost, commands_for, measure
 from sets import SETS, splits
 
+import rnnforecast
 from rnnforecast.core.threads import machine_cores
 
 READ_CSV = [[sys.executable, "-c", "import pandas; pandas.read_csv('data.csv')"]]
@@ -116,6 +118,8 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=ROWS)
     parser.add_argument("--threads", type=int, default=1)
     args = parser.parse_args()
+    # pip has done this for the peers, as it does for our wheel, but not for a checkout.
+    compileall.compile_dir(Path(rnnforecast.__file__).parent, quiet=1)
     for name in args.only or [name for name in ROWS if args.folder or name != "hourly"]:
         with tempfile.TemporaryDirectory() as scratch:
             ROWS[name](Bench(Path(scratch), args.folder, args.threads))
