@@ -25,6 +25,11 @@ def single(array: Array) -> Array:
     return array.astype(np.float32, copy=False) if isinstance(array, np.ndarray) else array.float()
 
 
+def one_row_if_alike(rows: Array) -> Array:
+    """Broadcasting then does the work on them once. On a GPU, to look would mean to wait."""
+    return rows[:1] if isinstance(rows, np.ndarray) and (rows == rows[:1]).all() else rows
+
+
 def columns(array: Array, index: np.ndarray) -> Array:
     """`array[..., index]`, laid out by row: NumPy's own indexing lays it out by column."""
     if isinstance(array, np.ndarray):

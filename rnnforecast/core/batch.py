@@ -19,7 +19,8 @@ class Batch:
 
 
 def join_batches(batches: Sequence[Batch]) -> Batch:
-    return map_arrays(lambda *arrays: namespace(arrays[0]).concatenate(arrays), *batches)
+    alike = (Batch(batch.features.at_full_width(), batch.target) for batch in batches)
+    return map_arrays(lambda *arrays: namespace(arrays[0]).concatenate(arrays), *alike)
 
 
 def map_arrays(function: Callable[..., Array], *trees: Any) -> Any:

@@ -75,12 +75,17 @@ def logistic_divisor(negated: np.ndarray) -> np.ndarray:
 def _lstm_step(gates: np.ndarray, memory: np.ndarray) -> np.ndarray:
     """Updates `memory` in place."""
     write, keep, show, candidate = logistic_divisor(gates)
-    np.divide(2, candidate, out=candidate)
-    candidate -= 1  # tanh(x) = 2 sigmoid(2x) - 1
-    candidate /= write
     memory /= keep
-    memory += candidate
-    return np.divide(np.tanh(memory, out=keep), show, out=show)
+    memory += np.divide(_as_tanh(candidate), write, out=write)
+    shown = _as_tanh(logistic_divisor(np.multiply(memory, -2, out=keep)))
+    return np.divide(shown, show, out=show)
+
+
+def _as_tanh(divisor: np.ndarray) -> np.ndarray:
+    """tanh(x) from 1 / sigmoid(2x), in place."""
+    np.divide(2, divisor, out=divisor)
+    divisor -= 1
+    return divisor
 
 
 def _gru_step(gates: np.ndarray, state: np.ndarray) -> np.ndarray:

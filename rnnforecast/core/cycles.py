@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rnnforecast.core.arrays import lagged_change, weighted_mean
+from rnnforecast.core.arrays import lagged_change, one_row_if_alike, weighted_mean
 from rnnforecast.core.profiles import folding
 from rnnforecast.panel import Floats
 
@@ -15,7 +15,7 @@ def find_periods(history: Floats, seasons: tuple[float, ...]) -> Floats:
     periods = np.tile([*seasons, 0.0, 0.0][:2], (len(history), 1))
     if history.shape[1] < 12:
         return periods
-    mask = (~np.isnan(history)).astype(np.float32)
+    mask = one_row_if_alike(~np.isnan(history)).astype(np.float32)
     swings = _detrended(history, mask)
     short = seasons[0] if seasons and 2 * seasons[0] <= history.shape[1] else 0
     rest = _without_season(swings, mask, short) if short else swings
@@ -59,7 +59,7 @@ def _strong_cycle(values: np.ndarray, mask: np.ndarray) -> Floats:
     spectrum = np.fft.rfft(values, size)
     products = np.fft.irfft(spectrum.real**2 + spectrum.imag**2, size)[:, :length]
     products /= products[:, :1] + 1e-20
-    span = length - mask.argmax(axis=1)[:, None].astype(np.float32)
+    span = np.broadcast_to(length - mask.argmax(axis=1), len(values))[:, None].astype(np.float32)
     longest = length // 3
     cycles = np.zeros(len(values))
     rises = products[:, :longest] - np.minimum.accumulate(products[:, :longest], axis=1)

@@ -1,8 +1,7 @@
 """From raw windows to what the network reads, and to the pieces it builds a forecast from."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from rnnforecast.core.arrays import (
     constant,
     lagged_change,
     namespace,
+    one_row_if_alike,
     pad,
     single,
     squash,
@@ -33,6 +33,8 @@ _FLOOR = 1e-3  # of a scaled unit: no series is taken to be more exact than this
 
 @dataclass(frozen=True)
 class Features:
+    """Fewer than two periods leave out the last channels and bases, which count as zero."""
+
     patches: Array  # [window, history and horizon patches, CHANNELS * PATCH]
     summary: Array  # [window, SUMMARY]
     reference: Array  # [window, step]: a level plus a season, which the network corrects
@@ -46,10 +48,18 @@ class Features:
     def future_patches(self) -> int:
         return self.reference.shape[1] // PATCH
 
+    def at_full_width(self) -> "Features":
+        channels, bases = CHANNELS * PATCH - self.patches.shape[-1], BASES - self.bases.shape[-1]
+        if not channels:
+            return self
+        return replace(
+            self, patches=pad(self.patches, 0, channels), bases=pad(self.bases, 0, bases)
+        )
+
 
 @dataclass
 class _Parts:
-    """Named by position, so that a window with fewer seasons leaves the last ones at zero."""
+    """Named by position, so that a window with fewer seasons lacks the last ones."""
 
     channels: list[Array] = field(default_factory=list)  # [window or 1, history + horizon]
     bases: list[Array] = field(default_factory=list)  # [window, history + horizon]
@@ -94,7 +104,7 @@ def make_features(
     """
     xp, length = namespace(history), history.shape[1]
     scaling, values = fit_scaling(history, lookback, log_bias)
-    mask = single(~xp.isnan(history))
+    mask = single(one_row_if_alike(~xp.isnan(history)))
 
     seasons = _Parts()
     season = _add_short_season(seasons, values, mask, periods[:1], horizon)
@@ -132,7 +142,7 @@ def make_features(
     observed = [
         values,
         mask,
-        single(zeros),
+        single(one_row_if_alike(zeros)),
         adjusted,
         (adjusted - level) * mask / (3 * noise),
         change / noise,
@@ -153,12 +163,12 @@ def make_features(
         drift / seasonal_noise,
         *seasons.summary,
     ]
-    summary_row = xp.concatenate(summary, axis=1)
+    summary_row = xp.concatenate([part + xp.zeros_like(level) for part in summary], axis=1)
     return Features(
-        patches=patch(_stack(map(squash, channels), CHANNELS, values, lookback + horizon)),
+        patches=patch(_stack(list(map(squash, channels)), values, lookback + horizon)),
         summary=pad(squash(summary_row), 0, SUMMARY - summary_row.shape[1]),
         reference=reference,
-        bases=_stack(bases, BASES, values, horizon).swapaxes(1, 2),
+        bases=_stack(bases, values, horizon).swapaxes(1, 2),
         noise=noise,
         naive_error=_naive_error(history, mask, lag, scaling),
         scaling=scaling,
@@ -289,9 +299,10 @@ def _naive_error(history: Array, mask: Array, lag: int, scaling: Scaling) -> Arr
     return single(_typical_size(*lagged_change(values, mask, lag)))
 
 
-def _stack(rows: Iterable[Array], count: int, like: Array, steps: int) -> Array:
-    """[window, count, steps], broadcasting each row and leaving the missing ones at zero."""
-    stacked = namespace(like).zeros((len(like), count, steps), dtype=like.dtype, device=like.device)
+def _stack(rows: list[Array], like: Array, steps: int) -> Array:
+    """[window, row, steps], broadcasting each row."""
+    shape = (len(like), len(rows), steps)
+    stacked = namespace(like).empty(shape, dtype=like.dtype, device=like.device)
     for index, row in enumerate(rows):
         stacked[:, index] = row
     return stacked

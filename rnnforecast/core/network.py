@@ -154,6 +154,7 @@ class Network(nn.Module):
             self.feed_back = zeroed(nn.Linear(hybrids.FEEDBACK, hidden, bias=False))
 
     def forward(self, features: Features) -> Distribution:
+        features = features.at_full_width()
         past, total = hybrids.history_patches(features), features.patches.shape[1]
         recursive = self.architecture.decoder == "recursive"
         carried: Carried = {}

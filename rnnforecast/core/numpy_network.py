@@ -11,8 +11,10 @@ from rnnforecast.core.readout import Distribution, read_out
 
 
 def linear(weights: Weights, name: str, inputs: np.ndarray) -> np.ndarray:
+    """Inputs that are left out at the end count as zero."""
+    width = inputs.shape[-1]
     # One large product is several times faster than a stack of small ones.
-    outputs = inputs.reshape(-1, inputs.shape[-1]) @ weights[f"{name}.weight"].T
+    outputs = inputs.reshape(-1, width) @ weights[f"{name}.weight"][:, :width].T
     if f"{name}.bias" in weights:
         outputs += weights[f"{name}.bias"]
     return outputs.reshape(*inputs.shape[:-1], -1)
@@ -127,7 +129,7 @@ def _embed(architecture: Architecture, weights: Weights, features: Features) -> 
     if architecture.drivers:
         states += linear(weights, "embed_drivers", features.drivers)
     if architecture.convolution:
-        filtered = patch(_convolve(weights, unpatch(features.patches)).mT)
+        filtered = patch(_convolve(weights, unpatch(features.at_full_width().patches)).mT)
         states += linear(weights, "convolution.embed", filtered)
     return states.swapaxes(0, 1)
 

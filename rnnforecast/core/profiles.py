@@ -75,7 +75,7 @@ def seasonal_profiles(
     support = both_sides @ seen
     misses = (cycles - ((both_sides @ cycles) / (support + 1e-12))[:, :-1]) ** 2 * seen
     scatter = xp.sqrt((both_sides @ misses) / (support + 1e-12))
-    flat = (len(swings), -1)
+    flat = (-1, count * width)
     typical = weighted_mean(xp.sqrt(misses).reshape(flat), seen.reshape(flat))[..., None]
     trust = seen / (1 + misses / (9 * typical**2 + 1e-10))
     trusted = cycles * trust

@@ -35,7 +35,7 @@ def read_out(outputs: Array, features: Features, first: int = 0) -> Distribution
     """
     xp, stop = namespace(outputs), first + outputs.shape[1]
     reference, bases = features.reference[:, first:stop], features.bases[:, first:stop]
-    gates, rest = outputs[..., :BASES], outputs[..., BASES:]
+    gates, rest = outputs[..., : bases.shape[-1]], outputs[..., BASES:]
     ahead = constant(np.arange(first + 1.0, stop + 1) ** 0.25, outputs)
     spread = features.noise * ahead * xp.exp(6 * xp.tanh(rest[..., 0] / 6))
     median = reference + dot(gates, bases) / 2 + spread * rest[..., 1]

@@ -2,7 +2,15 @@
 
 from dataclasses import dataclass
 
-from rnnforecast.core.arrays import Array, lagged_change, namespace, single, weighted_mean
+from rnnforecast.core.arrays import (
+    Array,
+    dot,
+    lagged_change,
+    namespace,
+    one_row_if_alike,
+    single,
+    weighted_mean,
+)
 
 _LARGEST_LOG_MOVE = 12.0  # keeps a wild quantile finite once the logarithm is undone
 
@@ -44,7 +52,7 @@ def fit_scaling(history: Array, lookback: int, log_bias: Array | float) -> tuple
     `log_bias` is added to the evidence for taking logarithms.
     """
     xp = namespace(history)
-    observed = ~xp.isnan(history)
+    observed = one_row_if_alike(~xp.isnan(history))
     mask = xp.asarray(observed, dtype=history.dtype)
     values = xp.where(observed, history, 0.0)
     positive = ((values > 0) == observed).all(axis=-1, keepdims=True)
@@ -57,7 +65,7 @@ def fit_scaling(history: Array, lookback: int, log_bias: Array | float) -> tuple
 
     # Counting observed points, not steps, lets a window end in a long gap.
     age = mask.sum(axis=-1, keepdims=True) - xp.cumsum(mask, axis=-1)
-    anchor = (values * mask * (age == 0)).sum(axis=-1, keepdims=True)
+    anchor = dot(values, mask * (age == 0))[:, None]
     values = (values - anchor) * mask
     weights = mask * xp.where(age < lookback, 1.0, 0.01)
     centre = weighted_mean(values, weights)

@@ -50,6 +50,20 @@ def test_features_do_not_depend_on_the_unit(periods):
     np.testing.assert_allclose(tiny.summary, usual.summary, atol=1e-3)
 
 
+@pytest.mark.parametrize("periods", PERIODS)
+@pytest.mark.parametrize("gaps", [[], [0, 1, 40, 95]], ids=["whole", "gaps"])
+def test_windows_that_share_their_gaps_get_the_features_they_would_among_others(periods, gaps):
+    alike = np.nan_to_num(histories(2)[:4], nan=1.0)
+    alike[:, gaps] = np.nan
+
+    def compare(shared, mixed):
+        assert shared.shape == mixed[:4].shape
+        np.testing.assert_allclose(shared, mixed[:4], atol=1e-4, rtol=1e-4)
+
+    among_others = np.vstack([alike, histories(3)])
+    map_arrays(compare, features_of(alike, periods), features_of(among_others, periods))
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_undoing_the_scaling_returns_the_history(seed):
     history = histories(seed)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from rnnforecast.core.architecture import BASES, PATCH, Architecture
+from rnnforecast.core.architecture import PATCH, Architecture
 from rnnforecast.core.batch import map_arrays
 from rnnforecast.core.features import make_features
 from rnnforecast.core.network import Network, load_weights, weights_of
@@ -152,7 +152,7 @@ def test_only_the_recursive_decoder_hears_its_own_predictions(option, is_fed_bac
     network, features = random_network(option=option), some_features()
     # The bases shape a prediction and are no input, so only feedback can carry the change on.
     bases = features.bases.copy()
-    bases[:, :PATCH] += np.arange(BASES)
+    bases[:, :PATCH] += np.arange(bases.shape[-1])
     change = numpy_quantiles(network, replace(features, bases=bases))
     change = np.abs(change - numpy_quantiles(network, features))
     assert change[:, :PATCH].max() > 0.1
