@@ -40,23 +40,28 @@ def fit_effects(
     """
     refits, own = shared is None, np.zeros((len(rows.firsts), design.shape[1]))
     shared = np.zeros(design.shape[1]) if shared is None else shared
+    narrow, among = _differing(blocks)
     has_zeros = (rows.mean(rows.values <= 0) > 0)[rows.series] & multiplicative
     response = np.log(rows.values + 0.1 * has_zeros) if multiplicative else rows.values
-    effect = design @ shared
-    for done in range(_ROUNDS):
+    effect = given = design @ shared
+    for done in range(0 if refits else 1, _ROUNDS):
         noise = response - effect
         if done and has_zeros.any():
             response = np.where(has_zeros, effect + _relative_error(rows, effect), response)
         # Before the first fit a promotion looks like an outlier, and so does any sale among zeros.
-        robust, table = ~has_zeros & (done > 0), np.c_[design, response]
+        robust = ~has_zeros & (done > 0)
+        # Filtering is the slow part, so what is already settled leaves the table first.
+        inputs, target = (design, response) if refits else (design[:, narrow], response - given)
+        table = np.c_[inputs, target]
         gaps = (0, horizon // 2) if done == _ROUNDS - 1 and horizon > 1 else (0,)
         views = [
             _View.of(best_filter(rows, noise, seasons, gap), table, noise, robust) for gap in gaps
         ]
         if refits:
             shared = _solved([view.moments(rows.firsts[:1]) for view in views], blocks)[0]
-        if done and (len(own) > 1 or not refits):
-            own = _own_effects(rows, [view.less(shared) for view in views], blocks)
+            views = [view.less(shared, keeping=narrow) for view in views]
+        if among and done and (len(own) > 1 or not refits):
+            own[:, narrow] = _solved([view.moments(rows.firsts) for view in views], among)
         effect = np.einsum("rc,rc->r", design, (shared + own)[rows.series])
     return shared, own
 
@@ -75,11 +80,12 @@ class _View:
         sifted = sift(table) * weights[:, None]
         return cls(sifted[:, :-1], sifted[:, -1], sift.freedom)
 
-    def less(self, coefficients: Floats) -> "_View":
-        return replace(self, target=self.target - self.inputs @ coefficients)
+    def less(self, coefficients: Floats, *, keeping: Ints) -> "_View":
+        rest = self.target - self.inputs @ coefficients
+        return replace(self, inputs=self.inputs[:, keeping], target=rest)
 
-    def moments(self, firsts: Ints, columns: Ints | slice = slice(None)) -> Moments:
-        return Moments.of(self.inputs[:, columns], self.target, firsts, self.freedom)
+    def moments(self, firsts: Ints) -> Moments:
+        return Moments.of(self.inputs, self.target, firsts, self.freedom)
 
 
 def _solved(views: Sequence[Moments], blocks: Sequence[Block]) -> Floats:
@@ -108,11 +114,8 @@ def _weights(rows: Rows, noise: Floats, *, robust: np.ndarray) -> Floats:
     return 1 / (sizes * np.sqrt(np.maximum(excess, 1)))
 
 
-def _own_effects(rows: Rows, views: Sequence[_View], blocks: Sequence[Block]) -> Floats:
-    own = np.zeros((len(rows.firsts), views[0].inputs.shape[1]))
+def _differing(blocks: Sequence[Block]) -> tuple[Ints, list[Block]]:
+    """The columns in which a series may depart from the rest, and their blocks among those."""
     narrow = [block.columns for block in blocks if block.may_differ]
-    if narrow:
-        columns = np.sort(np.concatenate(narrow))
-        among = [Block(np.searchsorted(columns, block), _OWN_COST) for block in narrow]
-        own[:, columns] = _solved([view.moments(rows.firsts, columns) for view in views], among)
-    return own
+    columns = np.sort(np.concatenate([np.zeros(0, np.int64), *narrow]))
+    return columns, [Block(np.searchsorted(columns, block), _OWN_COST) for block in narrow]

@@ -11,6 +11,7 @@ from rnnforecast.panel import Floats, Ints
 _MEMORIES = (1, 2, 4, 8, 16, 64)  # earlier rows whose mean stands for the level
 _CYCLES = 6  # on each side, whose mean at the same phase stands for the season
 _ROUNDING = 1e-9
+_COLUMNS_AT_ONCE = 8  # running sums down a wider table miss the CPU's cache
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,9 @@ class Filter:
         self.rows, self.period, self.memory, self.gap = rows, period, memory, gap
 
     def __call__(self, columns: Floats) -> Floats:
-        return self.level_free(self.season_free(columns))
+        starts = range(0, columns.shape[1], _COLUMNS_AT_ONCE)
+        parts = (columns[:, start : start + _COLUMNS_AT_ONCE].copy() for start in starts)
+        return np.hstack([self.level_free(self.season_free(part)) for part in parts])
 
     def season_free(self, columns: Floats) -> Floats:
         if not self.period:
@@ -52,7 +55,7 @@ class Filter:
         order, first, stop = self._phases
         # Less a local level first, or a trend would leak in wherever the cycles are one-sided.
         level = local_mean(columns, self.rows, round(self.period))
-        swings = (columns - level)[order]
+        swings = (columns - level).take(order, axis=0)
         others = (_sums(swings, first, stop) - swings) / np.maximum(stop - first - 1, 1)[:, None]
         result = columns.copy()
         result[order] -= others
@@ -98,7 +101,7 @@ def local_mean(columns: Floats, rows: Rows, width: int) -> Floats:
 def _sums(columns: Floats, first: Ints, stop: Ints) -> Floats:
     running = np.zeros((len(columns) + 1, columns.shape[1]))
     np.cumsum(columns, axis=0, out=running[1:])
-    return running[stop] - running[first]
+    return running.take(stop, axis=0) - running.take(first, axis=0)
 
 
 def best_filter(rows: Rows, noise: Floats, seasons: Sequence[float], gap: int = 0) -> Filter:
