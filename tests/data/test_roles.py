@@ -34,6 +34,10 @@ def test_a_word_that_differs_between_repeated_rows_is_not_an_id(refusal, weekly)
     assert 'perhaps "sky"' in refusal(repeated)
 
 
+def test_an_empty_id_column_is_named_as_the_cause_of_repeated_times(refusal, stores):
+    assert 'every cell of "store" is empty' in refusal(stores(days=9).assign(store=""))
+
+
 def test_series_may_start_and_end_apart(read, stores):
     frame = stores(["a", "b"], 10).drop(index=[0, 1, 18, 19])
     result = read(frame)

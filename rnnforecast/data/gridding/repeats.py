@@ -34,6 +34,8 @@ def check_repeats(rows: Rows, grid: Grid) -> None:
         differing = [title for title, codes in others.items() if len(set(codes[pair])) > 1]
         differing += [FILE_COLUMN] * (len(set(file_numbers(rows.table)[repeated[pair]])) > 1)
         hint = f" (perhaps {listed(differing, 3)})" if differing else ""
+        if not differing and (empty := [c.name for c in rows.table.columns if not c.sample]):
+            hint = f" (every cell of {listed(empty, 3)} is empty)"
         count = len(np.unique(cells[conflicts]))
         raise InputError(
             f"{name}: {counted(count, 'time')} with more than one row for a series "
