@@ -8,7 +8,6 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from rnnforecast.core.architecture import MEDIAN, Architecture, Weights
-from rnnforecast.core.cycles import SEARCHED
 from rnnforecast.core.features import Features, context_length
 from rnnforecast.core.numpy_network import forward
 from rnnforecast.core.threads import usable_cores
@@ -52,9 +51,7 @@ def forecast_windows(
         deliver(rows, _outlook(architecture, members, cutter, windows[rows], periods, lookback))
 
     with threadpool_limits(1), ThreadPoolExecutor(threads or usable_cores()) as pool:
-        searched = int(np.clip(windows.cuts.max(), 64, SEARCHED))
-        parts = in_blocks(order, _POINTS_AT_ONCE // searched)
-        periods = np.concatenate(list(pool.map(periods_of, parts)))
+        periods = np.concatenate(list(pool.map(periods_of, in_blocks(order, 512))))
         blocks = []
         for rows, (*found, size) in alike(np.c_[periods, cutter.lookbacks(windows[order])]):
             shared, lookback = tuple(period for period in found if period), int(size)

@@ -21,6 +21,7 @@ from rnnforecast.core.features import (
 from rnnforecast.panel import Floats, Ints, Panel, gather
 
 _POINTS_AT_ONCE = 250_000  # of history, which long seasons would otherwise swell to gigabytes
+_SEARCHED_AT_ONCE = 64_000  # points, whose spectra still fit the CPU's cache
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,9 @@ class Cutter:
     def periods(self, windows: Windows) -> Floats:
         """[window, 2], with zero for none and for a period that the history has yet to complete."""
         length = min(SEARCHED, int(windows.cuts.max())) if self.find_cycles else 0
-        periods = find_periods(self.history(windows, length), self.seasons)
+        blocks = in_blocks(np.arange(len(windows)), _SEARCHED_AT_ONCE // max(length, 1))
+        histories = (self.history(windows[block], length) for block in blocks)
+        periods = np.concatenate([find_periods(history, self.seasons) for history in histories])
         return np.where(periods < windows.cuts[:, None], periods, 0)
 
     def lookbacks(self, windows: Windows) -> Ints:
