@@ -10,11 +10,11 @@ from rnnforecast.core.features import Features, patch, unpatch
 from rnnforecast.core.readout import Distribution, read_out
 
 
-def linear(weights: Weights, name: str, inputs: np.ndarray) -> np.ndarray:
-    """Inputs that are left out at the end count as zero."""
-    width = inputs.shape[-1]
+def linear(weights: Weights, name: str, inputs: np.ndarray, *, leading: bool = False) -> np.ndarray:
+    """With `leading`, the inputs may stop short of the layer's, and the rest count as zero."""
+    width, weight = inputs.shape[-1], weights[f"{name}.weight"]
     # One large product is several times faster than a stack of small ones.
-    outputs = inputs.reshape(-1, width) @ weights[f"{name}.weight"][:, :width].T
+    outputs = inputs.reshape(-1, width) @ (weight[:, :width] if leading else weight).T
     if f"{name}.bias" in weights:
         outputs += weights[f"{name}.bias"]
     return outputs.reshape(*inputs.shape[:-1], -1)
@@ -105,7 +105,7 @@ def _run(
         curves = linear(weights, "read_curves", patches)
         steps = constant(CURVES, curves) @ curves.reshape(-1, CURVES.shape[1], STEP_WIDTH)
         steps = steps.reshape(len(patches), -1, STEP_WIDTH)
-        steps += linear(weights, "read_step", unpatch(features.patches[:, span]))
+        steps += linear(weights, "read_step", unpatch(features.patches[:, span]), leading=True)
         details = linear(weights, "read_details", patches)
         steps[..., :DETAILS] += details.reshape(len(steps), -1, DETAILS)
         if architecture.drivers:
@@ -124,7 +124,7 @@ def _run(
 
 
 def _embed(architecture: Architecture, weights: Weights, features: Features) -> np.ndarray:
-    states = linear(weights, "embed", features.patches)
+    states = linear(weights, "embed", features.patches, leading=True)
     states += linear(weights, "embed_summary", features.summary)[:, None]
     if architecture.drivers:
         states += linear(weights, "embed_drivers", features.drivers)
