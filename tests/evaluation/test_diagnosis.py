@@ -37,9 +37,14 @@ def test_on_a_long_memory_task_the_plain_rnns_gradient_dies_first():
 
 
 @pytest.mark.parametrize("gaps", [[], [3, 30, 31, 55]], ids=["whole", "gaps"])
-def test_the_sensitivity_to_each_value_agrees_with_finite_differences(weekly, make_panel, gaps):
+@pytest.mark.parametrize("lookback", [32, 56])
+def test_the_sensitivity_to_each_value_agrees_with_finite_differences(
+    weekly, make_panel, monkeypatch, lookback, gaps
+):
+    # Of a short history's two readings, only the likelier is traced.
+    monkeypatch.setattr("rnnforecast.core.inference._SHORT", 0)
     data = weekly(61)
-    model = rnnforecast.train(data, horizon=1, lookback=56, season=[7, 28], **SMALL).model
+    model = rnnforecast.train(data, horizon=1, lookback=lookback, season=[7, 28], **SMALL).model
     values = data.sales.to_numpy().copy()
     values[gaps] = np.nan
     nudges = 0.02 * np.eye(len(values))
@@ -49,7 +54,9 @@ def test_the_sensitivity_to_each_value_agrees_with_finite_differences(weekly, ma
 
     panel = make_panel(values)
     cutter, ends = cutter_for(model.plan, panel), Windows.at_ends(panel)
-    found = forecast_sensitivity(model.architecture, model.members[0], cutter, ends, (7, 28), 56)
+    found = forecast_sensitivity(
+        model.architecture, model.members[0], cutter, ends, (7, 28), lookback
+    )
     sizes = found.total[0, : len(values)]
     np.testing.assert_allclose(sizes / sizes.sum(), expected / expected.sum(), atol=0.004)
 
