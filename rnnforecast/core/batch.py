@@ -13,13 +13,14 @@ from rnnforecast.core.features import Features
 class Batch:
     features: Features
     target: Array  # [window, step] in scaled units, NaN where unknown
+    naive_error: Array = None  # [window, 1]: the unit in which tuning measures errors
 
     def select(self, rows: Array) -> "Batch":
         return map_arrays(lambda array: array[rows], self)
 
 
 def join_batches(batches: Sequence[Batch]) -> Batch:
-    alike = (Batch(batch.features.at_full_width(), batch.target) for batch in batches)
+    alike = (dataclasses.replace(each, features=each.features.at_full_width()) for each in batches)
     return map_arrays(lambda *arrays: namespace(arrays[0]).concatenate(arrays), *alike)
 
 

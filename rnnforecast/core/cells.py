@@ -4,7 +4,7 @@ import numpy as np
 
 from rnnforecast.core.architecture import Architecture, Weights
 
-Carried = dict[str, tuple[np.ndarray, ...]]  # each cell's kernel, last state and memory
+Carried = dict[str, tuple[np.ndarray, ...]]  # each cell's kernel, [input, 1, state] and memory
 
 
 def run_cell(
@@ -16,52 +16,53 @@ def run_cell(
 ) -> np.ndarray:
     """The states [step, window, hidden] for `inputs` [step, window, input].
 
-    The cell starts from zero, or from where an earlier call left off in `carried`.
+    The cell starts from zero, or from where an earlier call left off in `carried`. Windows lie
+    side by side in memory, so that each gate is one stretch of it; `inputs` are best laid out so.
     """
     carried = {} if carried is None else carried
     steps, windows, width = inputs.shape
-    if name not in carried:
+    if is_new := name not in carried:
         kernel = _kernel(architecture, weights, name)
-        carried[name] = kernel, *np.zeros((2, windows, kernel.shape[-1]), inputs.dtype)
-    kernel, state, memory = carried[name]
+        joined = np.zeros((kernel.shape[1], windows), inputs.dtype)
+        joined[width] = 1
+        carried[name] = kernel, joined, np.zeros_like(joined[width + 1 :])
+    kernel, joined, memory = carried[name]
+    state = joined[width + 1 :]
     states = np.empty((steps, *state.shape), inputs.dtype)
-    joined = np.ones((windows, kernel.shape[1]), inputs.dtype)
-    for step, current in enumerate(inputs):
-        joined[:, :width], joined[:, width:-1] = current, state
-        gates = joined @ kernel
+    for step, current in enumerate(inputs.mT):
+        joined[:width] = current
+        used = width + 1 if is_new and not step else None  # a state of zero adds nothing
+        gates = (kernel[:, :used] @ joined[:used]).reshape(-1, *state.shape)
         if architecture.cell == "lstm":
-            state = _lstm_step(gates, memory)
+            _lstm_step(gates, state, memory)
         elif architecture.cell == "gru":
-            state = _gru_step(gates, state)
+            _gru_step(gates, state)
+        elif architecture.activation == "relu":
+            np.maximum(gates[0], 0, out=state)
         else:
-            relu = architecture.activation == "relu"
-            state = np.maximum(gates[0], 0) if relu else np.tanh(gates[0])
+            np.tanh(gates[0], out=state)
         states[step] = state
-    carried[name] = kernel, state, memory
-    return states
+    return states.mT
 
 
 def _kernel(architecture: Architecture, weights: Weights, name: str) -> np.ndarray:
-    """[gate, input + hidden + 1, hidden]: one product with [input, state, 1] gives every gate.
+    """[gate * hidden, input + 1 + hidden]: one product with [input, 1, state] gives every gate.
 
-    The logistic gates come first, negated for `logistic_divisor`.
+    The rows that go through `logistic_divisor` are negated for it.
     """
     from_input, from_state, input_bias, state_bias = (
-        np.atleast_2d(weights[f"{name}.{part}_l0"].T)
-        for part in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
+        weights[f"{name}.{part}_l0"] for part in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
     )
-    hidden = len(from_state)
-    joined = np.concatenate([from_input, from_state, input_bias + state_bias])
-    gates = np.split(joined, joined.shape[1] // hidden, axis=1)
+    hidden = from_state.shape[1]
+    kernel = np.column_stack([from_input, input_bias + state_bias, from_state])
     if architecture.cell == "lstm":
-        write, keep, candidate, show = gates
-        gates = [-write, -keep, -show, -2 * candidate]
+        kernel *= -1
+        kernel[2 * hidden : 3 * hidden] *= 2  # the candidate, for `_as_tanh`
     elif architecture.cell == "gru":
-        reset, keep, candidate = gates
         # The reset gate acts on the state's part of the candidate alone.
-        recalled = np.concatenate([0 * from_input, from_state, state_bias])[:, -hidden:]
-        gates = [-reset, -keep, candidate - recalled, recalled]
-    return np.ascontiguousarray(gates)
+        recalled = np.column_stack([0 * from_input, state_bias, from_state])[-hidden:]
+        kernel = np.concatenate([-kernel[:-hidden], kernel[-hidden:] - recalled, recalled])
+    return kernel
 
 
 @np.errstate(over="ignore")
@@ -72,13 +73,12 @@ def logistic_divisor(negated: np.ndarray) -> np.ndarray:
     return negated
 
 
-def _lstm_step(gates: np.ndarray, memory: np.ndarray) -> np.ndarray:
-    """Updates `memory` in place."""
-    write, keep, show, candidate = logistic_divisor(gates)
+def _lstm_step(gates: np.ndarray, state: np.ndarray, memory: np.ndarray) -> None:
+    write, keep, candidate, show = logistic_divisor(gates)
     memory /= keep
     memory += np.divide(_as_tanh(candidate), write, out=write)
     shown = _as_tanh(logistic_divisor(np.multiply(memory, -2, out=keep)))
-    return np.divide(shown, show, out=show)
+    np.divide(shown, show, out=state)
 
 
 def _as_tanh(divisor: np.ndarray) -> np.ndarray:
@@ -88,7 +88,7 @@ def _as_tanh(divisor: np.ndarray) -> np.ndarray:
     return divisor
 
 
-def _gru_step(gates: np.ndarray, state: np.ndarray) -> np.ndarray:
+def _gru_step(gates: np.ndarray, state: np.ndarray) -> None:
     reset, keep = logistic_divisor(gates[:2])
     candidate = np.tanh(gates[2] + gates[3] / reset)
-    return candidate + (state - candidate) / keep
+    np.add(candidate, (state - candidate) / keep, out=state)

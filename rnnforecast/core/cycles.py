@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rnnforecast.core.arrays import lagged_change, one_row_if_alike, weighted_mean
+from rnnforecast.core.arrays import lagged_change, one_row_if_alike, pad, weighted_mean
 from rnnforecast.core.profiles import folding
 from rnnforecast.panel import Floats
 
@@ -55,10 +55,7 @@ def _without_season(values: np.ndarray, mask: np.ndarray, period: float) -> np.n
 def _strong_cycle(values: np.ndarray, mask: np.ndarray) -> Floats:
     """The shortest lag at which each window clearly repeats, twice over; zero for none."""
     length = values.shape[1]
-    size = 1 << (2 * length - 1).bit_length()
-    spectrum = np.fft.rfft(values, size)
-    products = np.fft.irfft(spectrum.real**2 + spectrum.imag**2, size)[:, :length]
-    products /= products[:, :1] + 1e-20
+    products = _autocorrelation(values)
     span = np.broadcast_to(length - mask.argmax(axis=1), len(values))[:, None].astype(np.float32)
     longest = length // 3
     cycles = np.zeros(len(values))
@@ -75,9 +72,20 @@ def _strong_cycle(values: np.ndarray, mask: np.ndarray) -> Floats:
     peaks &= (here > needed) & (here - trough > needed) & (again > 0.8 * needed)
     strength = np.where(peaks & (3 * lags <= span), here, 0)
     best = strength.max(axis=1, keepdims=True)
-    lag = lags[(strength >= 0.9 * best).argmax(axis=1)]
-    cycles[rows] = np.where(best[:, 0] > 0, _refined(correlation, lag, span[:, 0]), 0)
+    if (found := best[:, 0] > 0).any():
+        lag = lags[(strength >= 0.9 * best).argmax(axis=1)]
+        cycles[rows[found]] = _refined(correlation[found], lag[found], span[found, 0])
     return cycles
+
+
+def _autocorrelation(values: np.ndarray) -> np.ndarray:
+    length = values.shape[1]
+    step = max(1, (1 << length.bit_length()) // 8)  # sizes with small factors are quick
+    size = -(-2 * length // step) * step
+    # NumPy takes several rows at once, in single precision, only if it need not pad or cast them.
+    spectrum = np.fft.rfft(pad(values, 0, size - length), norm="forward")
+    products = np.fft.irfft(spectrum * spectrum.conj(), size)[:, :length]
+    return products / (products[:, :1] + 1e-20 / size**2)
 
 
 def _refined(correlation: np.ndarray, lag: np.ndarray, span: np.ndarray) -> Floats:

@@ -25,6 +25,7 @@ from rnnforecast.core.profiles import (
     seasonal_profiles,
 )
 from rnnforecast.core.scaling import Scaling, fit_scaling
+from rnnforecast.panel import Floats
 
 LOG_BIAS = 0.02  # in a tie, positive series are more often multiplicative
 _MEMORIES = np.array([0.3, 2.0, 6.0, 20.0, 80.0])  # in steps, of the local levels and slopes
@@ -40,7 +41,6 @@ class Features:
     reference: Array  # [window, step]: a level plus a season, which the network corrects
     bases: Array  # [window, step, BASES]: the directions in which it can correct it
     noise: Array  # [window, 1]: the typical one-step surprise
-    naive_error: Array  # [window, 1]: of the seasonal naive forecast, in scaled units
     scaling: Scaling
     drivers: Array = None  # [window, history and horizon patches, drivers * PATCH]
 
@@ -114,7 +114,7 @@ def make_features(
 
     change, both = lagged_change(adjusted, mask, 1)
     noise = _typical_size(change[:, -lookback:], both[:, -lookback:])
-    lag = round(periods[0]) if periods else 1
+    lag = _season_lag(periods)
     seasonal_change, pairs = lagged_change(values, mask, lag)
     seasonal_noise = _typical_size(seasonal_change[:, -lookback:], pairs[:, -lookback:])
     levels, slopes = _local_lines(adjusted, mask)
@@ -165,14 +165,23 @@ def make_features(
     ]
     summary_row = xp.concatenate([part + xp.zeros_like(level) for part in summary], axis=1)
     return Features(
-        patches=patch(_stack(list(map(squash, channels)), values, lookback + horizon)),
+        patches=_squashed_patches(channels, values),
         summary=pad(squash(summary_row), 0, SUMMARY - summary_row.shape[1]),
         reference=reference,
         bases=_stack(bases, values, horizon).swapaxes(1, 2),
         noise=noise,
-        naive_error=_naive_error(history, mask, lag, scaling),
         scaling=scaling,
     )
+
+
+def naive_error(history: Floats, periods: tuple[float, ...], scaling: Scaling) -> np.ndarray:
+    """[window, 1]: of the seasonal naive forecast over the history, in scaled units."""
+    values, mask = np.nan_to_num(history) / scaling.slope(), single(~np.isnan(history))
+    return single(_typical_size(*lagged_change(values, mask, _season_lag(periods))))
+
+
+def _season_lag(periods: tuple[float, ...]) -> int:
+    return round(periods[0]) if periods else 1
 
 
 def _add_short_season(
@@ -294,9 +303,13 @@ def _describe_values(history: Array, mask: Array, scaling: Scaling) -> list[Arra
     return [single(part) for part in described]
 
 
-def _naive_error(history: Array, mask: Array, lag: int, scaling: Scaling) -> Array:
-    values = namespace(history).nan_to_num(history) / scaling.slope()
-    return single(_typical_size(*lagged_change(values, mask, lag)))
+def _squashed_patches(channels: list[Array], like: Array) -> Array:
+    """As `patch` lays them out, broadcasting each channel, with no copy in between."""
+    shape = (len(like), channels[0].shape[1] // PATCH, len(channels), PATCH)
+    patches = namespace(like).empty(shape, dtype=like.dtype, device=like.device)
+    for index, channel in enumerate(channels):
+        patches[:, :, index] = squash(channel).reshape(len(channel), -1, PATCH)
+    return patches.reshape(*shape[:2], -1)
 
 
 def _stack(rows: list[Array], like: Array, steps: int) -> Array:

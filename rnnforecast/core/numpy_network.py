@@ -124,14 +124,20 @@ def _run(
 
 
 def _embed(architecture: Architecture, weights: Weights, features: Features) -> np.ndarray:
-    states = linear(weights, "embed", features.patches, leading=True)
-    states += linear(weights, "embed_summary", features.summary)[:, None]
+    """[patch, window, hidden], laid out as `run_cell` likes it."""
+
+    def project(name: str, inputs: np.ndarray) -> np.ndarray:
+        return weights[f"{name}.weight"] @ np.moveaxis(inputs, 0, -1)
+
+    patches = features.patches.transpose(1, 2, 0)
+    states = weights["embed.weight"][:, : patches.shape[1]] @ patches
+    states += project("embed_summary", features.summary) + weights["embed.bias"][:, None]
     if architecture.drivers:
-        states += linear(weights, "embed_drivers", features.drivers)
+        states += project("embed_drivers", features.drivers)
     if architecture.convolution:
         filtered = patch(_convolve(weights, unpatch(features.at_full_width().patches)).mT)
-        states += linear(weights, "convolution.embed", filtered)
-    return states.swapaxes(0, 1)
+        states += project("convolution.embed", filtered)
+    return states.mT
 
 
 def _convolve(weights: Weights, steps: np.ndarray) -> np.ndarray:

@@ -100,7 +100,7 @@ class Tuner:
         features = batch.features
         with reduced_precision(self.device):
             forecast = self.network(features)
-        unit = features.naive_error[:, 0]
+        unit = batch.naive_error[:, 0]
         pinball = pinball_loss(forecast.quantiles, batch.target) / unit
         if self.loss == "mse":
             squared = squared_loss(forecast.mean, batch.target, features.scaling)

@@ -15,6 +15,7 @@ from rnnforecast.core.features import (
     Features,
     context_length,
     make_features,
+    naive_error,
     patch,
     whole_patches,
 )
@@ -117,7 +118,8 @@ class Cutter:
                 features = self.features(part, shared, lookback)
                 actual = self.panel.take(part.series, part.cuts, steps)
                 target = features.scaling.apply(np.where(steps < self.horizon, actual, np.nan))
-                batches.append(Batch(features, single(target.clip(-1e6, 1e6))))
+                unit = naive_error(self.context(part, shared, lookback), shared, features.scaling)
+                batches.append(Batch(features, single(target.clip(-1e6, 1e6)), unit))
         return join_batches(batches)
 
     def latest_value(self, windows: Windows) -> Floats:

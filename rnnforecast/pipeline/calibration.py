@@ -52,9 +52,11 @@ def fit_calibration(quantiles: Floats, actual: Floats) -> Floats:
 def calibrate(quantiles: Floats, factors: Floats) -> Floats:
     """Steps past the calibrated horizon take the last step's factors."""
     factors = factors[np.minimum(np.arange(quantiles.shape[1]), len(factors) - 1)]
-    median = quantiles[..., [MEDIAN]]
-    distance = (quantiles - median) * factors
+    by_level = np.moveaxis(quantiles, -1, 0).copy()
+    median = by_level[MEDIAN]
     # Each side stays ordered outward from the median.
-    np.maximum.accumulate(distance[..., MEDIAN:], axis=-1, out=distance[..., MEDIAN:])
-    np.minimum.accumulate(distance[..., MEDIAN::-1], axis=-1, out=distance[..., MEDIAN::-1])
-    return median + distance
+    for outward, further in ((1, np.maximum), (-1, np.minimum)):
+        for level in range(MEDIAN + outward, MEDIAN + outward * (MEDIAN + 1), outward):
+            moved = median + (by_level[level] - median) * factors[:, level]
+            further(moved, by_level[level - outward], out=by_level[level])
+    return np.moveaxis(by_level, 0, -1)
