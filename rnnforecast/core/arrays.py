@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 Array = Any  # a NumPy array or a torch tensor
+_MANY_WINDOWS = 24
 
 
 def namespace(array: Array) -> Any:
@@ -30,19 +31,54 @@ def one_row_if_alike(rows: Array) -> Array:
     return rows[:1] if isinstance(rows, np.ndarray) and (rows == rows[:1]).all() else rows
 
 
+def side_by_side(windows: Array) -> Array:
+    """[window, step] with the windows of each step together in memory, if there are enough.
+
+    NumPy is quickest along a long, unbroken last stride. The helpers here keep either layout.
+    """
+    is_worthwhile = isinstance(windows, np.ndarray) and len(windows) >= _MANY_WINDOWS
+    return np.asfortranarray(windows) if is_worthwhile else windows
+
+
+def _is_side_by_side(array: Array) -> bool:
+    return isinstance(array, np.ndarray) and len(array) > 1 and array.strides[0] == array.itemsize
+
+
+def empty(shape: tuple[int, ...], like: Array) -> Array:
+    """With the type, device and layout of `like`."""
+    if _is_side_by_side(like):
+        return np.empty((*shape[1:], shape[0]), like.dtype).transpose(-1, *range(len(shape) - 1))
+    return namespace(like).empty(shape, dtype=like.dtype, device=like.device)
+
+
 def columns(array: Array, index: np.ndarray) -> Array:
-    """`array[..., index]`, laid out by row: NumPy's own indexing lays it out by column."""
-    if isinstance(array, np.ndarray):
+    """`array[:, index]`, which NumPy itself always lays out side by side."""
+    if isinstance(array, np.ndarray) and not _is_side_by_side(array):
         return array.take(index, axis=-1)
-    return array[..., constant(index, array)]
+    return array[:, constant(index, array)]
+
+
+def mix_rows(weights: Array, array: Array) -> Array:
+    """`weights @ array`, for `array` [window, row, column]."""
+    if _is_side_by_side(array):
+        windows, rows, _ = array.shape
+        mixed = weights @ array.transpose(1, 2, 0).reshape(rows, -1)
+        return mixed.reshape(len(weights), -1, windows).transpose(2, 0, 1)
+    return weights @ array
+
+
+def mix_columns(array: Array, weights: Array) -> Array:
+    """`array @ weights`, for `array` [window, row, column]."""
+    if _is_side_by_side(array):
+        return (weights.T @ array.transpose(1, 2, 0)).transpose(2, 0, 1)
+    return array @ weights
 
 
 def pad(array: Array, before: int, after: int) -> Array:
     """Zeros on both sides of the last axis."""
-    size = array.shape[-1]
-    shape = (*array.shape[:-1], before + size + after)
-    padded = namespace(array).zeros(shape, dtype=array.dtype, device=array.device)
-    padded[..., before : before + size] = array
+    stop = before + array.shape[-1]
+    padded = empty((*array.shape[:-1], stop + after), array)
+    padded[..., :before], padded[..., before:stop], padded[..., stop:] = 0, array, 0
     return padded
 
 
@@ -61,13 +97,19 @@ def weighted_mean(values: Array, weights: Array) -> Array:
 
 def moving_sum(values: Array, width: int) -> Array:
     """Centred on each step of the last axis. An even width counts its two ends by half."""
-    xp, size = namespace(values), values.shape[-1]
-    half = width // 2
-    running = xp.cumsum(pad(values, half + 1, half), axis=-1, dtype=xp.float64)
-    total = running[..., 2 * half + 1 :] - running[..., :size]
+    size, half = values.shape[-1], width // 2
+    sums = pad(values, half, half)
     if width % 2 == 0:
-        total = (total + running[..., 2 * half : -1] - running[..., 1 : size + 1]) / 2
-    return xp.asarray(total, dtype=values.dtype)
+        sums = (sums[..., 1:] + sums[..., :-1]) / 2
+    # Sums over 1, 2, 4... steps make up any width, and lose no digits as a running total would.
+    parts, start = [], 0
+    for span in (1 << power for power in range(width.bit_length())):
+        if width & span:
+            parts.append(sums[..., start : start + size])
+            start += span
+        if 2 * span <= width:
+            sums = sums[..., span:] + sums[..., :-span]
+    return sum(parts[1:], parts[0])
 
 
 def lagged_change(values: Array, mask: Array, lag: int) -> tuple[Array, Array]:
@@ -79,4 +121,4 @@ def lagged_change(values: Array, mask: Array, lag: int) -> tuple[Array, Array]:
 
 def squash(values: Array) -> Array:
     """Near the identity for small values, and below 8 in size for any."""
-    return values / (1 + abs(values) / 8)
+    return 8 * values / (8 + abs(values))

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 
 import numpy as np
 
@@ -9,10 +10,12 @@ from rnnforecast.core.architecture import BASES, CHANNELS, PATCH, SUMMARY
 from rnnforecast.core.arrays import (
     Array,
     constant,
+    empty,
     lagged_change,
     namespace,
     one_row_if_alike,
     pad,
+    side_by_side,
     single,
     squash,
     weighted_mean,
@@ -103,6 +106,7 @@ def make_features(
     `lookback` and `horizon` are whole patches, and the history is at least one lookback long.
     """
     xp, length = namespace(history), history.shape[1]
+    history = side_by_side(history)
     scaling, values = fit_scaling(history, lookback, log_bias)
     mask = single(one_row_if_alike(~xp.isnan(history)))
 
@@ -163,7 +167,7 @@ def make_features(
         drift / seasonal_noise,
         *seasons.summary,
     ]
-    summary_row = xp.concatenate([part + xp.zeros_like(level) for part in summary], axis=1)
+    summary_row = _joined(summary, values)
     return Features(
         patches=_squashed_patches(channels, values),
         summary=pad(squash(summary_row), 0, SUMMARY - summary_row.shape[1]),
@@ -306,16 +310,24 @@ def _describe_values(history: Array, mask: Array, scaling: Scaling) -> list[Arra
 def _squashed_patches(channels: list[Array], like: Array) -> Array:
     """As `patch` lays them out, broadcasting each channel, with no copy in between."""
     shape = (len(like), channels[0].shape[1] // PATCH, len(channels), PATCH)
-    patches = namespace(like).empty(shape, dtype=like.dtype, device=like.device)
+    patches = empty(shape, like)
     for index, channel in enumerate(channels):
         patches[:, :, index] = squash(channel).reshape(len(channel), -1, PATCH)
     return patches.reshape(*shape[:2], -1)
 
 
+def _joined(parts: list[Array], like: Array) -> Array:
+    """[window, columns of all the parts], broadcasting each part."""
+    stops = list(accumulate(part.shape[1] for part in parts))
+    joined = empty((len(like), stops[-1]), like)
+    for part, stop in zip(parts, stops, strict=True):
+        joined[:, stop - part.shape[1] : stop] = part
+    return joined
+
+
 def _stack(rows: list[Array], like: Array, steps: int) -> Array:
     """[window, row, steps], broadcasting each row."""
-    shape = (len(like), len(rows), steps)
-    stacked = namespace(like).empty(shape, dtype=like.dtype, device=like.device)
+    stacked = empty((len(like), len(rows), steps), like)
     for index, row in enumerate(rows):
         stacked[:, index] = row
     return stacked

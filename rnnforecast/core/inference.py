@@ -14,7 +14,8 @@ from rnnforecast.core.threads import usable_cores
 from rnnforecast.core.windows import Cutter, Windows, alike, in_blocks
 from rnnforecast.panel import Floats, Ints
 
-_POINTS_AT_ONCE = 40_000  # small enough for the CPU's cache
+_POINTS_AT_ONCE = 70_000  # with fewer, threads wait on Python; with more, on memory
+_CYCLES_AT_ONCE = 1500  # windows
 _SHORT = 48  # steps of lookback; with more, a second reading costs much and gains little
 _LEAST_DOUBT = 0.02
 
@@ -41,6 +42,8 @@ def forecast_windows(
 
     Delivering in blocks keeps memory low. No window's forecast depends on its neighbours.
     """
+    # Having freed this much once, glibc keeps each block's memory for the next (see mallopt(3)).
+    np.empty(30 * 2**20, np.uint8)
     order = np.argsort(windows.cuts, kind="stable")
 
     def periods_of(rows: Ints) -> Floats:
@@ -51,7 +54,7 @@ def forecast_windows(
         deliver(rows, _outlook(architecture, members, cutter, windows[rows], periods, lookback))
 
     with threadpool_limits(1), ThreadPoolExecutor(threads or usable_cores()) as pool:
-        periods = np.concatenate(list(pool.map(periods_of, in_blocks(order, 512))))
+        periods = np.concatenate(list(pool.map(periods_of, in_blocks(order, _CYCLES_AT_ONCE))))
         blocks = []
         for rows, (*found, size) in alike(np.c_[periods, cutter.lookbacks(windows[order])]):
             shared, lookback = tuple(period for period in found if period), int(size)

@@ -13,11 +13,15 @@ from rnnforecast.core.readout import Distribution, read_out
 def linear(weights: Weights, name: str, inputs: np.ndarray, *, leading: bool = False) -> np.ndarray:
     """With `leading`, the inputs may stop short of the layer's, and the rest count as zero."""
     width, weight = inputs.shape[-1], weights[f"{name}.weight"]
-    # One large product is several times faster than a stack of small ones.
-    outputs = inputs.reshape(-1, width) @ (weight[:, :width] if leading else weight).T
+    weight = weight[:, :width] if leading else weight
+    if inputs.strides[-2] < inputs.strides[-1]:  # windows lie side by side, and stay so
+        outputs = (weight @ inputs.mT).mT
+    else:
+        # One large product is several times faster than a stack of small ones.
+        outputs = (inputs.reshape(-1, width) @ weight.T).reshape(*inputs.shape[:-1], -1)
     if f"{name}.bias" in weights:
         outputs += weights[f"{name}.bias"]
-    return outputs.reshape(*inputs.shape[:-1], -1)
+    return outputs
 
 
 def silu(values: np.ndarray) -> np.ndarray:
@@ -90,7 +94,9 @@ def _run(
     past = hybrids.history_patches(features)
     states = _embed(architecture, weights, features)
     carried: Carried = {}
-    encoded = run_layers(architecture, weights, states[:past], carried)
+    encoded = states[:past]
+    for state in encoded:  # one patch at a time stays in the CPU's cache
+        run_layers(architecture, weights, state[None], carried)
     origin = linear(weights, "read_origin", normalise(encoded[-1]))
     origin += linear(weights, "read_summary", features.summary)
     attention = _Attention(weights, encoded, features) if architecture.attention else None
@@ -100,17 +106,12 @@ def _run(
         if attention is not None:
             decoded = attention(decoded)
         span = slice(past + first, past + first + len(decoded))
-        patches = silu(linear(weights, "read_state", normalise(decoded)) + origin).swapaxes(0, 1)
-        patches = patches + silu(linear(weights, "refine", patches))
-        curves = linear(weights, "read_curves", patches)
-        steps = constant(CURVES, curves) @ curves.reshape(-1, CURVES.shape[1], STEP_WIDTH)
-        steps = steps.reshape(len(patches), -1, STEP_WIDTH)
-        steps += linear(weights, "read_step", unpatch(features.patches[:, span]), leading=True)
-        details = linear(weights, "read_details", patches)
-        steps[..., :DETAILS] += details.reshape(len(steps), -1, DETAILS)
+        steps = _decoded_steps(weights, decoded, origin)
+        steps += linear(weights, "read_step", _by_step(features.patches[:, span]), leading=True)
         if architecture.drivers:
-            steps += linear(weights, "read_drivers", unpatch(features.drivers[:, span]))
-        return read_out(linear(weights, "output", silu(steps)), features, first * PATCH)
+            steps += linear(weights, "read_drivers", _by_step(features.drivers[:, span]))
+        outputs = linear(weights, "output", silu(steps))
+        return read_out(outputs.swapaxes(0, 1), features, first * PATCH)
 
     if architecture.decoder == "direct":
         return decode(states[past:], 0), attention
@@ -124,20 +125,34 @@ def _run(
 
 
 def _embed(architecture: Architecture, weights: Weights, features: Features) -> np.ndarray:
-    """[patch, window, hidden], laid out as `run_cell` likes it."""
-
-    def project(name: str, inputs: np.ndarray) -> np.ndarray:
-        return weights[f"{name}.weight"] @ np.moveaxis(inputs, 0, -1)
-
-    patches = features.patches.transpose(1, 2, 0)
-    states = weights["embed.weight"][:, : patches.shape[1]] @ patches
-    states += project("embed_summary", features.summary) + weights["embed.bias"][:, None]
+    """[patch, window, hidden]."""
+    states = linear(weights, "embed", features.patches.swapaxes(0, 1), leading=True)
+    states += linear(weights, "embed_summary", features.summary)
     if architecture.drivers:
-        states += project("embed_drivers", features.drivers)
+        states += linear(weights, "embed_drivers", features.drivers).swapaxes(0, 1)
     if architecture.convolution:
-        filtered = patch(_convolve(weights, unpatch(features.at_full_width().patches)).mT)
-        states += project("convolution.embed", filtered)
-    return states.mT
+        steps = np.ascontiguousarray(unpatch(features.at_full_width().patches))
+        filtered = patch(_convolve(weights, steps).mT)
+        states += linear(weights, "convolution.embed", filtered).swapaxes(0, 1)
+    return states
+
+
+def _decoded_steps(weights: Weights, decoded: np.ndarray, origin: np.ndarray) -> np.ndarray:
+    """States [patch, window, hidden] to [step, window, STEP_WIDTH], side by side."""
+    count, windows, _ = decoded.shape
+    patches = silu(linear(weights, "read_state", normalise(decoded)) + origin)
+    patches += silu(linear(weights, "refine", patches))
+    curves = linear(weights, "read_curves", patches).mT.reshape(count, CURVES.shape[1], -1)
+    steps = (constant(CURVES, curves) @ curves).reshape(-1, STEP_WIDTH, windows)
+    steps[:, :DETAILS] += linear(weights, "read_details", patches).mT.reshape(-1, DETAILS, windows)
+    return steps.mT
+
+
+def _by_step(patches: np.ndarray) -> np.ndarray:
+    """[window, patch, channel * PATCH] to [step, window, channel], side by side."""
+    windows, count, _ = patches.shape
+    steps = patches.transpose(1, 2, 0).reshape(count, -1, PATCH, windows).swapaxes(1, 2)
+    return steps.reshape(count * PATCH, -1, windows).mT
 
 
 def _convolve(weights: Weights, steps: np.ndarray) -> np.ndarray:

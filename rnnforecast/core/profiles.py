@@ -14,6 +14,7 @@ from rnnforecast.core.arrays import (
     columns,
     constant,
     lagged_change,
+    mix_rows,
     moving_sum,
     namespace,
     pad,
@@ -72,16 +73,16 @@ def seasonal_profiles(
     count, width = folds.cells.shape
     both_sides = constant(_cycle_weights(count, 0.93, causal=False), swings)
 
-    support = both_sides @ seen
-    misses = (cycles - ((both_sides @ cycles) / (support + 1e-12))[:, :-1]) ** 2 * seen
-    scatter = xp.sqrt((both_sides @ misses) / (support + 1e-12))
+    support = mix_rows(both_sides, seen)
+    misses = (cycles - (mix_rows(both_sides, cycles) / (support + 1e-12))[:, :-1]) ** 2 * seen
+    scatter = xp.sqrt(mix_rows(both_sides, misses) / (support + 1e-12))
     flat = (-1, count * width)
     typical = weighted_mean(xp.sqrt(misses).reshape(flat), seen.reshape(flat))[..., None]
     trust = seen / (1 + misses / (9 * typical**2 + 1e-10))
     trusted = cycles * trust
 
     def average(weights: Array) -> Array:
-        return (weights @ trusted) / (weights @ trust + 1e-12)
+        return mix_rows(weights, trusted) / (mix_rows(weights, trust) + 1e-12)
 
     steady = folds.unfold(average(both_sides))
     recent = [
@@ -97,8 +98,8 @@ def seasonal_profiles(
 def last_cycle(values: Array, mask: Array, folds: Folding) -> tuple[Array, Array]:
     """The latest earlier value at each phase, and where there is one."""
     weights = constant(_cycle_weights(len(folds.cells), 0.002, causal=True), values)
-    support = weights @ folds.fold(mask)
-    latest = (weights @ folds.fold(values)) / (support + 1e-20)
+    support = mix_rows(weights, folds.fold(mask))
+    latest = mix_rows(weights, folds.fold(values)) / (support + 1e-20)
     return folds.unfold(latest), folds.unfold(support / (support + 1e-20))
 
 

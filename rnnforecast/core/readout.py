@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rnnforecast.core.architecture import BASES, LEVELS, MEDIAN
-from rnnforecast.core.arrays import Array, constant, dot, namespace
+from rnnforecast.core.arrays import Array, constant, dot, mix_columns, namespace
 from rnnforecast.core.features import Features
 
 NORMAL_SCORES = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
@@ -40,6 +40,7 @@ def read_out(outputs: Array, features: Features, first: int = 0) -> Distribution
     spread = features.noise * ahead * xp.exp(6 * xp.tanh(rest[..., 0] / 6))
     median = reference + dot(gates, bases) / 2 + spread * rest[..., 1]
     gaps = xp.exp(5 * xp.tanh(rest[..., 3:] / 5))
-    quantiles = median[..., None] + spread[..., None] * (gaps @ constant(_GAP_SUMS, outputs))
+    scores = mix_columns(gaps, constant(_GAP_SUMS, outputs))
+    quantiles = median[..., None] + spread[..., None] * scores
     skew = (quantiles[..., -1] - quantiles[..., 0]) * rest[..., 2] / 32
-    return Distribution(quantiles, quantiles @ constant(_SHARES, outputs) + skew)
+    return Distribution(quantiles, dot(quantiles, constant(_SHARES, outputs)) + skew)

@@ -56,7 +56,7 @@ def fit_scaling(history: Array, lookback: int, log_bias: Array | float) -> tuple
     mask = xp.asarray(observed, dtype=history.dtype)
     values = xp.where(observed, history, 0.0)
     positive = ((values > 0) == observed).all(axis=-1, keepdims=True)
-    logs = xp.log(xp.where(observed & positive, values, 1.0))
+    logs = xp.log(xp.where(positive & (values > 0), values, 1.0))
     evidence, variation = _evidence_for_logs(values, logs, mask)
     has_choice, evidence = positive & (variation > 1e-3), evidence + log_bias
     logged = has_choice & (evidence > 0)

@@ -8,7 +8,7 @@ import numpy as np
 
 from rnnforecast.core.architecture import PATCH
 from rnnforecast.core.arrays import single
-from rnnforecast.core.batch import Batch, join_batches
+from rnnforecast.core.batch import Batch, join_batches, map_arrays
 from rnnforecast.core.cycles import SEARCHED, find_periods
 from rnnforecast.core.features import (
     LOG_BIAS,
@@ -22,7 +22,7 @@ from rnnforecast.core.features import (
 from rnnforecast.panel import Floats, Ints, Panel, gather
 
 _POINTS_AT_ONCE = 250_000  # of history, which long seasons would otherwise swell to gigabytes
-_SEARCHED_AT_ONCE = 64_000  # points, whose spectra still fit the CPU's cache
+_SEARCHED_AT_ONCE = 160_000  # points; with fewer, threads wait on Python
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,8 @@ class Cutter:
                 target = features.scaling.apply(np.where(steps < self.horizon, actual, np.nan))
                 unit = naive_error(self.context(part, shared, lookback), shared, features.scaling)
                 batches.append(Batch(features, single(target.clip(-1e6, 1e6)), unit))
-        return join_batches(batches)
+        # Training picks windows out at random, so each must lie in one piece.
+        return map_arrays(np.ascontiguousarray, join_batches(batches))
 
     def latest_value(self, windows: Windows) -> Floats:
         """The last one observed before each cut, however long ago; NaN if there is none."""

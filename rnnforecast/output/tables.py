@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -151,9 +151,10 @@ def _text(per_series: np.ndarray, series: Ints) -> Any:
 def _decimals(grids: Mapping[str, Floats]) -> Floats:
     """For each series, the decimal places that keep six digits of its level and its movement."""
     point = grids["forecast"]
-    low = np.min([grid.min(axis=1) for grid in grids.values()], axis=0)
-    high = np.max([grid.max(axis=1) for grid in grids.values()], axis=0)
-    sizes = np.stack([np.ptp(point, axis=1), high - low, np.abs(point).max(axis=1)])
+    least, most = point.min(axis=1), point.max(axis=1)
+    low = reduce(np.minimum, grids.values()).min(axis=1)
+    high = reduce(np.maximum, grids.values()).max(axis=1)
+    sizes = np.stack([most - least, high - low, np.maximum(most, -least)])
     smallest = np.where(sizes > 0, sizes, np.inf).min(axis=0)
     # A flat forecast with no interval repeats a value of the user's, which keeps all its digits.
     return np.where(high > low, _DIGITS - 1 - np.floor(np.log10(smallest)), np.inf)
@@ -163,6 +164,12 @@ def _rounded(grid: Floats, decimals: Floats) -> Floats:
     with np.errstate(all="ignore"):
         # Only positive powers of ten are exact, so one of these is 1 and the other does the work.
         up, down = (10.0 ** np.maximum(sign * decimals, 0)[:, None] for sign in (1, -1))
-        whole = np.rint(grid * up / down)
-        # Adding zero turns -0.0 into 0.0.
-        return np.where(np.abs(whole) < 2.0**52, whole * down / up, grid) + 0.0
+        rounded = grid * up
+        rounded /= down
+        np.rint(rounded, out=rounded)
+        fits = (rounded < 2.0**52) & (rounded > -(2.0**52))
+        rounded *= down
+        rounded /= up
+    np.copyto(rounded, grid, where=~fits)
+    rounded += 0.0  # turns -0.0 into 0.0
+    return rounded

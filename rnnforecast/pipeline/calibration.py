@@ -52,7 +52,7 @@ def fit_calibration(quantiles: Floats, actual: Floats) -> Floats:
 def calibrate(quantiles: Floats, factors: Floats) -> Floats:
     """Steps past the calibrated horizon take the last step's factors."""
     factors = factors[np.minimum(np.arange(quantiles.shape[1]), len(factors) - 1)]
-    by_level = np.moveaxis(quantiles, -1, 0).copy()
+    by_level = np.moveaxis(quantiles, -1, 0).copy("K")
     median = by_level[MEDIAN]
     # Each side stays ordered outward from the median.
     for outward, further in ((1, np.maximum), (-1, np.minimum)):

@@ -87,7 +87,7 @@ def predict_at(
         point=np.empty(shape),
         mean=np.empty(shape),
         levels=levels,
-        quantiles=np.empty((*shape, len(levels))),
+        quantiles=np.moveaxis(np.empty((len(levels), *shape)), 0, -1),  # read a level at a time
         notes=np.full(len(windows), "", object),
         is_intermittent=np.zeros(len(windows), bool),
     )
@@ -101,7 +101,8 @@ def predict_at(
         counts = cutter.is_intermittent(windows[rows])
         if model.calibration is not None:
             # Whole counts overshoot any coverage, and calibration would answer by narrowing.
-            grid[~counts] = calibrate(grid[~counts], model.calibration)
+            grid, uncalibrated = calibrate(grid, model.calibration), grid
+            grid[counts] = uncalibrated[counts]
         quantiles = _interpolate(grid[:, steps], (*levels, 0.5))
         quantiles[counts] = np.rint(quantiles[counts]) + 0.0
         quantiles = quantiles.clip(floors[rows, None, None], ceiling)
@@ -150,8 +151,8 @@ def _interpolate(grid: Floats, levels: Sequence[float]) -> Floats:
     scores = np.array([NormalDist().inv_cdf(level) for level in levels])
     below = np.clip(np.searchsorted(NORMAL_SCORES, scores, "right") - 1, 0, 2 * MEDIAN - 1)
     share = (scores - NORMAL_SCORES[below]) / np.diff(NORMAL_SCORES)[below]
-    lower = grid.take(below, axis=-1)
-    return lower + share * (grid.take(below + 1, axis=-1) - lower)
+    lower = grid[..., below]
+    return lower + share * (grid[..., below + 1] - lower)
 
 
 def _remark(model: Model, panel: Panel, forecast: Forecast) -> None:

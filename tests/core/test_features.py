@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 
+from rnnforecast.core.arrays import moving_sum
 from rnnforecast.core.batch import map_arrays
 from rnnforecast.core.features import make_features
 from rnnforecast.core.profiles import folding, seasonal_profiles
@@ -62,6 +63,27 @@ def test_windows_that_share_their_gaps_get_the_features_they_would_among_others(
 
     among_others = np.vstack([alike, histories(3)])
     map_arrays(compare, features_of(alike, periods), features_of(among_others, periods))
+
+
+@pytest.mark.parametrize("periods", PERIODS)
+@pytest.mark.parametrize("has_gaps", [False, True])
+def test_many_windows_get_the_features_of_a_few(periods, has_gaps):
+    few = histories(4) if has_gaps else np.nan_to_num(histories(4), nan=1.0)
+
+    def compare(alone, crowded):
+        np.testing.assert_allclose(crowded[-5:], alone, atol=2e-3, rtol=1e-3)
+
+    many = features_of(np.tile(few, (8, 1)), periods)
+    assert many.patches.strides[0] < many.patches.strides[-1], "the other layout goes untested"
+    map_arrays(compare, features_of(few, periods), many)
+
+
+@pytest.mark.parametrize("width", [1, 2, 3, 7, 12, 15, 16, 41, 100])
+def test_a_moving_sum_is_centred_and_halves_the_ends_of_an_even_width(width):
+    values = np.random.default_rng(width).normal(size=40)
+    weights = np.ones(width) if width % 2 else np.convolve(np.ones(width), [0.5, 0.5])
+    expected = np.convolve(values, weights)[width // 2 :][:40]
+    np.testing.assert_allclose(moving_sum(values[None], width)[0], expected, atol=1e-12)
 
 
 @pytest.mark.parametrize("seed", range(5))

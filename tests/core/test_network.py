@@ -35,10 +35,11 @@ every_option = pytest.mark.parametrize("option", OPTIONS)
 plain_and_all = pytest.mark.parametrize("option", ["plain", "all"])
 
 
-def some_features(lookback=64, horizon=24):
-    """Three seasonal random walks; the first has a short history and the second a gap."""
+def some_features(lookback=64, horizon=24, windows=3):
+    """Seasonal random walks; the first has a short history and the second a gap."""
     random = np.random.default_rng(0)
-    history = random.normal(size=(3, lookback)).cumsum(axis=1) + np.resize([0, 3, 1], lookback)
+    history = random.normal(size=(windows, lookback)).cumsum(axis=1)
+    history += np.resize([0, 3, 1], lookback)
     history[0, : lookback // 2] = history[1, -5:-2] = np.nan
     features = make_features(history, (3.0,), lookback=lookback, horizon=horizon)
     drivers = random.normal(size=(*features.patches.shape[:2], 2 * PATCH))
@@ -89,9 +90,9 @@ def bytes_kept_for_the_backward_pass(network, features):
 
 @every_cell
 @every_option
-@pytest.mark.parametrize(("lookback", "horizon"), [(8, 8), (64, 24)])
-def test_numpy_and_torch_agree(cell, option, lookback, horizon):
-    network, features = random_network(cell, option, dropout=0.3), some_features(lookback, horizon)
+@pytest.mark.parametrize("sizes", [(8, 8, 3), (64, 24, 3), (32, 16, 30)], ids=str)
+def test_numpy_and_torch_agree(cell, option, sizes):
+    network, features = random_network(cell, option, dropout=0.3), some_features(*sizes)
     ours = forward(network.architecture, weights_of(network), features)
     for array, tensor in zip(ours, network(in_torch(features)), strict=True):
         np.testing.assert_allclose(array, tensor.detach(), rtol=0, atol=1e-4)
