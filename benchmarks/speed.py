@@ -64,7 +64,9 @@ def hourly(bench: Bench) -> None:
     bench.write_set("m4_hourly")
     ours, theirs = (commands_for(method, SETS["m4_hourly"]) for method in ("train", "LSTM"))
     show("train and predict, M4 Hourly", bench.once(ours), "LSTM", bench.once(theirs))
-    show("predict, M4 Hourly", bench.best(ours[1:]), "LSTM", bench.best([[*theirs[0], "load"]]))
+    for threads in sorted({bench.threads, machine_cores()}):
+        each, work = replace(bench, threads=threads), f"predict, M4 Hourly, threads: {threads}"
+        show(work, each.best(ours[1:]), "LSTM", each.best([[*theirs[0], "load"]]))
 
 
 def monthly(bench: Bench) -> None:

@@ -1,4 +1,7 @@
-"""Forecast past the end of each series, with a trained model or the shipped one."""
+"""Forecast past the end of each series, with a trained model or the shipped one.
+
+What a plain `predict` never runs is imported on use, since imports are half of its time.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -7,7 +10,6 @@ from typing import Any
 import pandas as pd
 
 from rnnforecast.api.models import loaded, read_for, remembered_reading
-from rnnforecast.api.new_series import predict_newcomers
 from rnnforecast.api.plots import check_plot, plot_forecast
 from rnnforecast.api.shapes import answer_on, refuse_numeric_options
 from rnnforecast.api.sources import Data, source_name
@@ -23,10 +25,7 @@ from rnnforecast.pipeline.drivers.checks import check_drivers
 from rnnforecast.pipeline.freshness import check_freshness
 from rnnforecast.pipeline.model import Model
 from rnnforecast.pipeline.model_file import TrainedModel
-from rnnforecast.pipeline.sampling import sample_paths
 from rnnforecast.pipeline.shapes.guards import require_numeric_data
-from rnnforecast.pipeline.shipped import shipped_model
-from rnnforecast.pipeline.totals.forecasting import forecast_totals
 from rnnforecast.settings.base import merge_options
 from rnnforecast.settings.guards import GuardSettings
 from rnnforecast.settings.model import ForecastSettings
@@ -77,6 +76,8 @@ def predict_with(
     dataset, reading = read_for(trained, data, options), remembered_reading(trained, options)
     _check_age(dataset, reading, guards)
     if new_series is not None:
+        from rnnforecast.api.new_series import predict_newcomers
+
         return dataset, predict_newcomers(model, dataset, new_series, reading, options)
     if model.task:
         return dataset, answer_on(model, dataset.panel, output, horizon=asked.horizon)
@@ -87,6 +88,8 @@ def predict_with(
 
 def predict_untrained(data: Data, options: Mapping[str, Any]) -> tuple[Dataset, Prediction]:
     """`forecast`, up to the alert thresholds."""
+    from rnnforecast.pipeline.shipped import shipped_model
+
     asked, output = ForecastSettings.pick(options), OutputSettings.pick(options)
     reading, guards = ReadSettings.pick(options), GuardSettings.pick(options)
     check_plot(options)
@@ -123,9 +126,13 @@ def predict_on(
     )
     result = Prediction(panel=panel, forecast=on_grid, steps=steps, times=times, settings=output)
     if output.has_totals:
+        from rnnforecast.pipeline.totals.forecasting import forecast_totals
+
         totals = forecast_totals(model, panel, on_grid, steps, output, threads=threads)
         return replace(result, totals=totals)
     if output.samples:
+        from rnnforecast.pipeline.sampling import sample_paths
+
         paths = sample_paths(model, panel, output, horizon=int(steps.max()), threads=threads)
         return replace(result, paths=paths)
     return result

@@ -33,7 +33,7 @@ _EXAMPLES = (
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit with its code."""
     # Sweeping the objects of pandas and torch, as they load and at exit, slows a short run a fifth.
-    gc.set_threshold(50_000)
+    gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # cron often has no locale

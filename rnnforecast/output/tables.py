@@ -3,16 +3,18 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from rnnforecast.panel import Floats, Ints, Panel
 from rnnforecast.pipeline.forecast import Forecast
-from rnnforecast.pipeline.totals.forecasting import Totals
 from rnnforecast.settings.output import OutputSettings
 from rnnforecast.settings.totals import FIRST_TIME
+
+if TYPE_CHECKING:
+    from rnnforecast.pipeline.totals.forecasting import Totals
 
 _DIGITS = 6
 
@@ -26,7 +28,7 @@ class Prediction:
     steps: Ints  # [series, time]: how many grid steps ahead each real time is
     times: pd.Index  # flat, series by series
     settings: OutputSettings
-    totals: Totals | None = None  # only in `table`, `with_totals` and `over_horizon`
+    totals: "Totals | None" = None  # only in `table`, `with_totals` and `over_horizon`
     paths: Floats | None = None  # [series, step, path], on the grid
 
     @cached_property

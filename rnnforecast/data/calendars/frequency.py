@@ -58,10 +58,12 @@ def commonest(values: Ints) -> tuple[int, float]:
 
 
 def _monthly(before: Ints, after: Ints, wall: Ints) -> Calendar | None:
-    gaps, months = after - before, months_of(after) - months_of(before)
-    typical = np.median(gaps)
+    gaps = after - before
+    if (typical := np.median(gaps)) < 13 * DAY:
+        return None
+    months = months_of(after) - months_of(before)
     clock = commonest(wall % DAY)[0]
-    if 13 * DAY <= typical <= 17 * DAY:
+    if typical <= 17 * DAY:
         days = [(1, 15), (1, 16), (15, MONTH_END), (5, 20), (10, 25)]
         twice, share = _best_fit([Calendar("month", 1, days=d, clock=clock) for d in days], wall)
         return twice if share > 0.95 and len(wall) > 3 else None
