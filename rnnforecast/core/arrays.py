@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 Array = Any  # a NumPy array or a torch tensor
-_MANY_WINDOWS = 24
+_MANY_WINDOWS = 24  # with fewer, the steps make the longer stretch
 
 
 def namespace(array: Array) -> Any:
