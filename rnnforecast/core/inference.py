@@ -5,12 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from rnnforecast.core.architecture import MEDIAN, Architecture, Weights
 from rnnforecast.core.features import Features, context_length
 from rnnforecast.core.numpy_network import forward
-from rnnforecast.core.threads import usable_cores
+from rnnforecast.core.threads import one_blas_thread, usable_cores
 from rnnforecast.core.windows import Cutter, Windows, alike, in_blocks
 from rnnforecast.panel import Floats, Ints
 
@@ -53,7 +52,7 @@ def forecast_windows(
         rows, periods, lookback = block
         deliver(rows, _outlook(architecture, members, cutter, windows[rows], periods, lookback))
 
-    with threadpool_limits(1), ThreadPoolExecutor(threads or usable_cores()) as pool:
+    with one_blas_thread(), ThreadPoolExecutor(threads or usable_cores()) as pool:
         periods = np.concatenate(list(pool.map(periods_of, in_blocks(order, _CYCLES_AT_ONCE))))
         blocks = []
         for rows, (*found, size) in alike(np.c_[periods, cutter.lookbacks(windows[order])]):

@@ -19,6 +19,7 @@ from rnnforecast.core.features import (
     patch,
     whole_patches,
 )
+from rnnforecast.core.threads import one_blas_thread
 from rnnforecast.panel import Floats, Ints, Panel, gather
 
 _POINTS_AT_ONCE = 250_000  # of history, which long seasons would otherwise swell to gigabytes
@@ -105,6 +106,7 @@ class Cutter:
         )
         return replace(features, drivers=self._drivers(windows, lookback, horizon))
 
+    @one_blas_thread()
     def batch(self, windows: Windows, periods: Floats) -> Batch:
         """Features and targets for training. The rows come grouped by their periods."""
         lookback = int(self.lookbacks(windows).max())

@@ -1,4 +1,6 @@
 import numpy as np
+import pytest
+from threadpoolctl import ThreadpoolController
 
 from rnnforecast.core.batch import map_arrays
 from rnnforecast.core.windows import Cutter, Windows
@@ -17,3 +19,23 @@ def test_a_batch_made_in_blocks_is_the_batch_made_at_once(make_panel, monkeypatc
         return blocked
 
     map_arrays(same, cutter.batch(windows, periods), whole)
+
+
+def test_making_a_batch_leaves_the_other_cores_to_torch(make_panel, monkeypatch):
+    libraries = ThreadpoolController().select(user_api="blas").lib_controllers
+    numpys = [library for library in libraries if "numpy" in library.filepath]
+    if not numpys:
+        pytest.skip("NumPy brings no BLAS of its own here")
+    seen, features = [], Cutter.features
+
+    def watched(*arguments):
+        seen.append(numpys[0].num_threads)
+        return features(*arguments)
+
+    monkeypatch.setattr(Cutter, "features", watched)
+    panel = make_panel(np.arange(50.0))
+    cutter = Cutter(panel=panel, lookback=16, horizon=4, seasons=(), find_cycles=False)
+    windows = Windows(np.array([0]), np.array([40]))
+    with ThreadpoolController().limit(limits=2, user_api="blas"):
+        cutter.batch(windows, cutter.periods(windows))
+        assert (seen, numpys[0].num_threads) == ([1], 2)

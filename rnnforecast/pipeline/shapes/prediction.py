@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from rnnforecast.core.sequences.numpy_network import pooled, scores_in_blocks
 from rnnforecast.core.sequences.signals import recode
 from rnnforecast.core.sequences.task import Task
+from rnnforecast.core.threads import one_blas_thread
 from rnnforecast.core.windows import Windows
 from rnnforecast.notices import notify, warn
 from rnnforecast.panel import Floats, Ints, Panel
@@ -48,7 +48,7 @@ def rank(model: Model, panel: Panel, *, horizon: int = 0, top: int = 1) -> Ranki
             windows = covering(panel.offsets, np.arange(len(has_data)), examples.span)
 
     classes, values = [], []
-    with threadpool_limits(1):  # the products are too small to gain from threads
+    with one_blas_thread():  # the products are too small to gain from threads
         for scores in scores_in_blocks(model.architecture, task, model.members, examples, windows):
             answers = pooled(task, scores).reshape(-1, task.outputs)
             classes.append(np.argsort(-answers, axis=1, kind="stable")[:, :top].copy())
