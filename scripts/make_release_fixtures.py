@@ -12,6 +12,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 import rnnforecast
@@ -38,6 +39,16 @@ KINDS = {
     "aligned": ("runs", RUNS | {"label": "phase"}),
     "categorical": ("states", {"target": "state", "horizon": 6}),
 }
+# Tuned from the shipped weights, so that every input matters to their forecasts.
+TUNED = {
+    "tuned-hourly": ("load", {"horizon": 48}),
+    "tuned-monthly": ("revenue", {"cell": "gru"}),
+    "tuned-drivers": ("shops", {"future": "promo", "holidays": "US", "calendar": True}),
+    "tuned-cycle": (
+        "cycle",
+        {"cell": "rnn", "decoder": "recursive", "attention": True, "convolution": True},
+    ),
+}
 JOBS = """\
 [defaults]
 hidden = 4
@@ -57,13 +68,19 @@ def samples() -> dict[str, pd.DataFrame]:
         return pd.read_csv(ROOT / "sample_data" / f"{name}.csv")
 
     stores, runs = read("store_sales"), read("machine_runs")
+    shops = stores[stores.store.isin(stores.store.unique()[:2])]
     stores = stores[stores.store.isin(stores.store.unique()[:3])].groupby("store").tail(110)
+    days = pd.date_range("2024-01-01", periods=400)
+    wave = 50 + 10 * np.sin(2 * np.pi * np.arange(400) / 37)
     size = stores.store.map(dict(zip(stores.store.unique(), "SML", strict=True)))
     return {
         "revenue": read("monthly_revenue"),
         "stores": stores.assign(size=size, visits=(stores.sales // 7).astype("Int64")),
         "runs": runs[runs.run.isin(runs.run.unique()[:20])].iloc[::2].drop(columns="minute"),
         "states": read("machine_states").groupby("machine").tail(60),
+        "load": read("hourly_load").tail(1000),
+        "shops": shops,
+        "cycle": pd.DataFrame({"date": days, "y": np.random.default_rng(0).normal(wave).round(2)}),
     }
 
 
@@ -71,8 +88,8 @@ def keep_models(folder: Path, data: dict[str, pd.DataFrame]) -> None:
     """Trained on DataFrames, so that they hold no path of this machine."""
     for name, frame in data.items():
         frame.to_csv(folder / f"{name}.csv", index=False)
-    for kind, (name, options) in KINDS.items():
-        trained = rnnforecast.train(data[name], **TINY, **options)
+    for kind, (name, options) in (KINDS | TUNED).items():
+        trained = rnnforecast.train(data[name], **({} if kind in TUNED else TINY), **options)
         rnnforecast.save(trained, folder / f"{kind}.rnnf")
         table = rnnforecast.predict(trained, folder / f"{name}.csv")
         write_table(table, folder / f"{kind}.from-{name}.csv", calendar=trained.schema.calendar)
