@@ -26,9 +26,6 @@ if TYPE_CHECKING:
     from rnnforecast.errors import InputError as InputError
     from rnnforecast.errors import RnnForecastError as RnnForecastError
     from rnnforecast.evaluation.diagnosis import Diagnosis as Diagnosis
-    from rnnforecast.pipeline.model_file import TrainedModel as TrainedModel
-    from rnnforecast.pipeline.model_file import load as load
-    from rnnforecast.pipeline.model_file import save as save
     from rnnforecast.settings.evaluation import BacktestSettings as BacktestSettings
     from rnnforecast.settings.evaluation import TuneSettings as TuneSettings
     from rnnforecast.settings.guards import GuardSettings as GuardSettings
@@ -41,6 +38,9 @@ if TYPE_CHECKING:
     from rnnforecast.settings.plots import PlotSettings as PlotSettings
     from rnnforecast.settings.plots import ReportSettings as ReportSettings
     from rnnforecast.settings.reading import ReadSettings as ReadSettings
+    from rnnforecast.store.model_file import TrainedModel as TrainedModel
+    from rnnforecast.store.model_file import load as load
+    from rnnforecast.store.model_file import save as save
 
 _PUBLIC = {
     "api.diagnosis": ("diagnose",),
@@ -52,7 +52,7 @@ _PUBLIC = {
     "api.tuning": ("Tuning", "tune"),
     "errors": ("GuardError", "InputError", "RnnForecastError"),
     "evaluation.diagnosis": ("Diagnosis",),
-    "pipeline.model_file": ("TrainedModel", "load", "save"),
+    "store.model_file": ("TrainedModel", "load", "save"),
     "settings.evaluation": ("BacktestSettings", "TuneSettings"),
     "settings.guards": ("GuardSettings",),
     "settings.model": ("ForecastSettings", "TrainSettings"),

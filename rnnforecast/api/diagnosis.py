@@ -7,10 +7,10 @@ from rnnforecast.api.plots import check_plot, write_chart
 from rnnforecast.api.sources import Data
 from rnnforecast.atomic import StrPath
 from rnnforecast.evaluation.diagnosis import Diagnosis, diagnose_model
-from rnnforecast.pipeline.model_file import TrainedModel
 from rnnforecast.settings.base import merge_options
 from rnnforecast.settings.plots import DiagnoseSettings
 from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.store.model_file import TrainedModel
 
 
 def diagnose(

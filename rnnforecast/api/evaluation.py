@@ -11,22 +11,21 @@ from rnnforecast.api.models import files_of, load_init, loaded, remembered_readi
 from rnnforecast.api.plots import check_plot, plot_comparison
 from rnnforecast.api.sources import Data, input_files, source_name
 from rnnforecast.atomic import StrPath
+from rnnforecast.classification.guards import require_numeric_data
 from rnnforecast.cluster.connection import task_map
 from rnnforecast.data import Dataset, read, source_files
 from rnnforecast.data.forecasts import read_forecast
 from rnnforecast.errors import InputError
-from rnnforecast.evaluation.answers.backtest import backtest_states
-from rnnforecast.evaluation.answers.comparison import AnswerComparison, in_classes
-from rnnforecast.evaluation.answers.grading import grade_answers
 from rnnforecast.evaluation.backtest import run_backtest
+from rnnforecast.evaluation.classification.backtest import backtest_states
+from rnnforecast.evaluation.classification.comparison import AnswerComparison, in_classes
+from rnnforecast.evaluation.classification.grading import grade_answers
 from rnnforecast.evaluation.comparison import Comparison
 from rnnforecast.evaluation.grading import grade
+from rnnforecast.forecasting.planning import make_plan
+from rnnforecast.metrics.scoring import SCHEMA_VERSION
 from rnnforecast.notices import Notice, Progress, collected, no_progress, notify
 from rnnforecast.output.comparison_table import answer_comparison_table, comparison_table
-from rnnforecast.pipeline.model_file import TrainedModel
-from rnnforecast.pipeline.planning import make_plan
-from rnnforecast.pipeline.scoring import SCHEMA_VERSION
-from rnnforecast.pipeline.shapes.guards import require_numeric_data
 from rnnforecast.settings.base import flag, merge_options
 from rnnforecast.settings.cluster import ClusterSettings
 from rnnforecast.settings.evaluation import BacktestSettings
@@ -34,6 +33,7 @@ from rnnforecast.settings.model import ForecastSettings, TrainSettings
 from rnnforecast.settings.output import IntervalSettings, PredictSettings
 from rnnforecast.settings.plots import PlotSettings
 from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.store.model_file import TrainedModel
 
 _WORST = 10
 _OF_FORECASTING = ("targets", "unused-columns")  # notices that would puzzle the user of `score`

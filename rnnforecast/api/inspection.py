@@ -10,16 +10,16 @@ import pandas as pd
 from rnnforecast.api.plots import check_plot, plot_history
 from rnnforecast.api.sources import Data, input_files, last_time
 from rnnforecast.data import Dataset, read
+from rnnforecast.forecasting.planning import make_plan
+from rnnforecast.metrics.scoring import SCHEMA_VERSION
 from rnnforecast.notices import collected
 from rnnforecast.output.tables import history_table
-from rnnforecast.pipeline.codec import FORMAT_VERSION
-from rnnforecast.pipeline.model_file import TrainedModel
-from rnnforecast.pipeline.planning import make_plan
-from rnnforecast.pipeline.scoring import SCHEMA_VERSION
 from rnnforecast.settings.base import merge_options
 from rnnforecast.settings.model import ForecastSettings
 from rnnforecast.settings.plots import PlotSettings
 from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.store.codec import FORMAT_VERSION
+from rnnforecast.store.model_file import TrainedModel
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -8,14 +8,14 @@ from typing import Any
 
 from rnnforecast.api.sources import Data, last_time, source_name
 from rnnforecast.atomic import StrPath
+from rnnforecast.classification.guards import require_numeric_model
 from rnnforecast.data import Dataset, read
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify
-from rnnforecast.pipeline import model_file
-from rnnforecast.pipeline.model_file import TrainedModel
-from rnnforecast.pipeline.shapes.guards import require_numeric_model
 from rnnforecast.settings.model import TrainSettings
 from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.store import model_file
+from rnnforecast.store.model_file import TrainedModel
 
 _NAME_THE_DATA = "Name the data to forecast: rnnforecast predict DATA."
 

@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from rnnforecast.api.sources import Data
+from rnnforecast.classification.guards import require_numeric_model
 from rnnforecast.data import Dataset, read_new_series
+from rnnforecast.drivers.checks import check_drivers
+from rnnforecast.drivers.effects import series_keys
 from rnnforecast.errors import InputError
+from rnnforecast.forecasting.model import Model
+from rnnforecast.forecasting.new_series import predict_new
+from rnnforecast.forecasting.prediction import horizon_steps
 from rnnforecast.notices import notify
 from rnnforecast.output.tables import Prediction
-from rnnforecast.pipeline.drivers.checks import check_drivers
-from rnnforecast.pipeline.drivers.effects import series_keys
-from rnnforecast.pipeline.model import Model
-from rnnforecast.pipeline.new_series import predict_new
-from rnnforecast.pipeline.prediction import horizon_steps
-from rnnforecast.pipeline.shapes.guards import require_numeric_model
 from rnnforecast.settings.base import flag
 from rnnforecast.settings.output import OutputSettings, PredictSettings
 from rnnforecast.settings.reading import ReadSettings

@@ -12,18 +12,17 @@ from rnnforecast.api.models import remembered_reading, training_files
 from rnnforecast.api.prediction import predict_on
 from rnnforecast.api.shares import Shares, regrouped
 from rnnforecast.api.sources import Data, last_time
+from rnnforecast.classification.guards import require_numeric_data, require_numeric_model
 from rnnforecast.cluster.folders import PartsFolder
 from rnnforecast.data import Dataset, Schema, parts
 from rnnforecast.data.sources import named_sources
 from rnnforecast.errors import GuardError, InputError
+from rnnforecast.forecasting.alerts import check_thresholds
+from rnnforecast.forecasting.freshness import check_freshness, last_seen
+from rnnforecast.forecasting.model import Model
+from rnnforecast.forecasting.shipped import shipped_model
 from rnnforecast.notices import Notice, Progress, collected, no_progress, notify, warn
 from rnnforecast.output.writers import write_table
-from rnnforecast.pipeline.alerts import check_thresholds
-from rnnforecast.pipeline.freshness import check_freshness, last_seen
-from rnnforecast.pipeline.model import Model
-from rnnforecast.pipeline.model_file import TrainedModel
-from rnnforecast.pipeline.shapes.guards import require_numeric_data, require_numeric_model
-from rnnforecast.pipeline.shipped import shipped_model
 from rnnforecast.settings.base import flag
 from rnnforecast.settings.cluster import PartitionSettings
 from rnnforecast.settings.guards import GuardSettings
@@ -31,6 +30,7 @@ from rnnforecast.settings.model import ForecastSettings
 from rnnforecast.settings.output import OutputSettings, WriteSettings
 from rnnforecast.settings.reading import ReadSettings
 from rnnforecast.settings.totals import TotalSettings
+from rnnforecast.store.model_file import TrainedModel
 from rnnforecast.wording import counted
 
 _GROUPS = (

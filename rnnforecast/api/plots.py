@@ -19,11 +19,11 @@ from rnnforecast.panel import Panel
 from rnnforecast.settings.plots import PlotSettings
 
 if TYPE_CHECKING:
-    from rnnforecast.core.sequences.task import Task
-    from rnnforecast.evaluation.answers.comparison import AnswerComparison
+    from rnnforecast.core.classifier.task import Task
+    from rnnforecast.evaluation.classification.comparison import AnswerComparison
     from rnnforecast.evaluation.comparison import Comparison
-    from rnnforecast.output.answers import Answers
     from rnnforecast.output.charts.canvas import Chart
+    from rnnforecast.output.classification_table import Answers
 
 Options = Mapping[str, Any]
 
@@ -41,7 +41,7 @@ def plot_forecast(
     asked = PlotSettings.pick(options)
     if asked.plot is None:
         return
-    from rnnforecast.output.charts.answers import draw_answers
+    from rnnforecast.output.charts.classification import draw_answers
     from rnnforecast.output.charts.series import draw_forecast, series_grid
 
     if isinstance(result, Prediction):
@@ -77,7 +77,7 @@ def plot_comparison(
         return
     from rnnforecast.evaluation.comparison import Comparison
     from rnnforecast.output.charts.accuracy import draw_folds
-    from rnnforecast.output.charts.answers import draw_past_answers
+    from rnnforecast.output.charts.classification import draw_past_answers
     from rnnforecast.output.charts.series import series_grid
 
     heading = "Past forecasts"

@@ -9,29 +9,29 @@ from typing import Any
 
 import pandas as pd
 
+from rnnforecast.api.classification import answer_on, refuse_numeric_options
 from rnnforecast.api.models import loaded, read_for, remembered_reading
 from rnnforecast.api.plots import check_plot, plot_forecast
-from rnnforecast.api.shapes import answer_on, refuse_numeric_options
 from rnnforecast.api.sources import Data, source_name
 from rnnforecast.atomic import StrPath
+from rnnforecast.classification.guards import require_numeric_data
 from rnnforecast.data import Dataset, read
+from rnnforecast.drivers.checks import check_drivers
 from rnnforecast.errors import InputError
-from rnnforecast.output.answers import Answers
+from rnnforecast.forecasting import prediction
+from rnnforecast.forecasting.alerts import check_thresholds
+from rnnforecast.forecasting.freshness import check_freshness
+from rnnforecast.forecasting.model import Model
+from rnnforecast.output.classification_table import Answers
 from rnnforecast.output.tables import Prediction
 from rnnforecast.panel import Panel
-from rnnforecast.pipeline import prediction
-from rnnforecast.pipeline.alerts import check_thresholds
-from rnnforecast.pipeline.drivers.checks import check_drivers
-from rnnforecast.pipeline.freshness import check_freshness
-from rnnforecast.pipeline.model import Model
-from rnnforecast.pipeline.model_file import TrainedModel
-from rnnforecast.pipeline.shapes.guards import require_numeric_data
 from rnnforecast.settings.base import merge_options
 from rnnforecast.settings.guards import GuardSettings
 from rnnforecast.settings.model import ForecastSettings
 from rnnforecast.settings.output import OutputSettings, PredictSettings
 from rnnforecast.settings.plots import PlotSettings
 from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.store.model_file import TrainedModel
 
 _SHARED = (ReadSettings, OutputSettings, PlotSettings, GuardSettings)
 
@@ -88,7 +88,7 @@ def predict_with(
 
 def predict_untrained(data: Data, options: Mapping[str, Any]) -> tuple[Dataset, Prediction]:
     """`forecast`, up to the alert thresholds."""
-    from rnnforecast.pipeline.shipped import shipped_model
+    from rnnforecast.forecasting.shipped import shipped_model
 
     asked, output = ForecastSettings.pick(options), OutputSettings.pick(options)
     reading, guards = ReadSettings.pick(options), GuardSettings.pick(options)
@@ -126,12 +126,12 @@ def predict_on(
     )
     result = Prediction(panel=panel, forecast=on_grid, steps=steps, times=times, settings=output)
     if output.has_totals:
-        from rnnforecast.pipeline.totals.forecasting import forecast_totals
+        from rnnforecast.forecasting.totals.forecasting import forecast_totals
 
         totals = forecast_totals(model, panel, on_grid, steps, output, threads=threads)
         return replace(result, totals=totals)
     if output.samples:
-        from rnnforecast.pipeline.sampling import sample_paths
+        from rnnforecast.forecasting.sampling import sample_paths
 
         paths = sample_paths(model, panel, output, horizon=int(steps.max()), threads=threads)
         return replace(result, paths=paths)

@@ -5,26 +5,26 @@ from pathlib import Path
 from typing import Any
 
 from rnnforecast import atomic
+from rnnforecast.api.classification import answer_on
 from rnnforecast.api.inspection import describe_data, describe_model
 from rnnforecast.api.models import files_of, loaded, read_for, remembered_reading
 from rnnforecast.api.prediction import predict_on
-from rnnforecast.api.shapes import answer_on
 from rnnforecast.api.sources import Data, input_files
 from rnnforecast.atomic import StrPath
 from rnnforecast.errors import InputError
 from rnnforecast.evaluation.diagnosis import diagnose_model
 from rnnforecast.evaluation.replay import Replay, replay
 from rnnforecast.notices import Progress, collected, no_progress, notify, warn
-from rnnforecast.output.answers import Answers
+from rnnforecast.output.classification_table import Answers
 from rnnforecast.output.destinations import expand_name
 from rnnforecast.output.selection import series_to_draw
 from rnnforecast.output.tables import Prediction
 from rnnforecast.panel import Panel
-from rnnforecast.pipeline.model_file import TrainedModel
 from rnnforecast.settings.base import merge_options
 from rnnforecast.settings.output import IntervalSettings, OutputSettings
 from rnnforecast.settings.plots import ReportSettings
 from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.store.model_file import TrainedModel
 
 
 def report(

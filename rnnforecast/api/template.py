@@ -10,13 +10,13 @@ import pandas as pd
 from rnnforecast.api.models import read_for
 from rnnforecast.api.sources import Data
 from rnnforecast.data import Dataset, read
+from rnnforecast.drivers.checks import values_ahead
 from rnnforecast.errors import InputError
+from rnnforecast.forecasting.planning import make_plan
 from rnnforecast.notices import collected
-from rnnforecast.pipeline.drivers.checks import values_ahead
-from rnnforecast.pipeline.model_file import TrainedModel
-from rnnforecast.pipeline.planning import make_plan
 from rnnforecast.settings.model import ForecastSettings
 from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.store.model_file import TrainedModel
 
 
 def future_template(

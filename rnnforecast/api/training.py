@@ -12,16 +12,16 @@ from rnnforecast.api.models import load_init
 from rnnforecast.api.shares import read_for_training
 from rnnforecast.api.sources import Data, input_files, last_time, source_name
 from rnnforecast.atomic import StrPath
+from rnnforecast.classification.guards import is_numeric
 from rnnforecast.data import Dataset
 from rnnforecast.errors import InputError
 from rnnforecast.notices import Notice, Progress, collected, no_progress, warn
-from rnnforecast.pipeline import codec, model_file
-from rnnforecast.pipeline.model_file import TrainedModel
-from rnnforecast.pipeline.shapes.guards import is_numeric
 from rnnforecast.settings.base import merge_options
 from rnnforecast.settings.cluster import SampleSettings
 from rnnforecast.settings.model import TrainSettings
 from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.store import codec, model_file
+from rnnforecast.store.model_file import TrainedModel
 
 NO_BETTER = "no-better-than-naive"
 
@@ -60,8 +60,8 @@ def train_on(
 ) -> TrainedModel:
     """Fit on data already read, keeping the `notices` from reading it."""
     earlier = load_init(settings)
-    from rnnforecast.pipeline.fitting import fit  # imports torch, so only after the checks
-    from rnnforecast.pipeline.shapes.fitting import fit_shape
+    from rnnforecast.classification.fitting import fit_shape
+    from rnnforecast.forecasting.fitting import fit  # imports torch, so only after the checks
 
     with collected() as heard:
         if is_numeric(dataset):

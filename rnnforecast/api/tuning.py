@@ -16,19 +16,19 @@ from rnnforecast.api.training import (
     write_model,
 )
 from rnnforecast.atomic import StrPath
+from rnnforecast.classification.guards import require_numeric_data
 from rnnforecast.cluster.connection import slots, task_map
 from rnnforecast.data import read
 from rnnforecast.evaluation.tuning import Search, run_search
 from rnnforecast.extras import require
 from rnnforecast.notices import Progress, collected, no_progress, warn
 from rnnforecast.panel import Ints, Panel
-from rnnforecast.pipeline.model_file import TrainedModel
-from rnnforecast.pipeline.shapes.guards import require_numeric_data
 from rnnforecast.settings.base import merge_options
 from rnnforecast.settings.cluster import ClusterSettings
 from rnnforecast.settings.evaluation import TuneSettings
 from rnnforecast.settings.model import TrainSettings
 from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.store.model_file import TrainedModel
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -12,7 +12,7 @@ from rnnforecast.errors import InputError
 from rnnforecast.settings.cluster import PartitionSettings
 
 if TYPE_CHECKING:
-    from rnnforecast.pipeline.model_file import TrainedModel
+    from rnnforecast.store.model_file import TrainedModel
 
 
 def wants_cluster(options: Options) -> bool:
@@ -25,7 +25,7 @@ def forecast_on_cluster(
     from rnnforecast.api.partitioned import forecast_partitions
     from rnnforecast.cluster.folders import PartsFolder
     from rnnforecast.output.destinations import check_destination
-    from rnnforecast.pipeline.model_file import load
+    from rnnforecast.store.model_file import load
 
     trained = load(model) if model else None
     folder, inputs = PartsFolder.named(output), _inputs(trained, data, options)

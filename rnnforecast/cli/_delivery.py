@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from rnnforecast.atomic import StrPath
-    from rnnforecast.output.answers import Answers
+    from rnnforecast.output.classification_table import Answers
     from rnnforecast.output.tables import Prediction
     from rnnforecast.panel import Calendar
 
@@ -85,7 +85,7 @@ def deliver_forecast(
 
         show_forecast(result)
     else:
-        from rnnforecast.output.answer_view import show_answers
+        from rnnforecast.output.classification_view import show_answers
 
         show_answers(result)
     check_alerts(result, options)

@@ -26,8 +26,8 @@ def api_options(options: Options) -> Options:
 def deliver_evaluation(
     result: Evaluation, options: Options, *, output: str | None, as_json: bool, subject: str
 ) -> None:
+    from rnnforecast.forecasting.alerts import check_accuracy
     from rnnforecast.output.destinations import STDOUT
-    from rnnforecast.pipeline.alerts import check_accuracy
 
     comparison, limits = result.comparison, AccuracySettings.pick(options)
     if "shape" in comparison.scores and (given := list(limits.given())):

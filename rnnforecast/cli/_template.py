@@ -24,7 +24,7 @@ FutureTemplate = Annotated[
 def write_template(path: str, model: str | None, data: list[str] | None, options: Options) -> None:
     from rnnforecast.api.template import future_template
     from rnnforecast.output.destinations import check_destination, expand_name
-    from rnnforecast.pipeline.model_file import load
+    from rnnforecast.store.model_file import load
 
     check_destination(path)
     if Path(expand_name(path)).is_file():

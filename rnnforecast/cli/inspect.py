@@ -38,7 +38,7 @@ def inspect(files: Files, options: Options, output: Output = None, as_json: Json
 
 
 def _is_model(path: Path) -> bool:
-    from rnnforecast.pipeline.codec import is_ours
+    from rnnforecast.store.codec import is_ours
 
     try:
         return path.suffix == ".rnnf" or (path.is_file() and is_ours(path))
@@ -49,7 +49,7 @@ def _is_model(path: Path) -> bool:
 def _inspect_model(path: str, as_json: bool) -> None:
     from rnnforecast.api.inspection import describe_model
     from rnnforecast.output.summaries import show_model
-    from rnnforecast.pipeline.model_file import load
+    from rnnforecast.store.model_file import load
 
     summary = describe_model(load(path))
     (print_json if as_json else show_model)(summary)

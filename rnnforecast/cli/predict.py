@@ -63,7 +63,7 @@ def predict(
     from rnnforecast.api.prediction import predict_with
     from rnnforecast.api.sources import input_files
     from rnnforecast.output.destinations import check_destination
-    from rnnforecast.pipeline.model_file import load
+    from rnnforecast.store.model_file import load
 
     if new_series is not None and (future_template is not None or wants_cluster(options)):
         raise InputError("--new-series cannot be combined with --future-template or --scheduler.")

@@ -33,8 +33,8 @@ def pretrain(
     settings = PretrainSettings.pick(options)
     path = Path(output or f"{settings.cell}.safetensors")
 
-    from rnnforecast.core.shipped import FOLDER
-    from rnnforecast.pipeline import pretraining
+    from rnnforecast.api import pretraining
+    from rnnforecast.core.forecaster.shipped import FOLDER
 
     with progress_bar() as progress:
         pretraining.pretrain(settings, path, progress)

@@ -10,12 +10,14 @@ import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
-from rnnforecast.core.architecture import MEDIAN, PATCH, Architecture, Weights
-from rnnforecast.core.features import make_features, whole_patches
-from rnnforecast.core.network import Network, load_weights
-from rnnforecast.core.sequences.network import SequenceNetwork
-from rnnforecast.core.sequences.task import Task
-from rnnforecast.core.windows import Cutter, Windows
+from rnnforecast.core.classifier.network import SequenceNetwork
+from rnnforecast.core.classifier.task import Task
+from rnnforecast.core.forecaster.features import make_features, whole_patches
+from rnnforecast.core.forecaster.network import Network
+from rnnforecast.core.forecaster.sizes import MEDIAN, PATCH
+from rnnforecast.core.forecaster.windows import WindowBuilder, Windows
+from rnnforecast.core.nn.architecture import Architecture, Weights
+from rnnforecast.core.nn.layers import load_weights
 from rnnforecast.panel import Floats
 
 _PROBES = 4
@@ -41,22 +43,22 @@ class _LevelRoots(TorchFunctionMode):
 def forecast_sensitivity(
     architecture: Architecture,
     weights: Weights,
-    cutter: Cutter,
+    builder: WindowBuilder,
     windows: Windows,
     periods: tuple[float, ...],
     lookback: int,
 ) -> Sensitivity:
     network = Network(architecture).eval()
     load_weights(network, weights)
-    history = torch.tensor(cutter.context(windows, periods, lookback), requires_grad=True)
-    drivers = cutter.features(windows, periods, lookback).drivers
+    history = torch.tensor(builder.context(windows, periods, lookback), requires_grad=True)
+    drivers = builder.features(windows, periods, lookback).drivers
 
     def forecast() -> Tensor:
-        horizon = whole_patches(cutter.horizon)
+        horizon = whole_patches(builder.horizon)
         features = make_features(history, periods, lookback=lookback, horizon=horizon)
         if drivers is not None:
             features = replace(features, drivers=torch.from_numpy(drivers))
-        median = network(features).quantiles[:, : cutter.horizon, MEDIAN]
+        median = network(features).quantiles[:, : builder.horizon, MEDIAN]
         # In units of each window's own scale, so that single precision holds at any magnitude.
         return features.scaling.undo(median) / features.scaling.slope().detach()
 

@@ -6,17 +6,18 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from rnnforecast.core.windows import Windows
+from rnnforecast.core.forecaster.forecast import Forecast, stacked
+from rnnforecast.core.forecaster.plan import Plan
+from rnnforecast.core.forecaster.windows import Windows
 from rnnforecast.errors import InputError
 from rnnforecast.evaluation.comparison import Comparison
 from rnnforecast.evaluation.folds import choose_cutoffs, known_at, windows_at
+from rnnforecast.forecasting.model import Model
+from rnnforecast.forecasting.planning import make_plan
+from rnnforecast.forecasting.prediction import USUAL_LEVELS, predict_at
+from rnnforecast.forecasting.shipped import shipped_model
 from rnnforecast.notices import Notice, Progress, collected, no_progress, notify
 from rnnforecast.panel import Ints, Panel
-from rnnforecast.pipeline.forecast import Forecast, stacked
-from rnnforecast.pipeline.model import Model, Plan
-from rnnforecast.pipeline.planning import make_plan
-from rnnforecast.pipeline.prediction import USUAL_LEVELS, predict_at
-from rnnforecast.pipeline.shipped import shipped_model
 from rnnforecast.settings.evaluation import BacktestSettings
 from rnnforecast.settings.model import TrainSettings
 from rnnforecast.settings.output import IntervalSettings
@@ -171,7 +172,7 @@ def _model(task: FoldTask) -> Model:
         raise InputError("There is no value before the first cutoff. Use fewer --folds.")
     if not task.trains:
         return shipped_model(known, task.settings)
-    from rnnforecast.pipeline.fitting import fit  # imports torch
+    from rnnforecast.forecasting.fitting import fit  # imports torch
 
     return fit(known, task.settings, init=task.init, progress=task.progress)
 

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from rnnforecast.core.windows import Windows
+from rnnforecast.core.forecaster.forecast import Forecast
+from rnnforecast.core.forecaster.windows import Windows
+from rnnforecast.metrics.baselines import seasonal_naive
+from rnnforecast.metrics.errors import naive_scale
+from rnnforecast.metrics.scoring import Scores, compare, score_points
 from rnnforecast.panel import Floats, Ints, Panel
-from rnnforecast.pipeline.baselines import seasonal_naive
-from rnnforecast.pipeline.forecast import Forecast
-from rnnforecast.pipeline.metrics import naive_scale
-from rnnforecast.pipeline.scoring import Scores, compare, score_points
 
 Entry = dict[str, Any]
 """One line of a breakdown: what it is about, then `points` and `metrics`."""

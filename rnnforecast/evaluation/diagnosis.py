@@ -6,19 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from rnnforecast.core.architecture import PATCH
-from rnnforecast.core.numpy_network import attention_weights
-from rnnforecast.core.windows import Cutter, Windows, alike
+from rnnforecast.classification.planning import examples_for
+from rnnforecast.core.forecaster.numpy_network import attention_weights
+from rnnforecast.core.forecaster.sizes import PATCH
+from rnnforecast.core.forecaster.windows import WindowBuilder, Windows, alike
+from rnnforecast.drivers.adjustment import adjust
 from rnnforecast.evaluation import memory
+from rnnforecast.evaluation.driver_importance import MEASURE, Importance, driver_importance
 from rnnforecast.evaluation.importance import channel_importance
 from rnnforecast.evaluation.memory import Gradient, Trace
+from rnnforecast.forecasting.model import Model, TrainingRecord
+from rnnforecast.forecasting.planning import window_builder
+from rnnforecast.metrics.scoring import SCHEMA_VERSION
 from rnnforecast.panel import Floats, Panel
-from rnnforecast.pipeline.drivers.adjustment import adjust
-from rnnforecast.pipeline.drivers.importance import MEASURE, Importance, driver_importance
-from rnnforecast.pipeline.model import Model, TrainingRecord
-from rnnforecast.pipeline.planning import cutter_for
-from rnnforecast.pipeline.scoring import SCHEMA_VERSION
-from rnnforecast.pipeline.shapes.planning import examples_for
 
 _MOST_WINDOWS = 48
 _MOST_ANSWERS = 400  # their network is small, and what it remembers may be a rare event
@@ -59,7 +59,7 @@ class Diagnosis:
 
 
 def diagnose_model(model: Model, panel: Panel, *, threads: int | None = None) -> Diagnosis:
-    from rnnforecast.core.devices import cpu_threads  # imports torch, as `gradients` does
+    from rnnforecast.core.nn.devices import cpu_threads  # imports torch, as `gradients` does
 
     with cpu_threads(threads):
         return _of_forecasts(model, panel) if model.task is None else _of_answers(model, panel)
@@ -73,16 +73,16 @@ def _of_forecasts(model: Model, panel: Panel) -> Diagnosis:
     windows = _sample(panel, plan.lookback, plan.lookback + plan.horizon, _MOST_WINDOWS)
     measured, windows = _only(panel, windows)
     adjusted = adjust(model.drivers, measured, windows, horizon=plan.horizon)
-    cutter = cutter_for(plan, adjusted.panel)
+    builder = window_builder(plan, adjusted.panel)
     recurrent: list[Floats] = []
     total: list[Floats] = []
     attended: list[Floats] = []
-    for group in _groups(cutter, _varying(cutter, windows)):
-        found = [forecast_sensitivity(architecture, w, cutter, *group) for w in model.members]
+    for group in _groups(builder, _varying(builder, windows)):
+        found = [forecast_sensitivity(architecture, w, builder, *group) for w in model.members]
         recurrent.extend(np.mean([member.recurrent for member in found], axis=0))
         total.extend(np.mean([member.total for member in found], axis=0))
         if architecture.attention:
-            features = cutter.features(*group)
+            features = builder.features(*group)
             weights = [attention_weights(architecture, w, features) for w in model.members]
             attended.extend(np.mean(weights, axis=(0, 2), dtype=float)[:, ::-1])
     return Diagnosis(
@@ -154,16 +154,18 @@ def _only(panel: Panel, windows: Windows) -> tuple[Panel, Windows]:
     return panel.select(series), Windows(rows, windows.cuts)
 
 
-def _varying(cutter: Cutter, windows: Windows) -> Windows:
+def _varying(builder: WindowBuilder, windows: Windows) -> Windows:
     """A history that never changes is forecast by a rule, not by the network."""
-    recent = cutter.history(windows, cutter.lookback)
+    recent = builder.history(windows, builder.lookback)
     return windows[np.fmax.reduce(recent, axis=1) > np.fmin.reduce(recent, axis=1)]
 
 
-def _groups(cutter: Cutter, windows: Windows) -> Iterator[tuple[Windows, tuple[float, ...], int]]:
+def _groups(
+    builder: WindowBuilder, windows: Windows
+) -> Iterator[tuple[Windows, tuple[float, ...], int]]:
     """Windows that the network takes together, with their periods and lookback."""
     if len(windows):
-        keys = np.c_[cutter.periods(windows), cutter.lookbacks(windows)]
+        keys = np.c_[builder.periods(windows), builder.lookbacks(windows)]
         for rows, (*periods, lookback) in alike(keys):
             yield windows[rows], tuple(period for period in periods if period), int(lookback)
 

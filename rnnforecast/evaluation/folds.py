@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rnnforecast.core.windows import Windows
+from rnnforecast.core.forecaster.windows import Windows
 from rnnforecast.errors import InputError
 from rnnforecast.panel import Ints, Panel
 from rnnforecast.settings.evaluation import FoldSettings

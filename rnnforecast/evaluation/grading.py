@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from rnnforecast.core.windows import Windows
+from rnnforecast.core.forecaster.forecast import Forecast
+from rnnforecast.core.forecaster.windows import Windows
 from rnnforecast.data.forecasts import StoredForecast
 from rnnforecast.errors import InputError
 from rnnforecast.evaluation.comparison import Comparison
 from rnnforecast.notices import notify
 from rnnforecast.panel import Panel
-from rnnforecast.pipeline.forecast import Forecast
 
 
 def grade(stored: StoredForecast, actuals: Panel, *, source: str, naive_lag: int) -> Comparison:

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from rnnforecast.core.sequences.numpy_network import pooled, scores_in_blocks
-from rnnforecast.core.windows import Windows
+from rnnforecast.classification.planning import examples_for
+from rnnforecast.core.classifier.numpy_network import pooled, scores_in_blocks
+from rnnforecast.core.forecaster.windows import Windows
+from rnnforecast.evaluation.driver_importance import Importance
+from rnnforecast.forecasting.model import Model
 from rnnforecast.panel import Driver, Floats, Panel
-from rnnforecast.pipeline.drivers.importance import Importance
-from rnnforecast.pipeline.model import Model
-from rnnforecast.pipeline.shapes.planning import examples_for
 
 _SWAPS = 3  # one alone might fall on a whole number of cycles, and change nothing
 

@@ -10,9 +10,9 @@ from rnnforecast.evaluation.comparison import Comparison
 from rnnforecast.evaluation.folds import choose_cutoffs
 from rnnforecast.notices import Progress, collected, no_progress
 from rnnforecast.panel import Panel
-from rnnforecast.pipeline.model_file import TrainedModel
 from rnnforecast.settings.evaluation import BacktestSettings
 from rnnforecast.settings.output import IntervalSettings
+from rnnforecast.store.model_file import TrainedModel
 
 _LEVELS = (20.0, 40.0, 60.0, 80.0, 95.0)  # enough for a calibration curve
 

@@ -11,12 +11,12 @@ from typing import Any, get_args
 import numpy as np
 
 from rnnforecast import __version__, atomic
-from rnnforecast.core.architecture import PATCH
+from rnnforecast.core.forecaster.plan import Plan
+from rnnforecast.core.forecaster.sizes import PATCH
 from rnnforecast.extras import require
+from rnnforecast.metrics.scoring import SCHEMA_VERSION
 from rnnforecast.notices import notify, warn
 from rnnforecast.panel import Ints, Panel
-from rnnforecast.pipeline.model import Plan
-from rnnforecast.pipeline.scoring import SCHEMA_VERSION
 from rnnforecast.settings.model import Cell, TrainSettings
 
 Space = dict[str, Any]  # an Optuna distribution for each option that is searched

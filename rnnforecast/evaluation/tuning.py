@@ -15,10 +15,10 @@ from rnnforecast.evaluation.backtest import FoldTask, Mapper, compare_folds, run
 from rnnforecast.evaluation.comparison import Comparison
 from rnnforecast.evaluation.folds import validation_and_test, windows_at
 from rnnforecast.evaluation.study import Space, Study, Trial, search_space, study_key
+from rnnforecast.forecasting.model import Model
+from rnnforecast.forecasting.planning import make_plan
 from rnnforecast.notices import Progress, collected, no_progress, warn
 from rnnforecast.panel import Ints, Panel
-from rnnforecast.pipeline.model import Model
-from rnnforecast.pipeline.planning import make_plan
 from rnnforecast.settings.durations import parse_seconds
 from rnnforecast.settings.evaluation import TuneSettings
 from rnnforecast.settings.model import TrainSettings
@@ -145,7 +145,7 @@ def _settings_of(settings: TrainSettings, trial: Trial, left: float) -> TrainSet
 
 
 def _try(attempt: _Attempt) -> Trial:
-    import rnnforecast.pipeline.fitting  # noqa: F401  (loading torch is no part of a trial's time)
+    import rnnforecast.forecasting.fitting  # noqa: F401  (loading torch is no part of a trial's time)
 
     began, task = time.monotonic(), attempt.task
     settings = replace(task.settings, **attempt.options, max_time=attempt.max_time)

@@ -14,13 +14,13 @@ import numpy as np
 import pandas as pd
 import safetensors.numpy
 
+from rnnforecast.forecasting.freshness import last_seen
 from rnnforecast.jobs.archive import Archive
+from rnnforecast.metrics.baselines import seasonal_naive
+from rnnforecast.metrics.errors import naive_scale
 from rnnforecast.notices import warn
 from rnnforecast.output.tables import Prediction
 from rnnforecast.panel import Floats, Ints, Panel
-from rnnforecast.pipeline.baselines import seasonal_naive
-from rnnforecast.pipeline.freshness import last_seen
-from rnnforecast.pipeline.metrics import naive_scale
 from rnnforecast.settings.output import OutputSettings
 
 MAX_POINTS = 10_000_000  # in one forecast: SQLite holds a gigabyte in a blob

@@ -14,8 +14,8 @@ from rnnforecast.jobs.job import Job, timestamp
 from rnnforecast.jobs.policy import decide_before_reading
 from rnnforecast.notices import warn
 from rnnforecast.panel import Panel
-from rnnforecast.pipeline import codec, model_file
-from rnnforecast.pipeline.model_file import TrainedModel
+from rnnforecast.store import codec, model_file
+from rnnforecast.store.model_file import TrainedModel
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 from rnnforecast.errors import GuardError
+from rnnforecast.forecasting.alerts import check_accuracy
 from rnnforecast.jobs.file import PATH_METAVARS
 from rnnforecast.jobs.job import UNEVENTFUL, Job, span
-from rnnforecast.pipeline.alerts import check_accuracy
-from rnnforecast.pipeline.model_file import TrainedModel
 from rnnforecast.settings.base import Settings
 from rnnforecast.settings.jobs import NEVER
+from rnnforecast.store.model_file import TrainedModel
 
 # These change how or when a run happens, not what a model should have learned.
 _INCIDENTAL = ("threads", "device", "max_time", "until", "future_data", "origin", "inactive_after")

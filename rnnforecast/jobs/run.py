@@ -8,29 +8,29 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 
 from rnnforecast import atomic
+from rnnforecast.api.classification import answer_on, refuse_numeric_options
 from rnnforecast.api.plots import check_plot, plot_forecast
 from rnnforecast.api.prediction import predict_on
-from rnnforecast.api.shapes import answer_on, refuse_numeric_options
 from rnnforecast.api.sources import input_files, last_time
 from rnnforecast.api.training import train_on
+from rnnforecast.classification.guards import is_numeric
 from rnnforecast.data import Dataset
 from rnnforecast.errors import GuardError, RnnForecastError
+from rnnforecast.forecasting.alerts import check_accuracy, check_thresholds
+from rnnforecast.forecasting.freshness import check_freshness
+from rnnforecast.forecasting.model import Model
+from rnnforecast.forecasting.shipped import shipped_model
 from rnnforecast.jobs import accuracy, feed, live, models, policy
 from rnnforecast.jobs.archive import Archive, opened
-from rnnforecast.jobs.contest import challenge
+from rnnforecast.jobs.challenger import challenge
 from rnnforecast.jobs.job import Job, Outcome, Request, timestamp
 from rnnforecast.jobs.models import Stored
 from rnnforecast.jobs.policy import Decision
 from rnnforecast.notices import Notice, collected
-from rnnforecast.output.answers import Answers
+from rnnforecast.output.classification_table import Answers
 from rnnforecast.output.destinations import expand_name
 from rnnforecast.output.tables import Prediction
 from rnnforecast.output.writers import write_table
-from rnnforecast.pipeline.alerts import check_accuracy, check_thresholds
-from rnnforecast.pipeline.freshness import check_freshness
-from rnnforecast.pipeline.model import Model
-from rnnforecast.pipeline.shapes.guards import is_numeric
-from rnnforecast.pipeline.shipped import shipped_model
 from rnnforecast.settings.output import DEFAULT_LEVELS
 
 

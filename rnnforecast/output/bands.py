@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from rnnforecast.core.forecaster.forecast import Forecast
 from rnnforecast.panel import Floats
-from rnnforecast.pipeline.forecast import Forecast
 from rnnforecast.settings.output import interval_bounds
 
 Bands = dict[float, tuple[Floats, Floats]]  # coverage in percent -> the low and high bounds

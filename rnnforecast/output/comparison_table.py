@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rnnforecast.evaluation.answers.comparison import AnswerComparison
+from rnnforecast.evaluation.classification.comparison import AnswerComparison
 from rnnforecast.evaluation.comparison import Comparison
-from rnnforecast.output.answers import class_column
+from rnnforecast.output.classification_table import class_column
 from rnnforecast.output.tables import Prediction, series_table
 from rnnforecast.panel import Floats
 from rnnforecast.settings.output import IntervalSettings, OutputSettings

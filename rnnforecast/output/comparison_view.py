@@ -3,13 +3,13 @@
 import numpy as np
 from rich.table import Table
 
-from rnnforecast.evaluation.answers.comparison import AnswerComparison
+from rnnforecast.classification.scoring import TITLES
+from rnnforecast.evaluation.classification.comparison import AnswerComparison
 from rnnforecast.evaluation.comparison import Comparison, Entry
+from rnnforecast.metrics.scoring import BASELINES
 from rnnforecast.output.scores_view import show_scores
 from rnnforecast.output.terminal import new_table, plain, stdout_console
 from rnnforecast.output.text import number
-from rnnforecast.pipeline.scoring import BASELINES
-from rnnforecast.pipeline.shapes.scoring import TITLES
 from rnnforecast.settings.output import DEFAULT_LEVELS
 
 _MOST_LINES, _SAMPLED_LINES = 14, 8

@@ -8,10 +8,10 @@ from rich.console import Console
 from rich.table import Table
 
 from rnnforecast.evaluation.diagnosis import Diagnosis
+from rnnforecast.evaluation.driver_importance import Importance
 from rnnforecast.evaluation.memory import FAINT, Trace
 from rnnforecast.output.terminal import plain, stdout_console
 from rnnforecast.output.text import percent
-from rnnforecast.pipeline.drivers.importance import Importance
 from rnnforecast.wording import counted
 
 TITLES = {

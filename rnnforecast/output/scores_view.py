@@ -5,7 +5,7 @@ from typing import Any
 
 from rich.table import Table
 
-from rnnforecast.output.answer_view import show_answer_scores
+from rnnforecast.output.classification_view import show_answer_scores
 from rnnforecast.output.terminal import new_table, plain, stdout_console
 from rnnforecast.output.text import number
 from rnnforecast.wording import counted

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from rich.table import Table
 
+from rnnforecast.classification.planning import MODELS
 from rnnforecast.output.scores_view import Summary, show_scores
 from rnnforecast.output.terminal import plain, stdout_console
 from rnnforecast.output.terminal_chart import history_chart
 from rnnforecast.output.text import number
 from rnnforecast.panel import Panel
-from rnnforecast.pipeline.shapes.planning import MODELS
 from rnnforecast.settings.base import flag
 from rnnforecast.wording import counted
 

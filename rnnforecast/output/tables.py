@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from rnnforecast.core.forecaster.forecast import Forecast
 from rnnforecast.panel import Floats, Ints, Panel
-from rnnforecast.pipeline.forecast import Forecast
 from rnnforecast.settings.output import OutputSettings
 from rnnforecast.settings.totals import FIRST_TIME
 
 if TYPE_CHECKING:
-    from rnnforecast.pipeline.totals.forecasting import Totals
+    from rnnforecast.forecasting.totals.forecasting import Totals
 
 _DIGITS = 6
 

@@ -7,8 +7,8 @@ import pytest
 import rnnforecast
 from rnnforecast import InputError, TrainSettings
 from rnnforecast.api.training import metrics_path
+from rnnforecast.forecasting import fitting
 from rnnforecast.notices import collected
-from rnnforecast.pipeline import fitting
 
 
 @pytest.fixture

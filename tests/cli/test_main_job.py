@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import rnnforecast
-from rnnforecast.pipeline import fitting
+from rnnforecast.forecasting import fitting
 
 
 @pytest.fixture(scope="module")

@@ -25,7 +25,7 @@ def data(empty_folder, stores):
 def test_folds_are_tasks(cli, dask, monkeypatch):
     words = ["backtest", "data.csv", *TINY, "--folds", 4, "--output", "-"]
     expected = cli(*words).table
-    monkeypatch.setattr("rnnforecast.pipeline.fitting.fit", None)  # so only a worker can train
+    monkeypatch.setattr("rnnforecast.forecasting.fitting.fit", None)  # so only a worker can train
     pd.testing.assert_frame_equal(cli(*words, *dask.options).table, expected, rtol=1e-4)
 
 

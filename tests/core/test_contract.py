@@ -6,16 +6,17 @@ import pytest
 import torch
 
 import rnnforecast
-from rnnforecast.core.batch import map_arrays
-from rnnforecast.core.features import make_features
-from rnnforecast.core.network import Network, load_weights, weights_of
-from rnnforecast.core.numpy_network import forward
-from rnnforecast.core.sequences import numpy_network
-from rnnforecast.core.sequences.network import SequenceNetwork
-from rnnforecast.core.shipped import shipped_weights
-from rnnforecast.core.windows import Windows
+from rnnforecast.classification.planning import examples_for
+from rnnforecast.core.classifier import numpy_network
+from rnnforecast.core.classifier.network import SequenceNetwork
+from rnnforecast.core.forecaster.batch import map_arrays
+from rnnforecast.core.forecaster.features import make_features
+from rnnforecast.core.forecaster.network import Network
+from rnnforecast.core.forecaster.numpy_network import forward
+from rnnforecast.core.forecaster.shipped import shipped_weights
+from rnnforecast.core.forecaster.windows import Windows
+from rnnforecast.core.nn.layers import load_weights, weights_of
 from rnnforecast.data import read
-from rnnforecast.pipeline.shapes.planning import examples_for
 
 HYBRID = {"decoder": "recursive", "attention": True, "convolution": True}
 CHOICES = {

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from rnnforecast.core.training import Schedule
+from rnnforecast.core.nn.training import Schedule
 from rnnforecast.jobs.file import parse_jobs
 
 ROOT = Path(__file__).parents[2]

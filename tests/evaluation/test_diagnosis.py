@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 
 import rnnforecast
+from rnnforecast.core.forecaster.windows import Windows
 from rnnforecast.core.gradients import forecast_sensitivity
-from rnnforecast.core.windows import Windows
 from rnnforecast.evaluation import memory
-from rnnforecast.pipeline.planning import cutter_for
-from rnnforecast.pipeline.prediction import predict_at
+from rnnforecast.forecasting.planning import window_builder
+from rnnforecast.forecasting.prediction import predict_at
 
 SMALL = {"from_scratch": True, "hidden": 8, "steps": 8}
 
@@ -42,7 +42,7 @@ def test_the_sensitivity_to_each_value_agrees_with_finite_differences(
     weekly, make_panel, monkeypatch, lookback, gaps
 ):
     # Of a short history's two readings, only the likelier is traced.
-    monkeypatch.setattr("rnnforecast.core.inference._SHORT", 0)
+    monkeypatch.setattr("rnnforecast.core.forecaster.inference._SHORT", 0)
     data = weekly(61)
     model = rnnforecast.train(data, horizon=1, lookback=lookback, season=[7, 28], **SMALL).model
     values = data.sales.to_numpy().copy()
@@ -53,9 +53,9 @@ def test_the_sensitivity_to_each_value_agrees_with_finite_differences(
     expected = np.abs(up - down)[::-1]
 
     panel = make_panel(values)
-    cutter, ends = cutter_for(model.plan, panel), Windows.at_ends(panel)
+    builder, ends = window_builder(model.plan, panel), Windows.at_ends(panel)
     found = forecast_sensitivity(
-        model.architecture, model.members[0], cutter, ends, (7, 28), lookback
+        model.architecture, model.members[0], builder, ends, (7, 28), lookback
     )
     sizes = found.total[0, : len(values)]
     np.testing.assert_allclose(sizes / sizes.sum(), expected / expected.sum(), atol=0.004)

@@ -18,7 +18,7 @@ import pytest
 from rnnforecast.jobs.file import load_jobs
 from rnnforecast.jobs.job import Request
 from rnnforecast.jobs.run import run_job
-from rnnforecast.pipeline import model_file
+from rnnforecast.store import model_file
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses /proc, /dev/full and fork")
 STUCK = '[jobs.stuck]\ndata = "sales.csv"\nmodel = "stuck.rnnf"\noutput = "pipe.csv"\n'

@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from rnnforecast.core.forecaster.forecast import Forecast
 from rnnforecast.data import read
 from rnnforecast.errors import GuardError, InputError
+from rnnforecast.forecasting.alerts import check_thresholds
+from rnnforecast.forecasting.freshness import check_freshness
 from rnnforecast.jobs import feed
 from rnnforecast.notices import collected
-from rnnforecast.pipeline.alerts import check_thresholds
-from rnnforecast.pipeline.forecast import Forecast
-from rnnforecast.pipeline.freshness import check_freshness
 from rnnforecast.settings.guards import GuardSettings
 from rnnforecast.settings.reading import ReadSettings
 

@@ -5,12 +5,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from rnnforecast.core.forecaster.forecast import Forecast
 from rnnforecast.data import read
 from rnnforecast.errors import InputError
 from rnnforecast.jobs import models, run
-from rnnforecast.jobs.contest import Verdict, challenge
+from rnnforecast.jobs.challenger import Verdict, challenge
 from rnnforecast.notices import collected
-from rnnforecast.pipeline.forecast import Forecast
 from rnnforecast.settings.reading import ReadSettings
 
 
@@ -112,7 +112,7 @@ def test_a_candidate_must_be_no_worse_on_points_new_to_both(
         quantiles = np.repeat(point[..., None], len(levels), axis=-1)
         return Forecast(point=point, mean=point, levels=levels, quantiles=quantiles, notes=None)
 
-    monkeypatch.setattr("rnnforecast.pipeline.fitting.fit", fit)
+    monkeypatch.setattr("rnnforecast.forecasting.fitting.fit", fit)
     monkeypatch.setattr("rnnforecast.evaluation.backtest.predict_at", predict_at)
     verdict = challenge(trained.job, holder, panel.starts[0] + holder_saw - 1, panel)
     assert verdict.replaces == accepted

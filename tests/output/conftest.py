@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from rnnforecast.core.forecaster.forecast import Forecast
 from rnnforecast.data import read
 from rnnforecast.output.tables import Prediction
-from rnnforecast.pipeline.forecast import Forecast
 from rnnforecast.settings.output import OutputSettings
 from rnnforecast.settings.reading import ReadSettings
 

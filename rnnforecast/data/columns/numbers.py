@@ -17,7 +17,7 @@ from rnnforecast.data.cells.numbers import (
     parse_number,
     unit_of,
 )
-from rnnforecast.data.columns.oddities import find_sentinel, report_spellings
+from rnnforecast.data.columns.sentinels import find_sentinel, report_spellings
 from rnnforecast.data.limits import MAX_MAGNITUDE
 from rnnforecast.data.table import Column, Table
 from rnnforecast.errors import InputError

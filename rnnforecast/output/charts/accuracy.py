@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from rnnforecast.evaluation.comparison import Comparison, Entry
+from rnnforecast.forecasting.model import LossPoint
 from rnnforecast.output.bands import bands_of
 from rnnforecast.output.charts.canvas import BLUE, GREY, ORANGE, legend_above, number_ticks
 from rnnforecast.output.charts.series import LEAST_HISTORY, draw_fan, draw_history
-from rnnforecast.pipeline.model import Checkup
 
 _MOST_FOLDS = 12
 _FEW = 30  # points on a line, up to which each gets a marker
@@ -67,7 +67,7 @@ def draw_calibration(intervals: Sequence[Entry], axes: Axes) -> None:
     legend_above(axes)
 
 
-def draw_learning(curve: Sequence[Checkup], axes: Axes) -> None:
+def draw_learning(curve: Sequence[LossPoint], axes: Axes) -> None:
     steps = [checkup.step for checkup in curve]
     lines = [
         ("Held-out data", BLUE, [checkup.validation_loss for checkup in curve]),

@@ -8,12 +8,12 @@ from typing import Any
 
 from rnnforecast.evaluation.diagnosis import Diagnosis
 from rnnforecast.evaluation.replay import Replay
+from rnnforecast.metrics.scoring import Scores
 from rnnforecast.notices import Notice
-from rnnforecast.output.answers import Answers
+from rnnforecast.output.classification_table import Answers
 from rnnforecast.output.tables import Prediction
 from rnnforecast.panel import Panel
-from rnnforecast.pipeline.model_file import TrainedModel
-from rnnforecast.pipeline.scoring import Scores
+from rnnforecast.store.model_file import TrainedModel
 
 # Of how the command ran, or of what the page shows in its own way.
 _LEFT_OUT = {"source", "plan", "frequency", "time-column", "id-columns", "ignored-option"}

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
+from rnnforecast.classification.scoring import TITLES
 from rnnforecast.evaluation.comparison import Comparison
+from rnnforecast.metrics.scoring import Scores
 from rnnforecast.output.report.findings import Findings
 from rnnforecast.output.text import number, percent
-from rnnforecast.pipeline.scoring import Scores
-from rnnforecast.pipeline.shapes.scoring import TITLES
 from rnnforecast.wording import counted
 
 _NAMED_TARGETS = 3

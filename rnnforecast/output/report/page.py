@@ -14,14 +14,14 @@ from matplotlib.axes import Axes
 from rich.table import Table
 
 from rnnforecast import __version__
-from rnnforecast.output import answer_view, diagnosis_view, scores_view, summaries
-from rnnforecast.output.answers import Answers
+from rnnforecast.output import classification_view, diagnosis_view, scores_view, summaries
 from rnnforecast.output.charts import accuracy
-from rnnforecast.output.charts.answers import draw_answers
 from rnnforecast.output.charts.canvas import label, single
+from rnnforecast.output.charts.classification import draw_answers
 from rnnforecast.output.charts.diagnosis import trace_drawings
 from rnnforecast.output.charts.fonts import BASE
 from rnnforecast.output.charts.series import band_colour, draw_forecast
+from rnnforecast.output.classification_table import Answers
 from rnnforecast.output.comparison_view import breakdown_table, series_verdict
 from rnnforecast.output.forecast_view import forecast_table
 from rnnforecast.output.report import headline
@@ -99,7 +99,7 @@ def _answers(findings: Findings, answers: Answers) -> dict[str, Any]:
         shares = shares.rename(dict(enumerate(task.classes)))
     if task.shape == "label":
         order = ranking.values[:, 0].argsort(kind="stable")[:: 1 if task.classes else -1]
-        labels = answer_view.answers_table(answers, table.iloc[order[:_MOST_BARS]])
+        labels = classification_view.answers_table(answers, table.iloc[order[:_MOST_BARS]])
     for index in findings.shown if labels is None else ():
         rows = table[ranking.series == index].iloc[:, len(findings.panel.ids) :]
         rows = rows.head(_MOST_ROWS) if task.shape == "categorical" else rows.tail(_MOST_ROWS)
@@ -108,7 +108,7 @@ def _answers(findings: Findings, answers: Answers) -> dict[str, Any]:
             {
                 "name": findings.panel.name(index),
                 "picture": _picture(draw, _size(len(findings.shown))),
-                "table": answer_view.answers_table(answers, rows),
+                "table": classification_view.answers_table(answers, rows),
             }
         )
     return {"rows": len(table), "shares": list(shares.items()), "cards": cards, "labels": labels}
@@ -129,9 +129,9 @@ def _score_tables(findings: Findings) -> dict[str, Table]:
     if not scores["points"]:
         return {}
     if "shape" in scores:
-        tables = {"overall": answer_view.figures_table(scores["metrics"])}
+        tables = {"overall": classification_view.figures_table(scores["metrics"])}
         if scores["confusion"]:
-            tables["confusion"] = answer_view.confusion_table(**scores["confusion"])
+            tables["confusion"] = classification_view.confusion_table(**scores["confusion"])
         return tables
     tables = {"overall": scores_view.scores_table(scores)}
     if scores["by_target"]:

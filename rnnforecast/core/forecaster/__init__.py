@@ -1,0 +1,1 @@
+"""The network that forecasts numbers: its inputs, layers, readout and shipped weights."""

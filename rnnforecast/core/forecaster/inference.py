@@ -1,0 +1,101 @@
+"""Forecast many windows with the NumPy network, in the data's own units."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+
+from rnnforecast.core.forecaster.features import Features, context_length
+from rnnforecast.core.forecaster.numpy_network import forward
+from rnnforecast.core.forecaster.sizes import MEDIAN
+from rnnforecast.core.forecaster.windows import WindowBuilder, Windows, alike, in_blocks
+from rnnforecast.core.nn.architecture import Architecture, Weights
+from rnnforecast.core.threads import one_blas_thread, usable_cores
+from rnnforecast.panel import Floats, Ints
+
+_POINTS_AT_ONCE = 70_000  # with fewer, threads wait on Python; with more, on memory
+_CYCLES_AT_ONCE = 1500  # windows
+_SHORT = 48  # steps of lookback; with more, a second reading costs much and gains little
+_LEAST_DOUBT = 0.02
+
+
+@dataclass(frozen=True)
+class QuantileForecast:
+    """The network's forecast for some windows."""
+
+    quantiles: Floats  # [window, step, LEVELS]
+    mean: Floats  # [window, step]
+    is_constant: np.ndarray  # [window]: the median and the mean are then that constant
+
+
+def forecast_windows(
+    architecture: Architecture,
+    members: Sequence[Weights],
+    builder: WindowBuilder,
+    windows: Windows,
+    deliver: Callable[[Ints, QuantileForecast], None],
+    *,
+    threads: int | None = None,
+) -> None:
+    """Calls `deliver` with rows of `windows` and their outlook, from several threads.
+
+    Delivering in blocks keeps memory low. No window's forecast depends on its neighbours.
+    """
+    # Having freed this much once, glibc keeps each block's memory for the next (see mallopt(3)).
+    np.empty(30 * 2**20, np.uint8)
+    order = np.argsort(windows.cuts, kind="stable")
+
+    def periods_of(rows: Ints) -> Floats:
+        return builder.periods(windows[rows])
+
+    def run(block: tuple[Ints, tuple[float, ...], int]) -> None:
+        rows, periods, lookback = block
+        deliver(rows, _outlook(architecture, members, builder, windows[rows], periods, lookback))
+
+    with one_blas_thread(), ThreadPoolExecutor(threads or usable_cores()) as pool:
+        periods = np.concatenate(list(pool.map(periods_of, in_blocks(order, _CYCLES_AT_ONCE))))
+        blocks = []
+        for rows, (*found, size) in alike(np.c_[periods, builder.lookbacks(windows[order])]):
+            shared, lookback = tuple(period for period in found if period), int(size)
+            context = min(context_length(lookback, shared), windows.cuts[order[rows[-1]]])
+            count = max(8, _POINTS_AT_ONCE // (max(context // 3, lookback) + builder.horizon))
+            blocks += [(part, shared, lookback) for part in in_blocks(order[rows], count)]
+        list(pool.map(run, blocks))
+
+
+def _outlook(
+    architecture: Architecture,
+    members: Sequence[Weights],
+    builder: WindowBuilder,
+    windows: Windows,
+    periods: tuple[float, ...],
+    lookback: int,
+) -> QuantileForecast:
+    features = builder.features(windows, periods, lookback)
+    scaling, doubt = features.scaling, features.scaling.doubt
+    quantiles, mean = _forecast(architecture, members, features, builder.horizon)
+    # A short history seldom settles whether growth compounds, so it is read both ways.
+    if lookback <= _SHORT and (rows := doubt[:, 0] > _LEAST_DOUBT).any():
+        reversal = np.where(scaling.logged[rows], -np.inf, np.inf)
+        features = builder.features(windows[rows], periods, lookback, reversal)
+        other_quantiles, other_mean = _forecast(architecture, members, features, builder.horizon)
+        quantiles[rows] += doubt[rows, None] * (other_quantiles - quantiles[rows])
+        mean[rows] += doubt[rows] * (other_mean - mean[rows])
+    is_constant = scaling.is_flat[:, 0]
+    if is_constant.any():
+        level = builder.latest_value(windows[is_constant])[:, None]
+        spread = quantiles[is_constant] - quantiles[is_constant][..., [MEDIAN]]
+        quantiles[is_constant], mean[is_constant] = level[..., None] + spread, level
+    return QuantileForecast(quantiles, mean, is_constant)
+
+
+def _forecast(
+    architecture: Architecture, members: Sequence[Weights], features: Features, horizon: int
+) -> list[Floats]:
+    """The members' average quantiles and mean, in the data's own units."""
+    forecasts = [forward(architecture, weights, features) for weights in members]
+    return [
+        features.scaling.undo(sum(part[:, :horizon] for part in parts) / len(parts))
+        for parts in zip(*forecasts, strict=True)
+    ]

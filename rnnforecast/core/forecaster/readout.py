@@ -1,0 +1,46 @@
+"""Turn the network's raw outputs into ordered quantiles and a mean, in scaled units."""
+
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from rnnforecast.core.arrays import Array, constant, dot, mix_columns, namespace
+from rnnforecast.core.forecaster.features import Features
+from rnnforecast.core.forecaster.sizes import BASES, LEVELS, MEDIAN
+
+NORMAL_SCORES = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
+
+
+def _gap_sums() -> np.ndarray:
+    """[gap, level]: adds up the gaps outward from the median. Gaps of 1 give a normal curve."""
+    gap, level = np.arange(len(LEVELS) - 1)[:, None], np.arange(len(LEVELS))
+    above, below = (gap >= MEDIAN) & (gap < level), (gap < MEDIAN) & (gap >= level)
+    return np.diff(NORMAL_SCORES)[:, None] * (1.0 * above - below)
+
+
+_GAP_SUMS = _gap_sums()
+_SHARES = np.diff([0, *np.convolve(LEVELS, [0.5, 0.5], "valid"), 1])  # of probability, by level
+
+
+class Distribution(NamedTuple):
+    quantiles: Array  # [window, step, level]
+    mean: Array  # [window, step]: where the mean lies once the scaling is undone
+
+
+def read_out(outputs: Array, features: Features, first: int = 0) -> Distribution:
+    """For `outputs` [window, step, OUTPUTS], which start at step `first` of the horizon.
+
+    All zeros give the reference with normal errors.
+    """
+    xp, stop = namespace(outputs), first + outputs.shape[1]
+    reference, bases = features.reference[:, first:stop], features.bases[:, first:stop]
+    gates, rest = outputs[..., : bases.shape[-1]], outputs[..., BASES:]
+    ahead = constant(np.arange(first + 1.0, stop + 1) ** 0.25, outputs)
+    spread = features.noise * ahead * xp.exp(6 * xp.tanh(rest[..., 0] / 6))
+    median = reference + dot(gates, bases) / 2 + spread * rest[..., 1]
+    gaps = xp.exp(5 * xp.tanh(rest[..., 3:] / 5))
+    scores = mix_columns(gaps, constant(_GAP_SUMS, outputs))
+    quantiles = median[..., None] + spread[..., None] * scores
+    skew = (quantiles[..., -1] - quantiles[..., 0]) * rest[..., 2] / 32
+    return Distribution(quantiles, dot(quantiles, constant(_SHARES, outputs)) + skew)

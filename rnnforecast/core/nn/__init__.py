@@ -1,0 +1,1 @@
+"""What both networks are built from and trained with."""

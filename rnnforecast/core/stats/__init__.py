@@ -1,0 +1,1 @@
+"""Regression and error processes, on arrays."""

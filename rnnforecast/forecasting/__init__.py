@@ -1,0 +1,1 @@
+"""Fit, calibrate and predict numbers on a Panel; their totals, paths and alerts."""

@@ -1,0 +1,171 @@
+"""Tune each member of a model, and let held-out data decide how much of the tuning to keep."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from rnnforecast.core.forecaster.batch import Batch
+from rnnforecast.core.forecaster.features import context_length
+from rnnforecast.core.forecaster.network import Network
+from rnnforecast.core.forecaster.plan import Plan
+from rnnforecast.core.forecaster.sizes import PATCH
+from rnnforecast.core.forecaster.tuning import Sampler, Tuner, blend
+from rnnforecast.core.nn.architecture import Weights
+from rnnforecast.core.nn.layers import weights_of
+from rnnforecast.core.nn.training import Run, Schedule
+from rnnforecast.forecasting.holdout import Block
+from rnnforecast.forecasting.planning import window_builder
+from rnnforecast.forecasting.starting_point import StartingPoint
+from rnnforecast.panel import Floats, Panel
+from rnnforecast.settings.durations import parse_seconds
+from rnnforecast.settings.model import TrainSettings
+
+Advance = Callable[[float], None]
+
+_SHARES = (0.0, 0.25, 0.5, 0.75)  # the refit travels further than the weights that are judged
+_FIRST_PART = 0.55  # of the steps and the time; the final refit gets the rest
+_MOST_WINDOWS = 30_000  # that a whole run passes through the shipped network
+_MOST_PATCHES = 700_000  # in all of them, which bounds the time when windows are long
+_CONTEXT_PER_PATCH = 80  # steps of seasonal history that take about as long as one patch
+_JUDGED_WINDOWS = 512
+_JUDGED_STEPS = 500_000  # in all of them, which bounds memory when the lookback is long
+_LUCK = 0.4  # set on validation data, where gains on short histories seldom lasted
+_PLENTY = 100  # independent windows, with which the first step helps more often than not
+
+
+def blend_weight(errors: Floats, *, independent: float, horizons: float) -> float:
+    """From held-out `errors` [share, window], on series that are typically `horizons` long.
+
+    The first step risks little, so any gain earns it, and with plenty of data only a loss beyond
+    luck forfeits it. A longer one must gain more than luck would.
+    """
+    gains = errors[0] - errors
+    # Series share the luck of their times, and a history of few horizons passes it off as law.
+    luck = _LUCK / max(horizons, 5) * errors[0].mean()
+    excused = luck * _SHARES[1] if independent >= _PLENTY else 0
+    least = _SHARES[int(gains[1].mean() > -excused)]
+    if independent < 2:
+        return least
+    assured = gains.mean(axis=1) - gains.std(axis=1) / math.sqrt(independent - 1)
+    return max(least, _SHARES[int((assured - luck * np.square(_SHARES)).argmax())])
+
+
+class FineTuning:
+    """`explore` on the training part, `judge` on each held-out block, then `refit` on it all."""
+
+    def __init__(
+        self, start: StartingPoint, plan: Plan, settings: TrainSettings, device: torch.device
+    ) -> None:
+        self.start, self.plan, self.settings = start, plan, settings
+        self.random = np.random.default_rng(settings.seed)
+        torch.manual_seed(settings.seed)
+        count = max(settings.ensemble, len(start.members))
+        networks = [
+            Network(start.architecture, dropout=settings.dropout, truncate=settings.truncate)
+            for _ in range(count)
+        ]
+        self.origins = [
+            weights_of(network) | start.members[index % len(start.members)]
+            for index, network in enumerate(networks)
+        ]
+        self.tuner = Tuner(networks[0], loss=settings.loss, device=device)
+        self.tuned = self.origins
+        self.runs: list[Run] = []
+        self.errors: list[Floats] = []  # [share, window] for each block judged
+        self.independent = 0.0  # the judged windows, counting those that overlap as fewer
+        self.horizons_seen = 0.0  # in a typical series
+
+    def explore(self, training: Panel, validation: Block, advance: Advance) -> None:
+        self.horizons_seen = float(np.median(training.lengths)) / self.plan.horizon
+        self._tune(training, self._batches(validation), _FIRST_PART, advance)
+
+    def judge(self, block: Block) -> None:
+        if self.start.origin == "scratch" or not self.runs:
+            return
+        batches = self._batches(block)
+        errors = [[self.tuner.errors(w, batches) for w in self.members(s)] for s in _SHARES]
+        self.errors.append(np.nan_to_num(np.mean(errors, axis=1), nan=1e9))
+        apart = block.windows.independent(self.plan.horizon)
+        self.independent += min(apart, self.errors[-1].shape[1])
+
+    def refit(self, panel: Panel, advance: Advance) -> None:
+        """Carry on with the newest data, unless tuning has not earned its place."""
+        if self.share == 0:
+            return
+        useful = np.mean([run.best_step / max(run.steps, 1) for run in self.runs] or [1.0])
+        part = (1 - _FIRST_PART) * float(useful) if self.runs else 1.0
+        self._tune(panel, [], part, advance)
+
+    @property
+    def share(self) -> float:
+        """How far to move toward the tuned weights."""
+        if self.start.origin == "scratch":
+            return 1.0
+        if not self.errors:
+            return 0.0
+        errors = np.concatenate(self.errors, axis=1)
+        return blend_weight(errors, independent=self.independent, horizons=self.horizons_seen)
+
+    def members(self, share: float | None = None) -> tuple[Weights, ...]:
+        share = self.share if share is None else share
+        pairs = list(zip(self.origins, self.tuned, strict=True))
+        kept = pairs if share else pairs[: len(self.start.members)]
+        return tuple(blend(origin, tuned, share) if share else origin for origin, tuned in kept)
+
+    def _batches(self, block: Block) -> list[Batch]:
+        affordable = _JUDGED_STEPS // (self.plan.lookback + self.plan.horizon)
+        count = min(len(block.windows), _JUDGED_WINDOWS, affordable)
+        rows = np.linspace(0, len(block.windows) - 1, count)
+        windows = block.windows[rows.astype(np.int64)]
+        return self.tuner.batches(window_builder(self.plan, block.panel), windows)
+
+    def _tune(self, panel: Panel, validation: list[Batch], part: float, advance: Advance) -> None:
+        sampler = Sampler(window_builder(self.plan, panel), self.random)
+        if not len(sampler.ends):
+            return
+        schedule, batch_size = self._schedule(panel)
+        count = len(self.tuned)
+        schedule = replace(
+            schedule,
+            steps=math.ceil(schedule.steps * part),
+            seconds=schedule.seconds * part / count,
+        )
+        runs = [
+            self.tuner.tune(
+                weights,
+                sampler,
+                schedule,
+                batch_size=batch_size,
+                validation=validation,
+                advance=lambda done, index=index: advance((index + done) / count),  # type: ignore[misc]
+            )
+            for index, weights in enumerate(self.tuned)
+        ]
+        self.tuned = [run.weights for run in runs]
+        self.runs += runs
+
+    def _schedule(self, panel: Panel) -> tuple[Schedule, int]:
+        """For the whole run. It follows from the data's size, never the clock, so it repeats."""
+        settings, plan = self.settings, self.plan
+        scratch = self.start.origin == "scratch"
+        length = np.quantile(panel.lengths, 0.9)
+        context = min(context_length(plan.lookback, plan.seasons), length)
+        patches = (min(plan.lookback, length) + plan.horizon) / PATCH + 1
+        patches = max(patches, context / _CONTEXT_PER_PATCH)
+        points = int(np.minimum(panel.lengths, 100 * plan.horizon).sum())
+        affordable = min(_MOST_WINDOWS, _MOST_PATCHES / patches)
+        windows = min(3 * affordable, 40 * points) if scratch else min(affordable, 4 * points)
+        batch_size = int(np.clip(windows // (500 if scratch else 300), 32, 96))
+        steps = int(np.clip(windows // batch_size, 200 if scratch else 40, 1500))
+        rate = 4e-3 if scratch else 2e-3 * min(1.0, max(0.1, math.sqrt(points / 20_000)))
+        limit = math.inf if settings.max_time is None else settings.max_time
+        schedule = Schedule(
+            steps=steps if settings.steps is None else settings.steps,
+            rate=rate if settings.learning_rate is None else settings.learning_rate,
+            seconds=parse_seconds(limit, option="--max-time"),
+            muon=scratch,
+        )
+        return schedule, batch_size

@@ -1,0 +1,136 @@
+"""Fit a model: tune, choose, calibrate, score on unseen points, then refit on everything."""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from rnnforecast.core.forecaster.sizes import LEVELS
+from rnnforecast.core.nn.devices import choose_device, cpu_threads
+from rnnforecast.drivers.adjustment import adjust
+from rnnforecast.drivers.effects import Drivers
+from rnnforecast.forecasting.calibration import UNCHECKED, fit_calibration
+from rnnforecast.forecasting.driver_selection import DriverStudy, has_drivers
+from rnnforecast.forecasting.fine_tuning import FineTuning
+from rnnforecast.forecasting.holdout import Block, Holdout, hold_out
+from rnnforecast.forecasting.model import LossPoint, Model, TrainingRecord
+from rnnforecast.forecasting.planning import make_plan, window_builder
+from rnnforecast.forecasting.prediction import predict_at
+from rnnforecast.forecasting.shipped import shipped_network
+from rnnforecast.forecasting.starting_point import starting_point, with_inputs
+from rnnforecast.metrics.scoring import Scores, score_holdout, unscored
+from rnnforecast.notices import Progress, no_progress, notify
+from rnnforecast.panel import Floats, Panel
+from rnnforecast.settings.model import TrainSettings
+
+
+def fit(
+    panel: Panel,
+    settings: TrainSettings,
+    *,
+    init: Model | None = None,
+    progress: Progress = no_progress,
+) -> Model:
+    began, device = time.monotonic(), choose_device(settings.device)
+    start, plan = starting_point(settings, init), make_plan(panel, settings)
+    holdout = hold_out(panel, plan.horizon, np.random.default_rng(settings.seed))
+    study, drivers = None, None
+    if has_drivers(panel, settings):
+        progress("Weighing the drivers", 0.0)
+        study = DriverStudy(shipped_network(plan, settings), panel)
+        drivers = _first_drivers(study, holdout, init)
+    as_before = bool(drivers and init and init.drivers and drivers.inputs == init.drivers.inputs)
+    start = with_inputs(start, drivers.width if drivers else 0, as_before=as_before)
+    model = Model(
+        settings=settings,
+        plan=plan,
+        architecture=start.architecture,
+        members=start.members,
+        calibration=UNCHECKED,
+        record=TrainingRecord(started_from=start.origin),
+        scores=unscored("the history is too short to hold any of it out"),
+        drivers=drivers,
+    )
+    with cpu_threads(settings.threads):
+        adaptation = FineTuning(start, plan, settings, device)
+        if holdout is not None:
+            validation, test = holdout.validation, holdout.test
+            training, checks = adjust(drivers, holdout.training).panel, _adjusted(model, validation)
+            adaptation.explore(training, checks, lambda done: progress("Training", 0.5 * done))
+            progress("Checking", 0.5)
+            adaptation.judge(checks)
+            model = _calibrated(replace(model, members=adaptation.members()), [validation])
+            model = replace(model, scores=_score(model, test))
+            # The scores are taken, so the test block may now help to shape the final model.
+            adaptation.judge(_adjusted(model, test))
+            model = _calibrated(replace(model, members=adaptation.members()), [validation, test])
+        if study is not None and drivers is not None:
+            drivers = study.refit(drivers.inputs)
+        everything = adjust(drivers, panel).panel
+        adaptation.refit(everything, lambda done: progress("Refitting", 0.6 + 0.4 * done))
+    progress("Done", 1.0)
+    if adaptation.share == 0:
+        kept = "shipped network" if start.origin == "shipped" else "--init model's network"
+        notify("not-tuned", f"Tuning showed no gain on held-out data, so the {kept} is kept.")
+    record = _record(adaptation, seconds=time.monotonic() - began, device=device.type)
+    return replace(model, members=adaptation.members(), record=record, drivers=drivers)
+
+
+def _first_drivers(study: DriverStudy, holdout: Holdout | None, init: Model | None) -> Drivers:
+    """As far as the training part shows them. A network keeps the inputs that it has learned."""
+    if holdout is None:
+        return study.drivers
+    drivers = study.explore(holdout)
+    inputs = study.inputs(drivers, holdout.training)
+    earlier = init.drivers.inputs if init and init.drivers else ()
+    is_same = [channel.name for channel in inputs] == [channel.name for channel in earlier]
+    return replace(drivers, inputs=earlier if is_same else inputs)
+
+
+def _adjusted(model: Model, block: Block) -> Block:
+    adjustment = adjust(model.drivers, block.panel, block.windows, horizon=model.plan.horizon)
+    return replace(block, panel=adjustment.panel)
+
+
+def _calibrated(model: Model, blocks: list[Block]) -> Model:
+    raw = replace(model, calibration=None)
+    quantiles: list[Floats] = []
+    actual: list[Floats] = []
+    for block in blocks:
+        forecast = predict_at(
+            raw,
+            block.panel,
+            block.windows,
+            levels=LEVELS,
+            minimum=-np.inf,
+            threads=model.settings.threads,
+        )
+        smooth = ~forecast.is_intermittent & (forecast.notes == "")
+        quantiles.append(forecast.quantiles[smooth])
+        actual.append(window_builder(model.plan, block.panel).actual(block.windows[smooth]))
+    return replace(model, calibration=fit_calibration(np.vstack(quantiles), np.vstack(actual)))
+
+
+def _score(model: Model, block: Block) -> Scores:
+    windows = block.windows
+    forecast = predict_at(model, block.panel, windows, threads=model.settings.threads)
+    actual = window_builder(model.plan, block.panel).actual(windows)
+    scores = score_holdout(block.panel, windows, actual, forecast, naive_lag=model.plan.naive_lag)
+    return scores | {"series": len(np.unique(windows.series))}
+
+
+def _record(adaptation: FineTuning, *, seconds: float, device: str) -> TrainingRecord:
+    runs = adaptation.runs
+    steps = sum(run.steps for run in runs)
+    return TrainingRecord(
+        started_from=adaptation.start.origin,
+        steps=steps,
+        adaptation=adaptation.share,
+        clipped_share=sum(run.clipped for run in runs) / steps if steps else None,
+        curve=tuple(
+            LossPoint(step=step, training_loss=training, validation_loss=validation)
+            for step, training, validation in (runs[0].curve if runs else ())
+        ),
+        seconds=round(seconds, 2),
+        device=device,
+    )

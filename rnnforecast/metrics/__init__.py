@@ -1,0 +1,1 @@
+"""Errors, baselines, and whether one forecast is better than another."""

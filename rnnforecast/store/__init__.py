@@ -1,0 +1,1 @@
+"""The model file: its fields by name, and its migrations."""

@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+
+from rnnforecast.core.forecaster.plan import Plan
+from rnnforecast.core.forecaster.windows import Windows
+from rnnforecast.forecasting.prediction import predict_at
+from rnnforecast.forecasting.shipped import shipped_network
+from rnnforecast.settings.model import ForecastSettings
+
+YEARS = np.arange(24.0)
+
+
+@pytest.fixture
+def forecast(make_panel):
+    plan = Plan(horizon=6, lookback=192, seasons=(), find_cycles=False)
+    model = shipped_network(plan, ForecastSettings())
+
+    def points(*series):
+        panel = make_panel(*series)
+        return predict_at(model, panel, Windows.at_ends(panel)).point
+
+    return points
+
+
+def growth(seed):
+    return 100 * np.exp(np.random.default_rng(seed).normal(0.1, 0.05, len(YEARS)).cumsum())
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_short_forecast_does_not_jump_where_logarithms_start_to_fit_better(forecast, seed):
+    line = 100 + 40 * YEARS + np.random.default_rng(seed).normal(0, 20, len(YEARS))
+    blends = np.linspace(line, growth(seed), 400)
+    last = forecast(*blends)[:, -1]
+    assert np.abs(np.diff(last) / last[1:]).max() < 0.01
+
+
+def test_clean_growth_is_continued_in_its_own_manner(forecast):
+    line, curve = forecast(10 + 5 * YEARS, 10 * 1.15**YEARS)[:, -1]
+    assert line == pytest.approx(10 + 5 * 29, rel=0.05)
+    assert curve == pytest.approx(10 * 1.15**29, rel=0.15)
+
+
+def test_a_second_reading_of_one_series_leaves_the_others_alone(forecast):
+    series = [growth(0) - 200, growth(1), np.full(24, 3.0), growth(2)]
+    alone = np.vstack([forecast(values) for values in series])
+    np.testing.assert_allclose(forecast(*series), alone, rtol=1e-4)

@@ -1,0 +1,190 @@
+"""Drivers from the file to the forecast."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import rnnforecast
+from rnnforecast.core.forecaster.windows import Windows
+from rnnforecast.data import read
+from rnnforecast.evaluation.driver_importance import driver_importance
+from rnnforecast.forecasting.prediction import predict_at
+from rnnforecast.notices import collected
+
+PROMO = {"target": "sales", "future": "promo", "horizon": 7}
+
+
+@pytest.fixture(scope="module")
+def trained(promotions):
+    data, ahead = promotions
+    return rnnforecast.train(data[~ahead], steps=2, **PROMO)
+
+
+@pytest.fixture
+def files(trained, promotions):
+    """The model and its history, with no future values."""
+    data, ahead = promotions
+    data[~ahead].to_csv("data.csv", index=False)
+    rnnforecast.save(trained, "model.rnnf")
+
+
+def planned(promotions, **changes):
+    data, ahead = promotions
+    return data.assign(sales=data.sales.mask(ahead), **changes)
+
+
+def test_trailing_rows_give_the_plan_to_a_model_and_to_the_shipped_network(trained, promotions):
+    data, ahead = promotions
+    truth = data[ahead].sort_values(["store", "date"]).sales.to_numpy()
+    given = planned(promotions)
+    for table in (rnnforecast.predict(trained, given), rnnforecast.forecast(given, **PROMO)):
+        assert np.abs(table.forecast / truth - 1).mean() < 0.05
+
+
+def test_missing_values_are_named_by_column_series_and_date(cli, files, promotions):
+    data, ahead = promotions
+    message = cli("predict", "data.csv", expect=2).err
+    assert (
+        '"promo" is missing for "east", "north", "south" from 2024-04-30 to 2024-05-06' in message
+    )
+    lacking = (data.store == "north") & data.date.isin(pd.to_datetime(["2024-05-01", "2024-05-04"]))
+    data[ahead & ~lacking].to_csv("plan.csv", index=False)
+    message = cli("predict", "data.csv", "--future-data", "plan.csv", expect=2).err
+    assert '"promo" is missing for "north" at 2024-05-01, at 2024-05-04.' in message
+    assert "--future-template" in message
+
+
+@pytest.mark.parametrize("name", ["plan.csv", "plan.xlsx"])
+def test_a_template_has_the_rows_that_are_needed_and_is_never_overwritten(cli, files, name):
+    assert not cli("predict", "data.csv", "--future-template", name).out
+    plan = pd.read_csv(name) if name == "plan.csv" else pd.read_excel(name, engine="calamine")
+    assert (list(plan), len(plan), plan.promo.count()) == (["store", "date", "promo"], 21, 0)
+    assert "exists" in cli("predict", "data.csv", "--future-template", name, expect=2).err
+
+
+def test_editing_the_plan_gives_a_what_if_forecast(cli, files):
+    cli("predict", "data.csv", "--future-template", "plan.csv")
+    plan = pd.read_csv("plan.csv").assign(promo=0)
+    edited = (plan.store == "north") & (plan.date == "2024-05-02")
+    forecasts = []
+    for promo in (0, edited * 1):
+        plan.assign(promo=promo).to_csv("plan.csv", index=False)
+        forecasts.append(cli("predict", "data.csv", "--future-data", "plan.csv").table.forecast)
+    lift = forecasts[1] / forecasts[0]
+    assert lift[edited].item() == pytest.approx(1.5, rel=0.03)
+    assert (lift[plan.store != "north"] == 1).all()
+
+
+def test_a_template_keeps_known_values_and_has_one_row_for_several_targets(cli, promotions):
+    given = planned(promotions, promo=promotions[0].promo.map({0: "none", 1: "flyer"}))
+    given.assign(units=given.sales / 2).to_csv("data.csv", index=False)
+    options = ["--future", "promo", "--horizon", 8, "--future-template", "-"]
+    plan = cli("forecast", "data.csv", *options).table
+    assert (len(plan), plan.promo.count(), set(plan.promo.dropna())) == (24, 21, {"none", "flyer"})
+    assert "none" in cli("forecast", "data.csv", "--future-template", "-", expect=2).err
+
+
+def test_an_unseen_category_is_a_notice_and_counts_as_an_average_one(promotions):
+    data, ahead = promotions
+    kind = data.promo.map({0: "none", 1: "flyer"})
+    forecasts = {}
+    for name in ("none", "radio", "flyer"):
+        with collected() as notices:
+            given = planned(promotions, promo=kind.mask(ahead, name))
+            forecasts[name] = rnnforecast.forecast(given, **PROMO).forecast.sum()
+        told = [notice for notice in notices if notice.code == "unseen-category"]
+        assert [(n.level, '"radio"' in n.message) for n in told] == [("info", True)] * (
+            name == "radio"
+        )
+    assert forecasts["none"] < forecasts["radio"] < forecasts["flyer"]
+
+
+def test_a_value_far_outside_training_is_capped_with_a_warning(trained, promotions):
+    data, ahead = promotions
+    with collected() as notices:
+        wild, capped = (
+            rnnforecast.predict(trained, planned(promotions, promo=data.promo.mask(ahead, value)))
+            for value in (100, 1.5)
+        )
+    [warning] = [notice for notice in notices if notice.level == "warning"]
+    assert (warning.code, "reaches 100" in warning.message) == ("driver-range", True)
+    pd.testing.assert_frame_equal(wild, capped)
+
+
+def test_a_column_of_marks_needs_no_values_ahead(promotions):
+    data, ahead = promotions
+    marks = data[~ahead].assign(promo=data.promo.replace(0, np.nan))
+    plain = (data.sales / (1 + 0.5 * data.promo))[ahead].sum()
+    assert rnnforecast.forecast(marks, **PROMO).forecast.sum() == pytest.approx(plain, rel=0.04)
+
+
+def test_a_shut_shop_sells_nothing_even_if_it_has_never_opened(promotions):
+    data, _ = promotions
+    is_open = (data.promo == 0) & (data.store != "east")
+    given = planned(promotions, promo=is_open * 1)
+    table = rnnforecast.forecast(given.assign(sales=given.sales * is_open), **PROMO)
+    table = table.merge(given.astype({"date": table.date.dtype}))
+    assert ((table.hi_95 == 0) == (table.promo == 0)).all()
+
+
+def test_importance_puts_the_real_driver_first_and_gives_noise_nothing(promotions):
+    data = promotions[0]
+    data = data.assign(noise=np.random.default_rng(9).normal(size=len(data)))
+    trained = rnnforecast.train(data, steps=0, **PROMO | {"future": ("noise", "promo")})
+    first, second = driver_importance(trained.model, read(data, trained.reading).panel)
+    assert (first.name, first.role, second.importance, second.summary) == (
+        "promo",
+        "future",
+        0,
+        None,
+    )
+    assert 0.1 < first.importance < 0.3  # a quarter of the days are half as high again
+
+
+@pytest.mark.parametrize("multiplicative", [True, False])
+def test_no_value_after_a_cutoff_changes_its_forecast(stores, multiplicative):
+    """With a network that reads the drivers too, and a horizon longer than the past one's lead."""
+    data, random = stores(), np.random.default_rng(9)
+    data = data.assign(
+        price=random.uniform(1, 1.3, 360) * np.repeat([1, 10, 100], 120),
+        visits=random.normal(size=360),
+        sky=random.choice(["rain", "sun"], 360),
+    )
+    effect = 0.1 * data.visits.shift(3, fill_value=0) + 0.2 * (data.sky.shift(1) == "sun")
+    effect -= data.price / np.repeat([1, 10, 100], 120)
+    data["sales"] = data.sales * np.exp(effect) if multiplicative else data.sales + 200 * effect
+    roles = {"target": "sales", "future": "price", "past": ("visits", "sky"), "holidays": "US"}
+    trained = rnnforecast.train(data, horizon=7, steps=5, from_scratch=True, hidden=8, **roles)
+    drivers = trained.model.drivers
+    assert {"price", "visits", "sky"} <= drivers.effective & {one.name for one in drivers.inputs}
+
+    day = data.groupby("store").cumcount()
+    changed = data.assign(
+        sales=data.sales.mask(day >= 100, -5 * data.sales),
+        visits=data.visits.mask(day >= 100, 7.0),
+        sky=data.sky.mask(day >= 100, "hail"),
+        price=data.price.mask(day >= 107, 0.5),
+    )
+
+    def forecasts(frame, cut):
+        panel = read(frame, trained.reading, trained.schema).panel
+        panel = replace(panel, ids={"store": np.array(["east", "north", "unseen"], object)})
+        return predict_at(trained.model, panel, Windows(np.arange(3), np.full(3, cut))).quantiles
+
+    np.testing.assert_array_equal(forecasts(data, 100), forecasts(changed, 100))
+    only_visits = data.assign(visits=changed.visits)
+    assert (forecasts(data, 101) != forecasts(only_visits, 101)).any()
+
+
+def test_a_model_with_drivers_forecasts_the_same_from_its_file(trained, files, promotions):
+    given = planned(promotions)
+    pd.testing.assert_frame_equal(*(rnnforecast.predict(m, given) for m in (trained, "model.rnnf")))
+
+
+def test_a_model_can_be_continued_with_other_drivers_or_none(files, promotions):
+    data = promotions[0].rename(columns={"promo": "offer"})
+    for roles, inputs in (({"future": "offer"}, 1), ({}, 0)):
+        again = rnnforecast.train(data, target="sales", init="model.rnnf", steps=2, **roles)
+        assert again.model.architecture.drivers == inputs
