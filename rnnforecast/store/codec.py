@@ -14,14 +14,19 @@ import safetensors.numpy
 
 from rnnforecast.atomic import StrPath
 from rnnforecast.errors import InputError
+from rnnforecast.store import fields
+from rnnforecast.store.migrations import FORMAT_VERSION as FORMAT_VERSION
+from rnnforecast.store.migrations import migrate
 
 T = TypeVar("T")
 Tensors = dict[str, np.ndarray]
 
-FORMAT_VERSION = 1
 _KEY = "rnnforecast"
 _SIGNATURE = b'{"__metadata__":{"%s"' % _KEY.encode()  # follows the header's 8-byte length
 _UPGRADE = "Upgrade rnnforecast, or train the model again."
+# safetensors allows a header of 100 MB, and escaping the JSON within it can double its length.
+_MAX_INLINE_CONTENT = 45_000_000
+_CONTENT = "content"  # the tensor that holds longer JSON
 
 
 class _UnknownFieldError(Exception):
@@ -31,6 +36,8 @@ class _UnknownFieldError(Exception):
 def to_bytes(value: object) -> bytes:
     tensors: Tensors = {}
     content = _encode(value, "", tensors)
+    if len(text := json.dumps(content)) > _MAX_INLINE_CONTENT:
+        content, tensors[_CONTENT] = _CONTENT, np.frombuffer(text.encode(), np.uint8)
     header = {"version": FORMAT_VERSION, "sha256": _checksum(content, tensors), "content": content}
     return safetensors.numpy.save(tensors, metadata={_KEY: json.dumps(header)})
 
@@ -42,7 +49,11 @@ def is_ours(path: StrPath) -> bool:
 
 
 def from_file(path: StrPath, kind: type[T]) -> T:
-    """Rebuild a `kind` by its type hints. Fields that the file lacks take their defaults."""
+    return read(path, kind)[0]
+
+
+def read(path: StrPath, kind: type[T]) -> tuple[T, int]:
+    """A `kind`, migrated and rebuilt by its type hints, and the format version of its file."""
     try:
         if not is_ours(path):
             cause = "is not a rnnforecast model" if Path(path).stat().st_size else "is empty"
@@ -52,15 +63,20 @@ def from_file(path: StrPath, kind: type[T]) -> T:
     try:
         with safetensors.safe_open(Path(path), framework="numpy") as file:
             header = json.loads(file.metadata()[_KEY])
-            if header["version"] > FORMAT_VERSION:
+            if (version := header["version"]) > FORMAT_VERSION:
                 raise InputError(
-                    f"{path} has format version {header['version']}, and this release reads up "
+                    f"{path} has format version {version}, and this release reads up "
                     f"to {FORMAT_VERSION}. {_UPGRADE}"
                 )
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        if header["version"] < 1 or _checksum(header["content"], tensors) != header["sha256"]:
+        content = header["content"]
+        if version < 1 or _checksum(content, tensors) != header["sha256"]:
             raise ValueError("not as it was written")
-        return _decode(header["content"], kind, tensors)
+        if content == _CONTENT:
+            content = json.loads(tensors.pop(_CONTENT).tobytes())
+        content = _with_arrays(content, "", tensors)
+        migrate(content, version)
+        return _decode(content, kind), version
     except _UnknownFieldError as error:
         raise InputError(f'{path} holds "{error}", from a newer release. {_UPGRADE}') from None
     except (safetensors.SafetensorError, ValueError, KeyError, TypeError):
@@ -78,14 +94,14 @@ def _checksum(content: Any, tensors: Tensors) -> str:
 
 
 def _encode(value: Any, place: str, tensors: Tensors) -> Any:
-    """JSON for `value`, in which a numeric array is the name of its tensor."""
+    """JSON for `value`, in which a numeric array is the name of its tensor: its own `place`."""
     if isinstance(value, np.ndarray):
         if value.dtype.kind in "OU":
             return value.tolist()
         tensors[place] = np.asarray(value, order="C")
         return place
     if dataclasses.is_dataclass(value):
-        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        value = {key: getattr(value, name) for key, name in fields.attributes(type(value)).items()}
     if isinstance(value, dict):
         return {key: _encode(item, f"{place}/{key}", tensors) for key, item in value.items()}
     if isinstance(value, tuple | list):
@@ -93,38 +109,34 @@ def _encode(value: Any, place: str, tensors: Tensors) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _decode(stored: Any, kind: Any, tensors: Tensors) -> Any:
+def _with_arrays(stored: Any, place: str, tensors: Tensors) -> Any:
+    if isinstance(stored, dict):
+        return {key: _with_arrays(item, f"{place}/{key}", tensors) for key, item in stored.items()}
+    if isinstance(stored, list):
+        return [_with_arrays(item, f"{place}/{i}", tensors) for i, item in enumerate(stored)]
+    return tensors.get(place, stored)
+
+
+def _decode(stored: Any, kind: Any) -> Any:
     origin, arguments = typing.get_origin(kind) or kind, typing.get_args(kind)
-    if stored is None:
-        return None
-    if origin in (typing.Union, types.UnionType):
-        member = next((member for member in arguments if _could_be(stored, member)), Any)
-        return _decode(stored, member, tensors)
+    if not isinstance(stored, dict | list):
+        return stored
+    if origin in (typing.Union, types.UnionType):  # at most one of its members is a container
+        scalars = (bool, int, float, str, types.NoneType)
+        return _decode(stored, next((each for each in arguments if each not in scalars), Any))
     if hasattr(origin, "__value__"):  # a `type` alias, as NDArray is in newer NumPy
-        return _decode(stored, origin.__value__, tensors)
-    if origin is np.ndarray:
-        return tensors[stored] if isinstance(stored, str) else np.array(stored, dtype=object)
-    if dataclasses.is_dataclass(origin):
-        hints = typing.get_type_hints(origin)
-        if unknown := stored.keys() - hints.keys():
-            raise _UnknownFieldError(min(unknown))
-        return kind(**{name: _decode(item, hints[name], tensors) for name, item in stored.items()})
-    if origin is dict:
-        return {key: _decode(item, arguments[1], tensors) for key, item in stored.items()}
-    if origin in (tuple, list):
+        return _decode(stored, origin.__value__)
+    if isinstance(stored, list):
+        if origin not in (tuple, list):
+            return np.array(stored, dtype=object) if origin is np.ndarray else stored
         is_uniform = origin is list or arguments[-1] is ...
         kinds = arguments[:1] * len(stored) if is_uniform else arguments
-        return origin(_decode(*pair, tensors) for pair in zip(stored, kinds, strict=True))
+        return origin(_decode(*pair) for pair in zip(stored, kinds, strict=True))
+    if dataclasses.is_dataclass(origin):
+        names, hints = fields.attributes(kind), typing.get_type_hints(kind)
+        if unknown := stored.keys() - names.keys():
+            raise _UnknownFieldError(min(unknown))
+        return kind(**{names[k]: _decode(item, hints[names[k]]) for k, item in stored.items()})
+    if origin is dict:
+        return {key: _decode(item, arguments[1]) for key, item in stored.items()}
     return stored
-
-
-def _could_be(stored: Any, kind: Any) -> bool:
-    """Whether JSON has the shape of one member of a union."""
-    origin = typing.get_origin(kind) or kind
-    if hasattr(origin, "__value__"):
-        return _could_be(stored, origin.__value__)
-    if origin is np.ndarray:
-        return isinstance(stored, str | list)
-    if isinstance(stored, dict):
-        return origin is dict or dataclasses.is_dataclass(origin)
-    return isinstance(stored, list) and origin in (tuple, list)

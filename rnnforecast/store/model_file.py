@@ -1,7 +1,7 @@
 """A model with all that is needed to use it again, and its file."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,7 @@ class TrainedModel:
     created: str  # ISO 8601, UTC
     tool_version: str
     notices: tuple[Notice, ...] = ()
+    format_version: int = codec.FORMAT_VERSION  # of the file that it was loaded from
 
     @property
     def metrics(self) -> dict[str, Any]:
@@ -61,4 +62,5 @@ def load(path: StrPath) -> TrainedModel:
             f"There is no model at {path}. Make one with `rnnforecast train DATA`, "
             "or name another with --model."
         )
-    return codec.from_file(path, TrainedModel)
+    trained, version = codec.read(path, TrainedModel)
+    return replace(trained, format_version=version)

@@ -8,7 +8,7 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from rnnforecast.errors import InputError
-from rnnforecast.store import codec
+from rnnforecast.store import codec, fields, migrations
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,13 @@ class Outer:
     free: dict[str, Any] = field(default_factory=dict)
 
 
+@pytest.fixture(autouse=True)
+def names(monkeypatch):
+    names = {"Inner": "pair names", "Outer": "members inner span free"}
+    names |= {"Older": "span", "Newer": "wings", "Renamed": "span=reach"}
+    monkeypatch.setattr(fields, "_FIELDS", names)
+
+
 def stored(value):
     Path("m.rnnf").write_bytes(codec.to_bytes(value))
     return "m.rnnf"
@@ -37,7 +44,7 @@ def example():
 
 
 def test_nested_values_come_back_with_their_types():
-    back = codec.from_file(stored(example()), Outer)
+    back = codec.read(stored(example()), Outer)[0]
     assert back.members[0]["w"].dtype == np.float16
     assert back.members[0]["w"].tolist() == [[0, 3], [1, 4], [2, 5]]
     assert back.members[0]["b"].shape == ()
@@ -53,13 +60,41 @@ def test_it_is_an_ordinary_safetensors_file():
 
 
 def test_fields_added_since_the_file_was_written_take_their_defaults():
-    older = make_dataclass("Older", ["span"])(3)
-    assert codec.from_file(stored(older), Outer) == Outer(span=3)
+    older = make_dataclass("Older", [("span", int)])(3)
+    assert codec.read(stored(older), Outer)[0] == Outer(span=3)
+
+
+def test_a_renamed_attribute_keeps_its_stored_name():
+    older, renamed = (
+        make_dataclass("Older", [("span", int)]),
+        make_dataclass("Renamed", [("reach", int)]),
+    )
+    assert codec.to_bytes(renamed(3)) == codec.to_bytes(older(3))
+    assert codec.read(stored(older(3)), renamed)[0] == renamed(3)
+
+
+def test_only_an_older_version_is_migrated_and_its_arrays_with_it(monkeypatch):
+    def widen(content):
+        content["members"][0]["w"] = np.pad(content["members"][0]["w"], (0, 1))
+
+    monkeypatch.setattr(migrations, "_STEPS", {1: [widen]})
+    assert codec.read(stored(example()), Outer)[0].members[0]["w"].shape == (3, 2)
+    with monkeypatch.context() as patch:
+        patch.setattr(codec, "FORMAT_VERSION", 1)
+        path = stored(example())
+    back, version = codec.read(path, Outer)
+    assert (back.members[0]["w"].shape, version) == ((4, 3), 1)
+
+
+def test_text_beyond_the_limit_of_a_safetensors_header_reads_back():
+    value = Outer(example().members, span='"' * 26_000_000)  # 104 MB, once escaped twice
+    back = codec.read(stored(value), Outer)[0]
+    assert back.span == value.span and back.members[0]["b"] == 2.5
 
 
 def test_a_field_from_a_later_release_is_not_ignored():
     with pytest.raises(InputError, match=r'"wings", from a newer release'):
-        codec.from_file(stored(make_dataclass("Newer", ["wings"])(2)), Outer)
+        codec.read(stored(make_dataclass("Newer", ["wings"])(2)), Outer)
 
 
 def test_a_newer_format_asks_for_an_upgrade(monkeypatch):
@@ -67,7 +102,7 @@ def test_a_newer_format_asks_for_an_upgrade(monkeypatch):
         patch.setattr(codec, "FORMAT_VERSION", 99)
         path = stored(example())
     with pytest.raises(InputError, match=r"format version 99.*Upgrade"):
-        codec.from_file(path, Outer)
+        codec.read(path, Outer)
 
 
 @pytest.mark.parametrize(
@@ -76,7 +111,7 @@ def test_a_newer_format_asks_for_an_upgrade(monkeypatch):
 def test_a_foreign_file_is_named(content):
     Path("other").write_bytes(content)
     with pytest.raises(InputError, match=r"other is (empty|not a rnnforecast model)"):
-        codec.from_file("other", Outer)
+        codec.read("other", Outer)
 
 
 def test_every_cut_and_every_changed_byte_is_caught():
@@ -86,4 +121,4 @@ def test_every_cut_and_every_changed_byte_is_caught():
         for content in (whole[:index], changed):
             Path("m.rnnf").write_bytes(content)
             with pytest.raises(InputError, match=r"m\.rnnf"):
-                codec.from_file("m.rnnf", Outer)
+                codec.read("m.rnnf", Outer)

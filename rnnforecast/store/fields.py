@@ -1,0 +1,71 @@
+"""The name of each field in a model file, by the class that holds it.
+
+A field `stored=attribute` keeps its stored name though the attribute was renamed. A file that lacks
+a field gets the class's default, so a new field's default must mean what older files meant. Any
+other change needs a step in `migrations`.
+"""
+
+_FIELDS = {
+    "TrainedModel": """
+        model reading schema
+        sources last_time series rows
+        created tool_version notices
+    """,
+    "_Checkpoint": "recipe state",
+    "Recipe": "architecture steps batch_size learning_rate seed init",
+    "Notice": "level code message",
+    "Model": """
+        settings plan architecture members calibration
+        record scores drivers task
+    """,
+    "TrainSettings": """
+        horizon lookback season cell threads
+        holidays calendar
+        hidden layers activation dropout loss label_type
+        from_scratch init ensemble steps learning_rate seed max_time device
+        decoder attention convolution truncate
+    """,
+    "Plan": "horizon lookback seasons find_cycles",
+    "Architecture": """
+        cell hidden layers activation drivers
+        decoder attention convolution
+    """,
+    "TrainingRecord": "started_from steps adaptation clipped_share curve seconds device",
+    "LossPoint": "step training_loss validation_loss",
+    # Drivers
+    "Drivers": """
+        holidays calendar candidates optional effects inputs
+    """,
+    "Effects": """
+        multiplicative terms closers shared keys units own
+    """,
+    "Term": """
+        driver shape lags relative carried centre scale seen
+        knots categories shares period harmonics lead
+    """,
+    # Classifiers
+    "Task": "shape name classes centre scale channels blocks patch readings outline",
+    "Channel": "name centre scale categories",
+    "Outline": "centre scale",
+    # The data
+    "ReadSettings": """
+        time target id label
+        na_value keep_value encoding delimiter decimal header_row date_format sheet
+        freq aggregate absent timezone
+        until exclude exclude_when origin inactive_after
+        future past static future_data
+    """,
+    "Schema": """
+        calendar time ids targets label future past static
+        categorical unused time_style decimal
+    """,
+    "Calendar": """
+        unit step phase opening days weekmask clock labels zone shows_offset
+    """,
+}
+
+
+def attributes(kind: type) -> dict[str, str]:
+    """The attribute of a class for each stored name."""
+    entries = (entry.split("=") for entry in _FIELDS[kind.__name__].split())
+    return {entry[0]: entry[-1] for entry in entries}
