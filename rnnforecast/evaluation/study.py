@@ -14,6 +14,7 @@ from rnnforecast import __version__, atomic
 from rnnforecast.core.forecaster.plan import Plan
 from rnnforecast.core.forecaster.sizes import PATCH
 from rnnforecast.extras import require
+from rnnforecast.metrics.paired import paired_gain
 from rnnforecast.metrics.scoring import SCHEMA_VERSION
 from rnnforecast.notices import notify, warn
 from rnnforecast.panel import Ints, Panel
@@ -21,8 +22,8 @@ from rnnforecast.settings.model import Cell, TrainSettings
 
 Space = dict[str, Any]  # an Optuna distribution for each option that is searched
 
-# What the best of many trials gains by luck alone: on one validation window, and on any number.
-_LUCK, _LEAST_LUCK = 0.2, 0.01
+# The best of many trials gains something by luck alone.
+_MARGIN, _LEAST_GAIN = 2, 0.01  # in standard errors, and as a share of the defaults' loss
 _RANDOM_TRIALS = 5
 _LONGEST_LOOKBACK = 1024
 
@@ -33,31 +34,32 @@ class Trial:
     loss: float | None  # on the validation folds; None if training diverged
     seconds: float
     max_time: float  # the limit that its training ran under
+    losses: list[float]  # the `batch_means` of its points' losses, to pair with another trial's
 
 
 @dataclass
 class Study:
     key: str
-    windows: int  # that a trial is judged on
     path: Path | None = None
     trials: list[Trial] = field(default_factory=list)
 
     @classmethod
-    def open(cls, key: str, windows: int, path: Path | None) -> "Study":
+    def open(cls, key: str, path: Path | None) -> "Study":
         """With the trials that `path` holds, if they were made on the same data and options."""
         if path is None or not path.exists():
-            return cls(key, windows, path)
+            return cls(key, path)
         try:
             record = json.loads(path.read_bytes())
-            same, trials = record["key"] == key, [Trial(**trial) for trial in record["trials"]]
+            same = record["key"] == key
+            trials = [Trial(**trial) for trial in record["trials"] if same]
         except (ValueError, KeyError, TypeError):
             warn("search-restarted", f"{path} is damaged, so the search starts anew.")
-            return cls(key, windows, path)
+            return cls(key, path)
         if not same:
             notify("search-restarted", f"{path} is of other data or options: starting anew.")
-            return cls(key, windows, path)
+            return cls(key, path)
         notify("search-resumed", f"Carrying on from the {len(trials):,} trials in {path}.")
-        return cls(key, windows, path, trials)
+        return cls(key, path, trials)
 
     @property
     def best(self) -> Trial:
@@ -66,8 +68,10 @@ class Study:
         leader = min(self.trials, key=lambda trial: math.inf if trial.loss is None else trial.loss)
         if usual.loss is None or leader.loss is None:
             return leader
-        luck = max(_LEAST_LUCK, _LUCK / math.sqrt(self.windows))
-        return leader if leader.loss < (1 - luck) * usual.loss else usual
+        if len(leader.losses) != len(usual.losses):  # it left some points without a forecast
+            return usual
+        gain = paired_gain(np.array(leader.losses), np.array(usual.losses))
+        return leader if gain.is_better(_MARGIN, share=_LEAST_GAIN) else usual
 
     def add(self, trial: Trial) -> None:
         self.trials.append(trial)

@@ -13,10 +13,12 @@ import numpy as np
 from rnnforecast.errors import InputError
 from rnnforecast.evaluation.backtest import FoldTask, Mapper, compare_folds, run_task
 from rnnforecast.evaluation.comparison import Comparison
-from rnnforecast.evaluation.folds import validation_and_test, windows_at
+from rnnforecast.evaluation.folds import validation_and_test
 from rnnforecast.evaluation.study import Space, Study, Trial, search_space, study_key
 from rnnforecast.forecasting.model import Model
 from rnnforecast.forecasting.planning import make_plan
+from rnnforecast.metrics.errors import scaled_losses
+from rnnforecast.metrics.paired import batch_means
 from rnnforecast.notices import Progress, collected, no_progress, warn
 from rnnforecast.panel import Ints, Panel
 from rnnforecast.settings.durations import parse_seconds
@@ -75,7 +77,7 @@ def run_search(
     seen = panel.until(int(test[0]))
     space = _space(seen, settings, fixed)
     key = study_key(seen, validation, settings, space)
-    study = Study.open(key, len(windows_at(seen, validation)), path)
+    study = Study.open(key, path)
     task = FoldTask(
         panel=seen,
         cutoffs=validation,
@@ -152,26 +154,26 @@ def _try(attempt: _Attempt) -> Trial:
     try:
         with collected(forward=False):
             folds = run_task(replace(task, settings=settings))
-            loss = scaled_loss(compare_folds(task.panel, [folds], attempt.naive_lag), settings.loss)
+            tried = compare_folds(task.panel, [folds], attempt.naive_lag)
+        losses = scaled_losses(tried.actual, tried.forecast, tried.scale, settings.loss)
+        losses = losses[~np.isnan(losses)]
     except InputError:
         if not attempt.options:  # the fault is then in the user's own options
             raise
-        loss = math.nan
+        losses = np.zeros(0)
+    loss = (
+        float(losses.mean()) ** (0.5 if settings.loss == "mse" else 1) if len(losses) else math.nan
+    )
     return Trial(
         options=attempt.options,
         loss=loss if math.isfinite(loss) else None,
         seconds=round(time.monotonic() - began, 2),
         max_time=attempt.max_time,
+        losses=batch_means(losses).tolist() if math.isfinite(loss) else [],
     )
 
 
 def scaled_loss(comparison: Comparison, kind: str) -> float:
     """What training minimises, with each series in units of its seasonal naive error."""
-    forecast, actual = comparison.forecast, comparison.actual
-    scale = np.where(comparison.scale > 0, comparison.scale, np.nan)[:, None]
-    if np.isnan(actual / scale).all():
-        scale = np.ones_like(scale)
-    if kind == "mse":
-        return math.sqrt(np.nanmean(((actual - forecast.point) / scale) ** 2))
-    error = (actual[..., None] - forecast.quantiles) / scale[..., None]
-    return float(2 * np.nanmean(error * (np.array(forecast.levels) - (error < 0))))
+    losses = scaled_losses(comparison.actual, comparison.forecast, comparison.scale, kind)
+    return float(np.nanmean(losses)) ** (0.5 if kind == "mse" else 1)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rnnforecast.core.forecaster.forecast import Forecast
 from rnnforecast.core.forecaster.windows import Windows
 from rnnforecast.panel import Floats, Panel
 from rnnforecast.settings.output import DEFAULT_LEVELS, interval_bounds
@@ -34,7 +35,7 @@ def summarise(
     if scored.any():
         with np.errstate(all="ignore"):
             figures = _point_errors(actual[scored], point[scored])
-            figures["mase"] = _mase(np.where(scored, point - actual, 0.0), scored, scale)
+            figures["mase"] = float(window_means(mase(actual, point, scale)))
             if quantiles is not None and len(levels):
                 figures |= _quantile_errors(actual[scored], quantiles[scored], np.asarray(levels))
     return {
@@ -62,6 +63,38 @@ def naive_scale(panel: Panel, lag: int, windows: Windows | None = None) -> Float
     return scale
 
 
+def scaled_errors(actual: Floats, point: Floats, scale: Floats) -> Floats:
+    """[window, step]: the absolute errors in units of each window's `naive_scale`; else NaN."""
+    return np.abs(point - actual) / np.where(scale > 0, scale, np.nan)[:, None]
+
+
+def mase(actual: Floats, point: Floats, scale: Floats) -> Floats:
+    """[window]. NaN where there is no scored point or no scale."""
+    return window_means(scaled_errors(actual, point, scale))
+
+
+def pinball(actual: Floats, quantiles: Floats, levels: Sequence[float] | Floats) -> Floats:
+    """The quantile loss of each point, averaged over the levels on the last axis."""
+    error = actual[..., None] - quantiles
+    return (error * (np.asarray(levels) - (error < 0))).mean(axis=-1)
+
+
+def scaled_losses(actual: Floats, forecast: Forecast, scale: Floats, loss: str) -> Floats:
+    """[window, step]: the `--loss` that training minimises, in units of each `naive_scale`."""
+    scale = np.where(scale > 0, scale, np.nan)[:, None]
+    if np.isnan(actual / scale).all():
+        scale = np.ones_like(scale)
+    if loss == "mse":
+        return ((actual - forecast.point) / scale) ** 2
+    return 2 * pinball(actual, forecast.quantiles, forecast.levels) / scale
+
+
+def window_means(losses: Floats) -> Floats:
+    """Over the last axis, leaving out NaN."""
+    with np.errstate(invalid="ignore"):
+        return np.nansum(losses, axis=-1) / (~np.isnan(losses)).sum(axis=-1)
+
+
 def _point_errors(actual: Floats, point: Floats) -> dict[str, float]:
     error = point - actual
     size = np.abs(error)
@@ -74,17 +107,8 @@ def _point_errors(actual: Floats, point: Floats) -> dict[str, float]:
     }
 
 
-def _mase(error: Floats, scored: np.ndarray, scale: Floats) -> float:
-    counts = scored.sum(axis=1)
-    usable = (counts > 0) & (scale > 0)
-    if not usable.any():
-        return np.nan
-    return float((np.abs(error).sum(axis=1) / counts / scale)[usable].mean())
-
-
 def _quantile_errors(actual: Floats, quantiles: Floats, levels: Floats) -> dict[str, float]:
-    error = actual[:, None] - quantiles
-    figures = {"pinball": np.maximum(levels * error, (levels - 1) * error).mean()}
+    figures = {"pinball": pinball(actual, quantiles, levels).mean()}
     for level in DEFAULT_LEVELS:
         low, high = (np.flatnonzero(np.isclose(levels, p)) for p in interval_bounds(level))
         if len(low) and len(high):

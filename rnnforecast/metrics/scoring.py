@@ -9,6 +9,7 @@ from rnnforecast.core.forecaster.forecast import Forecast
 from rnnforecast.core.forecaster.windows import Windows
 from rnnforecast.metrics import errors
 from rnnforecast.metrics.baselines import seasonal_naive
+from rnnforecast.metrics.paired import paired_gain
 from rnnforecast.panel import Floats, Panel
 
 Scores = dict[str, Any]
@@ -19,6 +20,7 @@ BASELINES = {
     "seasonal_naive": "repeating the last season",
 }
 _CLEAR_GAIN = 0.02  # a smaller gain is a tie
+_LUCK_MARGIN = 2  # standard errors
 FEW_POINTS = 50
 
 
@@ -70,7 +72,10 @@ def score_points(
     count = int(scored.sum())
     # Absolute error favours forecasting zero when most values are zero.
     measure = "rmse" if (actual[scored] == 0).mean() > 0.5 else "mase"
-    beats, verdict = _judge(overall, measure, count, naive_lag)
+    if overall["model"][measure] is None:
+        measure = "mae"
+    losses = {name: _losses(actual, point, scale, measure) for name, point in points.items()}
+    beats, verdict = _judge(overall, losses, measure, count, naive_lag)
     return {
         "metrics": overall,
         "by_target": {name: within(targets == name) for name in names} if len(names) > 1 else {},
@@ -124,14 +129,26 @@ def unscored(reason: str) -> Scores:
     }
 
 
+def _losses(actual: Floats, point: Floats, scale: Floats, measure: str) -> Floats:
+    """Each point's part in a measure: their mean is the MASE, the MAE or the squared RMSE."""
+    with np.errstate(all="ignore"):
+        if measure != "mase":
+            return np.abs(point - actual) ** (2 if measure == "rmse" else 1)
+        losses = errors.scaled_errors(actual, point, scale)
+        counts = (~np.isnan(losses)).sum(axis=1, keepdims=True)
+        return losses / counts * counts.sum() / np.count_nonzero(counts)
+
+
 def _judge(
-    figures: dict[str, errors.Metrics], measure: str, points: int, naive_lag: int
+    figures: dict[str, errors.Metrics],
+    losses: dict[str, Floats],
+    measure: str,
+    points: int,
+    naive_lag: int,
 ) -> tuple[bool | None, str]:
-    if figures["model"][measure] is None:
-        measure = "mae"
     own = figures["model"][measure]
     rivals = {
-        BASELINES[name]: error
+        name: error
         for name in (BASELINES if naive_lag > 1 else ["naive"])
         if (error := figures[name][measure]) is not None
     }
@@ -139,17 +156,20 @@ def _judge(
         return None, "The accuracy is unknown: the errors are too large to measure."
     if not rivals:
         return None, "Without the history before it, there is no simple forecast to compare with."
-    if own == 0 and min(rivals.values()) == 0:
-        return None, "The network made no error on the held-out points, and nor did a simple rule."
-    beats = own < (1 - _CLEAR_GAIN) * min(rivals.values())
-    comparison = " and ".join(f"{_relation(own, error)} {rule}" for rule, error in rivals.items())
     best = min(rivals, key=rivals.__getitem__)
-    lead = "beats the simple forecasts" if beats else f"does not beat simply {best}"
+    if own == 0 and rivals[best] == 0:
+        return None, "The network made no error on the held-out points, and nor did a simple rule."
+    gain = paired_gain(losses["model"], losses[best])
+    beats = gain.is_better(0, share=1 - (1 - _CLEAR_GAIN) ** (2 if measure == "rmse" else 1))
+    comparison = " and ".join(f"{_relation(own, x)} {BASELINES[n]}" for n, x in rivals.items())
+    lead = "beats the simple forecasts" if beats else f"does not beat simply {BASELINES[best]}"
     verdict = f"The network {lead}. Its error ({measure.upper()}) is {comparison}."
     if not beats:
         verdict += " Rely on the intervals more than on the forecast itself."
     if points < FEW_POINTS:
         verdict += f" With only {points} held-out point{'s' * (points > 1)}, luck plays a part."
+    elif beats and not gain.is_better(_LUCK_MARGIN):
+        verdict += " A gain of this size could be luck."
     return beats, verdict
 
 

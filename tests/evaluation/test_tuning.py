@@ -15,8 +15,9 @@ optuna = pytest.importorskip("optuna")
 SMALL = {"horizon": 7, "hidden": 8, "steps": 4, "folds": 2, "max_time": "1h"}
 
 
-def trial(loss, **options):
-    return Trial(options=options, loss=loss, seconds=1, max_time=10)
+def trial(loss, spread=0.0, **options):
+    losses = [] if loss is None else [loss + spread, loss - spread] * 5
+    return Trial(options=options, loss=loss, seconds=1, max_time=10, losses=losses)
 
 
 def outcomes(summary):
@@ -94,17 +95,17 @@ def test_a_search_that_cannot_be_made_is_refused(weekly, days, options, message)
 
 
 @pytest.mark.parametrize(
-    ("windows", "loss", "wins"),
-    [(1, 0.9, False), (1, 0.7, True), (400, 0.9, True), (10_000, 0.995, False), (400, None, False)],
+    ("spread", "loss", "wins"),
+    [(0.3, 0.9, False), (0.3, 0.7, True), (0.03, 0.9, True), (0, 0.995, False), (0, None, False)],
 )
-def test_the_defaults_give_way_only_to_a_gain_beyond_luck(windows, loss, wins):
-    study = Study("key", windows, trials=[trial(1.0), trial(loss, cell="gru")])
+def test_the_defaults_give_way_only_to_a_gain_beyond_luck(spread, loss, wins):
+    study = Study("key", trials=[trial(1.0), trial(loss, spread, cell="gru")])
     assert bool(study.best.options) is wins
 
 
 def test_proposals_gather_where_the_loss_is_low():
     space = {"dropout": optuna.distributions.FloatDistribution(0, 1)}
-    study = Study("key", 100, trials=[trial(1.0)])
+    study = Study("key", trials=[trial(1.0)])
     for _ in range(30):
         [options] = study.propose(space, 1, seed=0)
         study.add(trial(abs(options["dropout"] - 0.7), **options))
@@ -113,8 +114,8 @@ def test_proposals_gather_where_the_loss_is_low():
 
 def test_trials_of_other_data_or_from_a_damaged_file_are_not_reused():
     path = Path("model.tuning.json")
-    Study("key", 1, path).add(trial(1.0))
-    assert Study.open("key", 1, path).trials == [trial(1.0)]
-    assert Study.open("other", 1, path).trials == []
+    Study("key", path).add(trial(1.0))
+    assert Study.open("key", path).trials == [trial(1.0)]
+    assert Study.open("other", path).trials == []
     path.write_text(path.read_text()[:40])
-    assert Study.open("key", 1, path).trials == []
+    assert Study.open("key", path).trials == []

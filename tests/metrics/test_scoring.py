@@ -45,6 +45,15 @@ def test_a_loss_or_a_tie_is_stated_plainly(make_panel, point, words):
     assert f"{words} repeating the last season" in scores["verdict"]
 
 
+@pytest.mark.parametrize(("swing", "is_luck"), [(0, False), (1.5, True)])
+def test_a_gain_within_the_noise_is_called_so(make_panel, swing, is_luck):
+    errors = 1.8 + swing * np.repeat([1, -1] * 3, 10)  # the seasonal naive error is 2
+    actual = np.tile([14, 24], (60, 1))
+    scores = score(make_panel(*[HISTORY] * 60), actual, actual + errors[:, None])
+    assert scores["beats_baselines"] is True
+    assert ("could be luck" in scores["verdict"]) is is_luck
+
+
 def test_values_after_a_cut_reach_neither_the_baselines_nor_the_scale(make_panel):
     actual, point = [[12, 22], [14, 24]], [[13, 22], [14, 25]]
     windows = Windows(np.array([0, 0]), np.array([3, 4]))
