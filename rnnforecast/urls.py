@@ -1,7 +1,9 @@
 """URLs of databases and object stores, and how to show or store one without its secrets."""
 
+import os
 import re
 from dataclasses import dataclass
+from pathlib import Path
 from urllib.parse import unquote
 
 OBJECT_STORES = ("s3", "s3a", "gs", "gcs", "abfs", "abfss")
@@ -82,6 +84,14 @@ def has_secret(name: object) -> bool:
 def public(name: object) -> str:
     """A path as it is, and a URL without its password or token: fit to show, store or log."""
     return str(parse(name) or name)
+
+
+def located(name: str, folder: Path) -> str:
+    """A URL that means the same from any folder. Only SQLite's can be relative."""
+    match = re.fullmatch(r"(sqlite[\w+]*:///)(?!:memory:)([^?]+)(.*)", name)
+    if not match:
+        return name
+    return f"{match[1]}{(folder / os.path.expanduser(match[2])).as_posix()}{match[3]}"  # noqa: PTH111
 
 
 def redacted(text: str) -> str:
