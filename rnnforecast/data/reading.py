@@ -1,5 +1,6 @@
 """The one way in: file, table, column roles, calendar, panel."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -16,8 +17,10 @@ from rnnforecast.data.calendars.timeline import (
     place_rows,
 )
 from rnnforecast.data.cells.names import is_id_name
+from rnnforecast.data.columns.attributes import latest_cells, matching_series
 from rnnforecast.data.columns.id_columns import find_ids
 from rnnforecast.data.columns.identity import number_series, report_lookalikes
+from rnnforecast.data.columns.known_drivers import with_known_drivers
 from rnnforecast.data.columns.measures import flagged_rows, read_measures
 from rnnforecast.data.columns.numbers import NumberReader
 from rnnforecast.data.columns.roles import Roles, stated_roles, unused_columns, with_implied_columns
@@ -31,7 +34,8 @@ from rnnforecast.data.sources import Source, load, named_sources, source_files
 from rnnforecast.data.table import Table
 from rnnforecast.data.times import STEP, Times
 from rnnforecast.errors import InputError
-from rnnforecast.notices import notify, warn
+from rnnforecast.notices import collected, notify, warn
+from rnnforecast.panel import Panel
 from rnnforecast.settings.reading import ReadSettings
 from rnnforecast.wording import listed
 
@@ -39,10 +43,25 @@ from rnnforecast.wording import listed
 def read(source: Source, settings: ReadSettings, schema: Schema | None = None) -> Dataset:
     """Read a data set. With a model's `schema`, read it as the training data was read."""
     rows, found = read_rows(load(source, settings), settings, schema)
-    panel, count = assemble(rows), len(rows.table)
+    panel, count = panel_of(rows), len(rows.table)
     del rows
     pa.default_memory_pool().release_unused()
     return Dataset(panel, found, named_sources(source), source_files(source), count)
+
+
+def panel_of(rows: Rows) -> Panel:
+    """The series on their grid, with what the table says about each."""
+    panel = assemble(rows)
+    if not rows.roles.attribute:
+        return panel
+    numbers = NumberReader(rows.table, rows.settings)
+    owners = matching_series(panel.ids, rows.ids, len(panel))
+    columns = {name: rows.table.column(name, "--attribute") for name in rows.roles.attribute}
+    cells = {
+        name: latest_cells(numbers, column, rows.line.series, rows.positions)[owners]
+        for name, column in columns.items()
+    }
+    return replace(panel, attributes=cells)
 
 
 def identified(
@@ -66,13 +85,14 @@ def identified(
 
 
 def read_rows(table: Table, settings: ReadSettings, schema: Schema | None) -> tuple[Rows, Schema]:
+    if settings.until and _may_find_drivers(settings, schema):
+        settings = replace(settings, future=_drivers_after_until(table, settings) or ("none",))
     numbers, roles, times = identified(table, settings, schema)
     table = numbers.table
     series, ids = number_series([table.column(name, "--id") for name in roles.id], len(table))
     for name in roles.id:
         report_lookalikes(table, table.column(name, "--id"))
-    if not roles.target:
-        roles = replace(roles, target=find_targets(numbers, roles, series))
+    roles = _with_measures(numbers, roles, series, times, schema)
     time_columns, style = roles.time, times.style if times else "steps"
     if settings.freq == EVENTS:
         times, roles = _in_order(series, times), replace(roles, time=())
@@ -115,6 +135,41 @@ def read_rows(table: Table, settings: ReadSettings, schema: Schema | None) -> tu
     )
     ids = dict(zip(roles.id, ids.values(), strict=True))
     return Rows(line, calendar, positions, ids, roles, measures, flagged, settings), found
+
+
+def _may_find_drivers(settings: ReadSettings, schema: Schema | None) -> bool:
+    return not (schema or settings.future or settings.label)
+
+
+def _with_measures(
+    numbers: NumberReader, roles: Roles, series: Codes, times: Times | None, schema: Schema | None
+) -> Roles:
+    """With the targets and the known drivers, where no option or model names them."""
+    is_guess = not roles.target
+    if is_guess:
+        roles = replace(roles, target=find_targets(numbers, roles, series))
+    if _may_find_drivers(numbers.settings, schema):
+        roles = with_known_drivers(numbers, roles, series, times or _in_order(series))
+        if roles.future:
+            notify(
+                "known-drivers",
+                f"Known ahead, and so used as drivers: {listed(roles.future, 10)} "
+                "(--future, or --future none).",
+            )
+    if is_guess and roles.target:
+        verb = "Reading the channels" if roles.label else "Forecasting"
+        notify("targets", f"{verb} {listed(roles.target, 10)} (--target).")
+    return roles
+
+
+def _drivers_after_until(table: Table, settings: ReadSettings) -> tuple[str, ...]:
+    """The known drivers of the whole table, whose later rows --until would otherwise drop."""
+    with collected(forward=False), suppress(InputError):
+        numbers, roles, times = identified(table, replace(settings, until=None), None)
+        ids = [numbers.table.column(name, "--id") for name in roles.id]
+        series, _ = number_series(ids, len(numbers.table))
+        return _with_measures(numbers, roles, series, times, None).future
+    return ()
 
 
 def _with_times(

@@ -1,7 +1,7 @@
 """How a data file is read. Every command that takes DATA shares these, and a model keeps them."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 from rnnforecast.settings.base import Settings, option
 
@@ -13,6 +13,9 @@ class ReadSettings(Settings):
     )
     target: tuple[str, ...] = option((), "A column to forecast.", metavar="COLUMN")
     id: tuple[str, ...] = option((), "A column that names the series.", metavar="COLUMN")
+    attribute: tuple[str, ...] = option(
+        (), "A column that describes each series, and is not learnt from.", metavar="COLUMN"
+    )
     label: str | None = option(None, "Learn this column from each sequence.", metavar="COLUMN")
     na_value: tuple[str, ...] = option((), "A value that means missing.", metavar="VALUE")
     keep_value: tuple[str, ...] = option((), "An outlying value that is real.", metavar="VALUE")
@@ -42,8 +45,14 @@ class ReadSettings(Settings):
     inactive_after: str | None = option(None, "Drop series silent this long.", metavar="DURATION")
 
     future: tuple[str, ...] = option(
-        (), "A driver that is known ahead.", metavar="COLUMN", section="Drivers"
+        (), "A driver that is known ahead, or none.", metavar="COLUMN", section="Drivers"
     )
     past: tuple[str, ...] = option((), "A driver that is only observed.", metavar="COLUMN")
     static: tuple[str, ...] = option((), "An attribute of each series.", metavar="COLUMN")
     future_data: str | None = option(None, "Future values of the drivers.", metavar="FILE")
+
+    def carrying(self, *values: object) -> Self:
+        """With the columns that other options may name, as `--holidays` does, as attributes."""
+        items = (item for v in values for item in (v if isinstance(v, tuple | list) else [v]))
+        names = (item for item in items if isinstance(item, str))
+        return replace(self, attribute=tuple(dict.fromkeys((*self.attribute, *names))))

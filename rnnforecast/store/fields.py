@@ -53,7 +53,7 @@ _FIELDS = {
         na_value keep_value encoding delimiter decimal header_row date_format sheet
         freq aggregate absent timezone
         until exclude exclude_when origin inactive_after
-        future past static future_data
+        future past static future_data attribute
     """,
     "Schema": """
         calendar time ids targets label future past static

@@ -20,6 +20,17 @@ _ID_WORDS = {
     *("id", "series", "sku", "store", "item", "product", "shop", "station", "sensor", "site"),
     *("meter", "ticker", "symbol", "dept", "location", "region", "country", "machine", "device"),
 }
+_DRIVER_WORDS = {
+    *("price", "prices", "promo", "promotion", "discount", "deal", "offer", "campaign", "holiday"),
+    *("event", "temp", "temperature", "weather", "rain", "precipitation", "humidity", "spend"),
+    *("forecast", "plan", "planned", "budget", "scheduled", "preis", "aktion", "precio", "prix"),
+}
+_OUTCOME_WORDS = {
+    *("sales", "sold", "demand", "units", "quantity", "qty", "orders", "revenue", "turnover"),
+    *("load", "consumption", "usage", "volume", "count", "visits", "visitors", "guests", "calls"),
+    *("customers", "rentals", "traffic", "requests", "actual", "actuals", "profit", "cost"),
+    *("costs", "umsatz", "absatz", "menge", "ventas", "ventes"),
+}
 _PARTS = {
     "year": ("year", "yr", "yyyy", "yy", "jahr", "año", "ano", "année", "年"),
     "quarter": ("quarter", "qtr", "quartal"),
@@ -74,6 +85,19 @@ def is_counter_name(name: str) -> bool:
 def is_id_name(name: str) -> bool:
     words = [w for w in _words(name) if w not in ("nbr", "no", "number", "code", "name", "key")]
     return bool(words) and words[-1] in _ID_WORDS and "per" not in words
+
+
+def is_driver_name(name: str) -> bool:
+    return mentions(name, *_DRIVER_WORDS)
+
+
+def is_outcome_name(name: str) -> bool:
+    return mentions(name, *_OUTCOME_WORDS)
+
+
+def is_remark_name(name: str) -> bool:
+    """Whether a column of text says something of the row's value, or restates its time."""
+    return is_time_name(name) or mentions(name, "status", "flag", "note", "notes", "comment")
 
 
 def is_log_key_name(name: str) -> bool:

@@ -27,6 +27,10 @@ def find_ids(numbers: NumberReader, roles: Roles, times: Codes | None) -> tuple[
         free = [column for column in free if column.name != FILE_COLUMN or roles.label]
     settled = bool(roles.target or target)
     ids = tuple(c.name for c in _fewest_columns(numbers, free, times, spare_numbers=settled))
+    if not ids and roles.attribute and times is not None and times.max() + 1 < len(times):
+        # Such as a country, where there is one series for each.
+        described = [table.column(name, "--attribute") for name in roles.attribute]
+        ids = tuple(c.name for c in _fewest_columns(numbers, described, times, spare_numbers=True))
     if table.files and FILE_COLUMN in ids and times is not None and _overlap(table, ids, times):
         ids = tuple(name for name in ids if name != FILE_COLUMN)
     if ids:

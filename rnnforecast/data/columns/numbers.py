@@ -83,7 +83,8 @@ class NumberReader:
         decimal = self.settings.decimal or _shown_decimal(column.sample) or self.decimal or "."
         return self._parse(column, decimal)[0]
 
-    def read(self, column: Column) -> Floats:
+    def read(self, column: Column, *, is_measured: bool = True) -> Floats:
+        """Only a measurement can hold a sentinel: a threshold may well be 999."""
         decimal = self._decimal_of(column)
         values, stray = self._parse(column, decimal)
         for marker in self.settings.na_value:
@@ -97,7 +98,7 @@ class NumberReader:
             self._report_stray(column, infinite if stray is None else stray | infinite, values)
         kept = [_typed_number(value, decimal) for value in self.settings.keep_value]
         unsettled = values[~np.isin(values, np.array(kept, float))] if kept else values
-        if (sentinel := find_sentinel(unsettled)) is not None:
+        if is_measured and (sentinel := find_sentinel(unsettled)) is not None:
             rows = np.flatnonzero(values == sentinel)
             raise InputError(
                 f"{self.table.where(column)}: {sentinel:g} appears {len(rows):,} times, first on "

@@ -5,6 +5,7 @@ from pathlib import PurePath
 
 import pyarrow as pa
 
+from rnnforecast.data.cells.numbers import looks_like_number
 from rnnforecast.data.schema import Schema
 from rnnforecast.data.table import Column, Table, file_numbers, folded
 from rnnforecast.errors import InputError
@@ -29,6 +30,7 @@ class Roles:
     past: tuple[str, ...]
     static: tuple[str, ...]
     exclude_when: tuple[str, ...]
+    attribute: tuple[str, ...] = ()  # as typed; such a column may have another role too
 
     def free(self, table: Table) -> list[Column]:
         taken = {table.find(name) for role in fields(self) for name in getattr(self, role.name)}
@@ -47,10 +49,10 @@ def stated_roles(table: Table, settings: ReadSettings, schema: Schema | None) ->
         remembered |= {"future": schema.future, "past": schema.past, "static": schema.static}
     roles: dict[str, tuple[str, ...]] = {}
     owners: dict[Column, str] = {}
-    for role in (field.name for field in fields(Roles)):
+    for role in (field.name for field in fields(Roles) if field.name != "attribute"):
         typed = getattr(settings, role)
         typed = (typed,) if isinstance(typed, str) else typed or ()
-        if role in ("id", "time") and typed == ("none",) and not table.find("none"):
+        if role in ("id", "time", "future") and typed == ("none",) and not table.find("none"):
             typed = ()
         if role == "label" and schema:
             roles[role] = (schema.label,) if schema.label else ()
@@ -67,7 +69,21 @@ def stated_roles(table: Table, settings: ReadSettings, schema: Schema | None) ->
             if other != role and not shared:
                 raise InputError(f"{quoted(name)} cannot be both {flag(other)} and {flag(role)}.")
         roles[role] = tuple(found)
-    return Roles(**roles)
+    carried = {name: c for name in settings.attribute if _is_attribute(c := table.find(name))}
+    if not settings.target:  # a model may have taken a changing threshold for a second target
+        rest = tuple(name for name in roles["target"] if table.find(name) not in carried.values())
+        roles["target"] = rest or roles["target"]
+    return Roles(**roles, attribute=tuple(carried))
+
+
+def _is_attribute(column: Column | None) -> bool:
+    """With `--holidays DE`, a column DE of ever-changing numbers is a series and not a country."""
+    return column is not None and not (
+        len(column.name) <= 3
+        and column.name.isupper()
+        and column.variety > len(column.sample) / 4
+        and all(map(looks_like_number, column.sample))
+    )
 
 
 def _split(table: Table, name: str) -> list[str]:

@@ -11,7 +11,6 @@ from rnnforecast.data.columns.roles import Roles
 from rnnforecast.data.columns.time_columns import is_time_like
 from rnnforecast.data.table import Column, folded
 from rnnforecast.errors import InputError
-from rnnforecast.notices import notify
 from rnnforecast.panel import Floats
 from rnnforecast.wording import listed
 
@@ -34,7 +33,7 @@ def find_targets(numbers: NumberReader, roles: Roles, series: Codes) -> tuple[st
         if has_channels and not telling:
             return ()
         measured = (
-            telling or [c for c in measured if not _is_counter(numbers.quietly(c))] or measured
+            telling or [c for c in measured if not is_counter(numbers.quietly(c))] or measured
         )
     if not measured and roles.label:
         raise InputError(
@@ -47,13 +46,10 @@ def find_targets(numbers: NumberReader, roles: Roles, series: Codes) -> tuple[st
             f"{table.name}: no column of numbers to forecast among {listed(table.names, 30)}. "
             f"Name one with --target, or check --delimiter and --header-row.{hint}"
         )
-    chosen = tuple(column.name for column in measured)
-    verb = "Reading the channels" if roles.label else "Forecasting"
-    notify("targets", f"{verb} {listed(chosen, 10)} (--target).")
-    return chosen
+    return tuple(column.name for column in measured)
 
 
-def _is_counter(values: Floats) -> bool:
+def is_counter(values: Floats) -> bool:
     """Row numbers, which may start again with each series."""
     steps = np.diff(values)
     restarts = values[1:][steps != 1]
@@ -70,8 +66,14 @@ def _tells(values: Floats, series: Codes, is_channel: bool) -> bool:
     known = ~np.isnan(values)
     if not known.any():
         return True  # skipped later, with a notice of its own
-    if _is_counter(values) or (not is_channel and np.all((values == 0) | (values == 1) | ~known)):
+    if is_counter(values) or (not is_channel and np.all((values == 0) | (values == 1) | ~known)):
         return False
+    return varies(values, series)
+
+
+def varies(values: Floats, series: Codes) -> bool:
+    """Whether the values change within any one series."""
+    known = ~np.isnan(values)
     one_of_each = np.zeros(series.max() + 1)
     one_of_each[series[known]] = values[known]
     return bool(np.any(known & (values != one_of_each[series])))
