@@ -30,6 +30,12 @@ class Calendar(Protocol):
     @property
     def default_horizon(self) -> int: ...
 
+    @property
+    def has_dates(self) -> bool: ...
+
+    def wall(self, positions: Ints) -> Ints:
+        """Microseconds since 1970 on the local clock, where the data has dates."""
+
     def steps(self, span: int | str) -> int:
         """The grid steps in a count or a duration such as "7d"."""
 
@@ -66,25 +72,22 @@ class Driver:
 
 
 @dataclass(frozen=True)
-class Panel:
-    """Series `i` is `values[offsets[i]:offsets[i + 1]]`, from grid position `starts[i]`.
+class Event:
+    """One occurrence of a named event, for the series that have these ids."""
 
-    Forecasts start after a series' last point, which may be a gap. For a categorical target the
-    values are codes into `states`. For `--label` there is one series per id: its values are the
-    label at each step, and its channels are past drivers.
-    """
+    name: str
+    start: int  # on the calendar's wall clock
+    stop: int  # likewise, and excluded
+    ids: tuple[tuple[str, str], ...] = ()  # (column, text)
+
+
+@dataclass(frozen=True)
+class RaggedSeries:
+    """Series `i` is `values[offsets[i]:offsets[i + 1]]`, from grid position `starts[i]`."""
 
     values: Floats  # NaN marks a gap
     offsets: Ints
     starts: Ints
-    calendar: Calendar
-    time_name: str
-    ids: dict[str, NDArray[np.object_]]  # id column -> its text for each series
-    targets: NDArray[np.object_]  # the target column of each series
-    states: tuple[str, ...] | None = None
-    drivers: tuple[Driver, ...] = ()
-    # Driver rows start with their series, and run past its end where the future is known.
-    driver_offsets: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -98,12 +101,40 @@ class Panel:
         """The grid position of each series' last point."""
         return self.starts + self.lengths - 1
 
+    def series(self, index: int) -> Floats:
+        return self.values[self.offsets[index] : self.offsets[index + 1]]
+
+    def take(self, series: Ints, cuts: Ints, steps: Ints) -> Floats:
+        """Values [window, step] at index `cuts + steps` of each series; NaN outside it."""
+        return gather(self.values, self.offsets, series, cuts, steps)
+
+
+@dataclass(frozen=True)
+class Panel(RaggedSeries):
+    """Series with their names, calendar and drivers.
+
+    Forecasts start after a series' last point, which may be a gap. For a categorical target the
+    values are codes into `states`. For `--label` there is one series per id: its values are the
+    label at each step, and its channels are past drivers.
+    """
+
+    calendar: Calendar
+    time_name: str
+    ids: dict[str, NDArray[np.object_]]  # id column -> its text for each series
+    targets: NDArray[np.object_]  # the target column of each series
+    states: tuple[str, ...] | None = None
+    drivers: tuple[Driver, ...] = ()
+    # Driver rows start with their series, and run past its end where the future is known.
+    driver_offsets: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+    events: tuple[Event, ...] = ()
+    # Columns that describe each series and reach no model: column -> its text for each series.
+    attributes: dict[str, NDArray[np.object_]] = field(default_factory=dict)
+    subtotals: frozenset[str] = frozenset()  # the names of the series that add up others
+    percentages: frozenset[str] = frozenset()  # the target columns that are written or named so
+
     @cached_property
     def has_several_targets(self) -> bool:
         return bool((self.targets != self.targets[:1]).any())
-
-    def series(self, index: int) -> Floats:
-        return self.values[self.offsets[index] : self.offsets[index + 1]]
 
     def name(self, index: int) -> str:
         """What to call a series in a message."""
@@ -115,10 +146,6 @@ class Panel:
     def names(self, series: Ints) -> str:
         """The first of several series by name, and how many more there are."""
         return self.name(series[0]) + f" and {len(series) - 1:,} more" * (len(series) > 1)
-
-    def take(self, series: Ints, cuts: Ints, steps: Ints) -> Floats:
-        """Values [window, step] at index `cuts + steps` of each series; NaN outside it."""
-        return gather(self.values, self.offsets, series, cuts, steps)
 
     def select(self, series: Ints) -> Panel:
         """Only these series, in this order."""
@@ -133,6 +160,7 @@ class Panel:
             offsets=offsets,
             starts=self.starts[series],
             ids={name: column[series] for name, column in self.ids.items()},
+            attributes={name: column[series] for name, column in self.attributes.items()},
             targets=self.targets[series],
             drivers=tuple(
                 replace(driver, values=driver.values[series if driver.role == "static" else rows])
