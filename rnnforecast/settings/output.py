@@ -96,3 +96,6 @@ class WriteSettings(Settings):
     no_escape: bool = option(
         False, "In CSV, put no ' before text that looks like a formula.", section="Output"
     )
+    output_table: str | None = option(
+        None, "The table, when --output is a database URL.", metavar="NAME"
+    )
