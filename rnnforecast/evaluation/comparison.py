@@ -6,11 +6,12 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rnnforecast.core.forecaster.forecast import Forecast
 from rnnforecast.core.forecaster.windows import Windows
 from rnnforecast.metrics.baselines import seasonal_naive
-from rnnforecast.metrics.errors import naive_scale
+from rnnforecast.metrics.errors import mase, naive_scale, window_means
 from rnnforecast.metrics.scoring import Scores, compare, score_points
 from rnnforecast.panel import Floats, Ints, Panel
 
@@ -108,19 +109,15 @@ class Comparison:
 
     def worst_series(self, count: int) -> list[Entry]:
         """By MASE, so that size does not decide. Those that have none follow, by MAE."""
-        rows = self._scored_rows
-        series, size = self.windows.series[rows], len(self.panel)
-        error = np.nanmean(np.abs(self.forecast.point - self.actual)[rows], axis=1)
-        scaled = self.scale[rows] > 0
-
-        def mean_by_series(owners: Ints, values: Floats) -> Floats:
-            counts = np.bincount(owners, minlength=size)
-            return np.where(counts, np.bincount(owners, values, size) / counts.clip(1), -1)
-
-        mase = mean_by_series(series[scaled], error[scaled] / self.scale[rows][scaled])
-        mae = mean_by_series(series, error)
-        worst = np.lexsort((-mae, -mase))[:count]
-        return [self._series(index, rows[series == index]) for index in worst if mae[index] >= 0]
+        rows, point = self._scored_rows, self.forecast.point
+        errors = {
+            "mase": mase(self.actual, point, self.scale)[rows],
+            "mae": window_means(np.abs(point - self.actual))[rows],
+        }
+        series = self.windows.series[rows]
+        means = pd.DataFrame(errors).groupby(series).mean()
+        worst = means.sort_values(["mase", "mae"], ascending=False).index[:count]
+        return [self._series(index, rows[series == index]) for index in worst]
 
     @cached_property
     def _histories(self) -> Windows:

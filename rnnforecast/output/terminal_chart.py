@@ -1,6 +1,5 @@
 """A chart of one series in braille dots, with the forecast's intervals shaded behind it."""
 
-import re
 from collections.abc import Callable
 
 import numpy as np
@@ -8,7 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from rnnforecast.output.bands import Bands
-from rnnforecast.output.text import number
+from rnnforecast.output.text import number, readable_time
 from rnnforecast.panel import Floats, Panel
 
 # A character is two dots wide and four high; these are the dots' bits in Unicode.
@@ -72,7 +71,11 @@ def forecast_chart(
             chart.append(*_cell(*cell, coloured=coloured))
         chart.append("\n")
     first = int(panel.ends[index]) - len(history) + 1
-    chart.append(_time_axis(x, len(history), _namer(panel, first), margin, width), "dim")
+
+    def time_at(point: int) -> str:
+        return readable_time(panel.calendar.text(first + point))
+
+    chart.append(_time_axis(x, len(history), time_at, margin, width), "dim")
     if len(point):
         chart.append_text(_legend(bands, margin, coloured))
     return chart
@@ -116,16 +119,6 @@ def _cell(past: int, future: int, rank: int, *, coloured: bool) -> tuple[str, st
     if not past | future:
         return (" ", background) if coloured else (glyph, "dim")
     return chr(_BRAILLE + (past | future)), f"{line} {background if coloured else ''}".strip()
-
-
-def _namer(panel: Panel, first: int) -> Callable[[int], str]:
-    """Labels for the axis: ISO times, less their offset and zero seconds."""
-
-    def name(point: int) -> str:
-        iso = panel.calendar.text(first + point)
-        return re.sub(r"T(\d\d:\d\d):00(Z|[+-].*)?$", r" \1", iso)
-
-    return name
 
 
 def _time_axis(x: Floats, seen: int, name: Callable[[int], str], margin: int, width: int) -> str:

@@ -12,6 +12,17 @@ def printable(text: object) -> str:
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 
+def shortened(text: object, longest: int = 48) -> str:
+    """Users' text as one line that fits. The middle goes, as ids often differ only at the end."""
+    line = printable(" ".join(str(text).split()))
+    return line if len(line) <= longest else f"{line[: longest - 13]}…{line[-12:]}"
+
+
+def readable_time(iso: str) -> str:
+    """ISO 8601 without its T, its offset and zero seconds."""
+    return re.sub(r"(?<=\d)T(\d\d:\d\d)(:00(?!\.))?([:.\d]*)(Z|[+-][\d:]+)?", r" \1\3", iso)
+
+
 def number(value: float | None, *, spread: float = 0.0, digits: int = 3) -> str:
     """`digits` significant digits of `spread`, so that a column lines up, or else of the value."""
     if value is None or not math.isfinite(value):

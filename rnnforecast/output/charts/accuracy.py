@@ -68,10 +68,10 @@ def draw_calibration(intervals: Sequence[Entry], axes: Axes) -> None:
 
 
 def draw_learning(curve: Sequence[LossPoint], axes: Axes) -> None:
-    steps = [checkup.step for checkup in curve]
+    steps = [point.step for point in curve]
     lines = [
-        ("Held-out data", BLUE, [checkup.validation_loss for checkup in curve]),
-        ("Training data", GREY, [checkup.training_loss for checkup in curve]),
+        ("Held-out data", BLUE, [point.validation_loss for point in curve]),
+        ("Training data", GREY, [point.training_loss for point in curve]),
     ]
     for name, colour, losses in lines:
         if any(loss is not None for loss in losses):

@@ -15,7 +15,7 @@ from matplotlib.ticker import Formatter, MaxNLocator
 
 from rnnforecast.notices import warn
 from rnnforecast.output.charts.fonts import BASE, families_for
-from rnnforecast.output.text import number, printable
+from rnnforecast.output.text import number
 
 INK, MUTED, RULE = "#1f2933", "#66727f", "#e3e7eb"
 BLUE, ORANGE, GREEN, GREY = "#1668c1", "#d9730d", "#0f8a6c", "#9aa5b1"
@@ -55,7 +55,6 @@ _STYLE = {
     "legend.handlelength": 1.5,
     "legend.columnspacing": 1.4,
 }
-_LONGEST_LABEL = 48
 
 
 @dataclass(frozen=True)
@@ -92,12 +91,6 @@ class Chart:
 
 def single(draw: Callable[[Axes], None], size: tuple[float, float] = (5.0, 2.9)) -> Chart:
     return Chart(lambda figure: draw(figure.subplots()), size)
-
-
-def label(text: object, longest: int = _LONGEST_LABEL) -> str:
-    """Users' text as one line that fits. The middle goes, as ids often differ only at the end."""
-    line = printable(" ".join(str(text).split()))
-    return line if len(line) <= longest else f"{line[: longest - 13]}…{line[-12:]}"
 
 
 def legend_above(axes: Axes) -> None:

@@ -18,12 +18,11 @@ from rnnforecast.output.charts.canvas import (
     MUTED,
     ORANGE,
     Chart,
-    label,
     legend_above,
     number_ticks,
 )
 from rnnforecast.output.diagnosis_view import TITLES, driver_title
-from rnnforecast.output.text import percent
+from rnnforecast.output.text import percent, shortened
 
 _FLOOR = 1e-6  # of the gradient's axis
 _MOST_BARS = 12
@@ -98,7 +97,8 @@ def _draw_drivers(diagnosis: Diagnosis, axes: Axes) -> None:
     sizes = [driver.importance for driver in drivers]
     bars = axes.barh(range(len(drivers)), sizes, 0.6, color=BLUE)
     axes.bar_label(bars, [percent(size) if size else "not used" for size in sizes], padding=4)
-    axes.set_yticks(range(len(drivers)), [label(driver_title(driver), 28) for driver in drivers])
+    names = [shortened(driver_title(driver), 28) for driver in drivers]
+    axes.set_yticks(range(len(drivers)), names)
     axes.set(xlim=(0, 1.2 * max(sizes) or 1), ylim=(max(len(drivers), 4) - 0.5, -0.5), xticks=[])
     axes.set_xlabel(textwrap.fill(diagnosis.importance_measure, 48))
     axes.grid(False)

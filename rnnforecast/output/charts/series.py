@@ -15,10 +15,10 @@ from rnnforecast.output.charts.canvas import (
     GREY,
     INK,
     Chart,
-    label,
     number_ticks,
 )
 from rnnforecast.output.tables import Prediction
+from rnnforecast.output.text import shortened
 from rnnforecast.panel import Floats, Ints, Panel
 
 DrawSeries = Callable[[Axes, int], None]
@@ -39,10 +39,10 @@ def series_grid(panel: Panel, shown: Sequence[int], draw: DrawSeries, heading: s
             axes = figure.add_subplot(rows, columns, place + 1)
             draw(axes, index)
             if len(panel) > 1:
-                axes.set_title(label(panel.name(index)))
+                axes.set_title(shortened(panel.name(index)))
         part = f", {len(shown)} of {len(panel):,} series" if len(shown) < len(panel) else ""
         subject = panel.name(0) if len(panel) == 1 else panel.targets[0]
-        title = heading if panel.has_several_targets else f"{heading} of {label(subject)}"
+        title = heading if panel.has_several_targets else f"{heading} of {shortened(subject)}"
         figure.suptitle(title + part, x=0.01, ha="left", size=13, weight="bold")
         handles, names = max(
             (axes.get_legend_handles_labels() for axes in figure.axes), key=lambda p: len(p[1])
@@ -90,7 +90,7 @@ def draw_history(panel: Panel, axes: Axes, index: int, *, shown: int | None = No
 def name_states(axes: Axes, states: Sequence[str], drawn: Floats) -> None:
     codes = np.unique(drawn[~np.isnan(drawn)]).astype(int)
     codes = codes[:: 1 + len(codes) // _MOST_STATES]
-    axes.set_yticks(codes, [label(states[code], 24) for code in codes])
+    axes.set_yticks(codes, [shortened(states[code], 24) for code in codes])
 
 
 def draw_fan(

@@ -16,7 +16,7 @@ from rich.table import Table
 from rnnforecast import __version__
 from rnnforecast.output import classification_view, diagnosis_view, scores_view, summaries
 from rnnforecast.output.charts import accuracy
-from rnnforecast.output.charts.canvas import label, single
+from rnnforecast.output.charts.canvas import single
 from rnnforecast.output.charts.classification import draw_answers
 from rnnforecast.output.charts.diagnosis import trace_drawings
 from rnnforecast.output.charts.fonts import BASE
@@ -27,7 +27,7 @@ from rnnforecast.output.forecast_view import forecast_table
 from rnnforecast.output.report import headline
 from rnnforecast.output.report.findings import Findings
 from rnnforecast.output.tables import Prediction
-from rnnforecast.output.text import number, percent, printable
+from rnnforecast.output.text import number, percent, printable, readable_time, shortened
 from rnnforecast.settings.output import DEFAULT_LEVELS
 from rnnforecast.wording import counted
 
@@ -49,7 +49,7 @@ def render(findings: Findings) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {"counted": counted, "number": number, "percent": percent}
-    environment.filters |= {"label": label, "columns": _columns, "when": _when}
+    environment.filters |= {"label": shortened, "columns": _columns, "when": readable_time}
     environment.filters["driver_title"] = diagnosis_view.driver_title
     environment.filters["without_folders"] = findings.without_folders
     model, result = findings.trained.model, findings.result
@@ -145,7 +145,7 @@ def _backtest(findings: Findings) -> dict[str, Any] | None:
     comparison, panel = findings.replay.comparison, findings.panel
     tried = [index for index in findings.shown if index in comparison.windows.series]
     tried = tried[:2] or comparison.windows.series[:1].tolist()
-    folds = [fold | {"cutoff": _when(fold["cutoff"])} for fold in comparison.by_fold()]
+    folds = [fold | {"cutoff": readable_time(fold["cutoff"])} for fold in comparison.by_fold()]
     worst, lag = comparison.worst_series(10), comparison.naive_lag
     draw_folds = partial(accuracy.draw_folds, comparison, DEFAULT_LEVELS)
     return {
@@ -206,10 +206,6 @@ def _columns(table: Table) -> list[dict[str, Any]]:
         for place, column in enumerate(table.columns)
         if not place or str(column.header)  # a later column without a title holds bars
     ]
-
-
-def _when(time: str) -> str:
-    return re.sub(r"(?<=\d)T(\d\d:\d\d)(:00(?!\.))?", r" \1", time)
 
 
 def _readable(value: object) -> object:
