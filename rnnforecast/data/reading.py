@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from rnnforecast.data.arrays import Bools, Codes, is_rising
 from rnnforecast.data.calendars.freq_option import EVENTS
-from rnnforecast.data.calendars.moments import last_moment
+from rnnforecast.data.calendars.time_options import parse_end
 from rnnforecast.data.calendars.timeline import (
     Timeline,
     check_for_mistyped_time,
@@ -28,7 +28,7 @@ from rnnforecast.data.columns.target_columns import find_targets
 from rnnforecast.data.columns.time_columns import find_time_columns
 from rnnforecast.data.columns.timed_rows import timed_rows
 from rnnforecast.data.gridding.assembly import assemble
-from rnnforecast.data.gridding.rows import Rows
+from rnnforecast.data.gridding.rows import PlacedRows
 from rnnforecast.data.schema import Dataset, Schema
 from rnnforecast.data.sources import Source, load, named_sources, source_files
 from rnnforecast.data.table import Table
@@ -49,7 +49,7 @@ def read(source: Source, settings: ReadSettings, schema: Schema | None = None) -
     return Dataset(panel, found, named_sources(source), source_files(source), count)
 
 
-def panel_of(rows: Rows) -> Panel:
+def panel_of(rows: PlacedRows) -> Panel:
     """The series on their grid, with what the table says about each."""
     panel = assemble(rows)
     if not rows.roles.attribute:
@@ -58,7 +58,7 @@ def panel_of(rows: Rows) -> Panel:
     owners = matching_series(panel.ids, rows.ids, len(panel))
     columns = {name: rows.table.column(name, "--attribute") for name in rows.roles.attribute}
     cells = {
-        name: latest_cells(numbers, column, rows.line.series, rows.positions)[owners]
+        name: latest_cells(numbers, column, rows.timeline.series, rows.positions)[owners]
         for name, column in columns.items()
     }
     return replace(panel, attributes=cells)
@@ -84,7 +84,9 @@ def identified(
     return numbers, roles, times
 
 
-def read_rows(table: Table, settings: ReadSettings, schema: Schema | None) -> tuple[Rows, Schema]:
+def read_rows(
+    table: Table, settings: ReadSettings, schema: Schema | None
+) -> tuple[PlacedRows, Schema]:
     if settings.until and _may_find_drivers(settings, schema):
         settings = replace(settings, future=_drivers_after_until(table, settings) or ("none",))
     numbers, roles, times = identified(table, settings, schema)
@@ -134,7 +136,7 @@ def read_rows(table: Table, settings: ReadSettings, schema: Schema | None) -> tu
         decimal=numbers.decimal,
     )
     ids = dict(zip(roles.id, ids.values(), strict=True))
-    return Rows(line, calendar, positions, ids, roles, measures, flagged, settings), found
+    return PlacedRows(line, calendar, positions, ids, roles, measures, flagged, settings), found
 
 
 def _may_find_drivers(settings: ReadSettings, schema: Schema | None) -> bool:
@@ -209,7 +211,7 @@ def _without_empty_rows(numbers: NumberReader, roles: Roles) -> Table:
 def _after_until(table: Table, times: Times, settings: ReadSettings) -> Bools:
     if not settings.until:
         return np.zeros(len(table), bool)
-    late = times.wall > last_moment(settings.until, times.has_dates, times.zone, "--until")
+    late = times.wall > parse_end(settings.until, times.has_dates, times.zone, "--until")
     if late.all():
         raise InputError(f"{table.name}: every row is later than --until {settings.until}.")
     return late[times.codes]

@@ -15,7 +15,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rnnforecast.data.arrays import Bools
-from rnnforecast.data.calendars.moments import moment
+from rnnforecast.data.calendars.time_options import parse_time
 from rnnforecast.data.cells.dates import DAY, HOUR, MINUTE, SECOND, WEEK
 from rnnforecast.data.columns.zones import localised, offset_text, repeated_and_skipped
 from rnnforecast.data.times import LATEST, STEP, stamps
@@ -129,7 +129,7 @@ class Calendar:
         return localised(wall, self.zone) if self.zone and self.shows_offset else stamps(wall)
 
     def position(self, time: object) -> int:
-        return int(self.floor(np.array([moment(time, self.has_dates, self.zone, "A time")]))[0])
+        return int(self.floor(np.array([parse_time(time, self.has_dates, self.zone, "A time")]))[0])
 
     def exists(self, positions: Ints) -> Bools:
         return self._occurrences(positions) > 0

@@ -6,7 +6,7 @@ import numpy as np
 
 from rnnforecast.data.arrays import Bools, Codes, sorted_distinct
 from rnnforecast.data.calendars.calendar import EVERY_DAY, MONDAY, MONTH_END, Calendar, months_of
-from rnnforecast.data.calendars.placement import nearest
+from rnnforecast.data.calendars.placement import exact_share, nearest
 from rnnforecast.data.cells.dates import DAY, HOUR, MINUTE, SECOND, WEEK
 from rnnforecast.data.times import STEP, Times, stamps
 from rnnforecast.panel import Ints
@@ -20,7 +20,7 @@ _ROUND_STEPS = np.array([
 ])  # fmt: skip
 
 
-def neighbours(times: Times, series: Codes) -> tuple[Ints, Ints]:
+def consecutive_times(times: Times, series: Codes) -> tuple[Ints, Ints]:
     """Pairs of times that follow one another within a series, from a sample of the series."""
     stride = max(len(series) // _SAMPLE_ROWS, 1)
     sampled = series <= np.quantile(series[::stride], 1 / stride, method="higher")
@@ -40,7 +40,7 @@ def neighbours(times: Times, series: Codes) -> tuple[Ints, Ints]:
 
 def infer_calendar(times: Times, series: Codes) -> Calendar | None:
     """None if the times are irregular, or too few to tell."""
-    before, after = neighbours(times, series)
+    before, after = consecutive_times(times, series)
     if not len(before):
         return None if times.has_dates else Calendar("step", STEP, int(times.wall[0]) % STEP)
     wall = times.wall[:: max(len(times.wall) // _SAMPLE_ROWS, 1)]
@@ -48,10 +48,10 @@ def infer_calendar(times: Times, series: Codes) -> Calendar | None:
     calendar = monthly or _evenly_spaced(after - before, wall, times)
     if calendar is None or calendar.unit != "time":
         return calendar
-    return replace(calendar, opening=_opening(calendar, times.wall))
+    return replace(calendar, opening=_opening_hours(calendar, times.wall))
 
 
-def commonest(values: Ints) -> tuple[int, float]:
+def mode(values: Ints) -> tuple[int, float]:
     """The most frequent value, the smallest if there are several, and its share."""
     distinct, counts = np.unique(values, return_counts=True)
     return int(distinct[counts.argmax()]), float(counts.max() / len(values))
@@ -62,27 +62,25 @@ def _monthly(before: Ints, after: Ints, wall: Ints) -> Calendar | None:
     if (typical := np.median(gaps)) < 13 * DAY:
         return None
     months = months_of(after) - months_of(before)
-    clock = commonest(wall % DAY)[0]
+    clock = mode(wall % DAY)[0]
     if typical <= 17 * DAY:
         days = [(1, 15), (1, 16), (15, MONTH_END), (5, 20), (10, 25)]
         twice, share = _best_fit([Calendar("month", 1, days=d, clock=clock) for d in days], wall)
         return twice if share > 0.95 and len(wall) > 3 else None
     if typical < 27 * DAY or np.mean(months == 0) > 0.05:
         return None
-    step, usual = commonest(months[months > 0])
+    step, usual = mode(months[months > 0])
     if np.mean(months % step != 0) > 0.05:
         step = int(np.gcd.reduce(months))
-    plain = Calendar("month", step, commonest(months_of(wall) % step)[0], clock=clock)
+    plain = Calendar("month", step, mode(months_of(wall) % step)[0], clock=clock)
     dates = stamps(wall)
-    day, weekday = (
-        commonest(np.asarray(part, np.int64))[0] for part in (dates.day, dates.day_of_week)
-    )
+    day, weekday = (mode(np.asarray(part, np.int64))[0] for part in (dates.day, dates.day_of_week))
     one_weekday = "".join(str(int(i == weekday)) for i in range(7))
     anchors = [(d, mask) for mask in (EVERY_DAY, "1111100") for d in (MONTH_END, day, 1)]
     anchors += [(d, one_weekday) for d in (1, 8, 15, 22, MONTH_END)]
     candidates = [replace(plain, days=(d,), weekmask=mask) for d, mask in anchors]
     best, share = _best_fit(candidates, wall)
-    if share < 1 and len(gaps) > 2 and commonest(gaps)[1] > 0.9 and commonest(gaps)[0] < 365 * DAY:
+    if share < 1 and len(gaps) > 2 and mode(gaps)[1] > 0.9 and mode(gaps)[0] < 365 * DAY:
         return None  # every four weeks, say
     return best if share > 0.6 or usual > 0.8 else None
 
@@ -95,16 +93,12 @@ def _best_fit(candidates: list[Calendar], wall: Ints) -> tuple[Calendar, float]:
 def _evenly_spaced(gaps: Ints, wall: Ints, times: Times) -> Calendar | None:
     def grid(step: int) -> Calendar:
         if not times.has_dates:
-            return Calendar("step", step, commonest(wall % step)[0])
+            return Calendar("step", step, mode(wall % step)[0])
         return Calendar("time", step, _phase(wall - MONDAY, step), zone=times.zone)
 
-    def share_on(calendar: Calendar, *, exactly: bool) -> float:
-        positions, near = nearest(calendar, wall)
-        return float(np.mean(calendar.wall(positions) == wall if exactly else near))
-
-    usual, usual_share = commonest(gaps)
+    usual, usual_share = mode(gaps)
     finest = int(np.gcd.reduce(gaps))
-    if usual_share > 0.5 and share_on(grid(usual), exactly=True) == 1:
+    if usual_share > 0.5 and exact_share(grid(usual), wall) == 1:
         return grid(usual)
     typical = np.quantile(gaps, 0.5, method="lower")
     rounded = int(_ROUND_STEPS[np.argmin(np.abs(np.log(_ROUND_STEPS / typical)))])
@@ -112,27 +106,27 @@ def _evenly_spaced(gaps: Ints, wall: Ints, times: Times) -> Calendar | None:
         steady = (
             rounded < DAY or np.mean(np.abs(gaps / rounded - np.round(gaps / rounded)) < 0.2) > 0.8
         )
-        weekly = rounded < WEEK or commonest(wall // DAY % 7)[1] >= 0.75
-        if steady and weekly and share_on(grid(rounded), exactly=False) >= 0.95:
+        weekly = rounded < WEEK or mode(wall // DAY % 7)[1] >= 0.75
+        if steady and weekly and nearest(grid(rounded), wall)[1].mean() >= 0.95:
             return grid(rounded)
     if not times.has_dates and usual_share < 0.5 and finest % STEP:  # elapsed seconds, with jitter
         step = round(float(f"{np.mean(gaps[gaps < 1.5 * typical]):.2g}"))
         elapsed = Calendar("step", step, _phase(wall, step))
-        if share_on(elapsed, exactly=False) >= 0.95:
+        if nearest(elapsed, wall)[1].mean() >= 0.95:
             return elapsed
-    if usual_share > 0.5 and share_on(grid(usual), exactly=True) >= 0.95:
+    if usual_share > 0.5 and exact_share(grid(usual), wall) >= 0.95:
         return grid(usual)
     if usual > finest and usual_share > 0.8 and len(gaps) > 10:
         return None  # regular, but not on one grid
-    sparse_but_plain = times.has_dates and finest % DAY == 0
-    if (sparse_but_plain or typical <= 4 * finest) and share_on(grid(finest), exactly=True) == 1:
+    whole_days = times.has_dates and finest % DAY == 0
+    if (whole_days or typical <= 4 * finest) and exact_share(grid(finest), wall) == 1:
         return grid(finest)
     return grid(DAY) if times.has_dates and not np.any(wall % DAY) and usual_share < 0.8 else None
 
 
 def _phase(elapsed: Ints, step: int) -> int:
     """Where in a step the times fall. If they scatter, a round place near their middle."""
-    exact, share = commonest(elapsed % step)
+    exact, share = mode(elapsed % step)
     if share > 0.5:
         return exact
     angle = np.angle(np.exp(2j * np.pi * (elapsed % step / step)).mean())
@@ -143,7 +137,7 @@ def _phase(elapsed: Ints, step: int) -> int:
     return round(middle / grain) * grain % step
 
 
-def _opening(calendar: Calendar, wall: Ints) -> tuple[tuple[int, int], ...]:
+def _opening_hours(calendar: Calendar, wall: Ints) -> tuple[tuple[int, int], ...]:
     """The steps of the week that occur, where their absence from the rest is no accident."""
     if DAY % calendar.step or calendar.step < SECOND:
         return ()
@@ -153,26 +147,26 @@ def _opening(calendar: Calendar, wall: Ints) -> tuple[tuple[int, int], ...]:
     )
     ticks = sorted_distinct(nearest(calendar, wall)[0])
     per_week = WEEK // calendar.step
-    seen, chances = (counts.reshape(7, -1) for counts in _tally(ticks, per_week))
+    seen, chances = (counts.reshape(7, -1) for counts in _slot_counts(ticks, per_week))
     dates = sorted_distinct(ticks // (per_week // 7))
-    days = _open(*_tally(dates, 7), weekend=True)
-    hours = _open(seen[days].sum(0), chances[days].sum(0))
+    days = _open_slots(*_slot_counts(dates, 7), weekend=True)
+    hours = _open_slots(seen[days].sum(0), chances[days].sum(0))
     is_open = days[:, None] & hours
-    is_open[is_open] = _open(seen[is_open], chances[is_open])  # a short Saturday, say
+    is_open[is_open] = _open_slots(seen[is_open], chances[is_open])  # a short Saturday, say
     if is_open.all() or is_open.sum() < 2:
         return ()
     edges = np.flatnonzero(np.diff(is_open.ravel(), prepend=False, append=False))
     return tuple((int(start), int(stop)) for start, stop in edges.reshape(-1, 2))
 
 
-def _tally(ticks: Ints, cycle: int) -> tuple[Ints, Ints]:
+def _slot_counts(ticks: Ints, cycle: int) -> tuple[Ints, Ints]:
     """For each place in a cycle, how often it had a row and how often it came round."""
     rounds, rest = divmod(int(ticks[-1] - ticks[0]) + 1, cycle)
     chances = rounds + ((np.arange(cycle) - ticks[0]) % cycle < rest)
     return np.bincount(ticks % cycle, minlength=cycle), chances
 
 
-def _open(seen: Ints, chances: Ints, *, weekend: bool = False) -> Bools:
+def _open_slots(seen: Ints, chances: Ints, *, weekend: bool = False) -> Bools:
     """Which slots are open, from how often each had a row and how often it might have."""
     rates = seen / np.maximum(chances, 1)
     closed = (rates <= 0.05 * np.median(rates[seen > 0])) & (chances > 0)
@@ -183,5 +177,5 @@ def _open(seen: Ints, chances: Ints, *, weekend: bool = False) -> Bools:
         return ~closed
     # One outage closes every slot once, so it takes more than chance and more than a few times.
     occasions = chances[closed].min()
-    by_accident = len(seen) * (1 - min(fill, 0.95)) ** occasions
-    return ~closed if occasions >= 3 and (by_accident < 0.01 or fill == 1) else np.ones_like(closed)
+    p_value = len(seen) * (1 - min(fill, 0.95)) ** occasions
+    return ~closed if occasions >= 3 and (p_value < 0.01 or fill == 1) else np.ones_like(closed)

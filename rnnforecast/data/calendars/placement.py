@@ -36,6 +36,11 @@ def nearest(calendar: Calendar, wall: Ints) -> tuple[Ints, Bools]:
     return positions, np.abs(wall - calendar.wall(positions)) <= tolerance
 
 
+def exact_share(calendar: Calendar, wall: Ints) -> float:
+    """The share of these times that lie exactly on the calendar."""
+    return float(np.mean(calendar.wall(nearest(calendar, wall)[0]) == wall))
+
+
 def _periods(calendar: Calendar, wall: Ints) -> tuple[Ints, Bools]:
     everywhere = np.ones(len(wall), bool)
     if calendar.unit == "month" and len(calendar.days) == 1:

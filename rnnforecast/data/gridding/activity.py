@@ -4,13 +4,13 @@ import numpy as np
 
 from rnnforecast.data.arrays import Bools
 from rnnforecast.data.gridding.grid import Grid
-from rnnforecast.data.gridding.rows import Rows
+from rnnforecast.data.gridding.rows import PlacedRows
 from rnnforecast.notices import notify, warn
 from rnnforecast.panel import Ints, Panel
 from rnnforecast.wording import counted, listed
 
 
-def active_series(rows: Rows, owners: Ints, silence: Ints) -> Bools:
+def active_series(rows: PlacedRows, owners: Ints, silence: Ints) -> Bools:
     """`silence` is the steps from each series' last row to the data's."""
     span = rows.settings.inactive_after or ""
     active = silence < max(rows.calendar.steps(span), 1)
@@ -20,7 +20,7 @@ def active_series(rows: Rows, owners: Ints, silence: Ints) -> Bools:
     return active
 
 
-def report_gaps(panel: Panel, rows: Rows, grid: Grid, end: int) -> None:
+def report_gaps(panel: Panel, rows: PlacedRows, grid: Grid, end: int) -> None:
     name = rows.table.name
     if len(early := np.flatnonzero(panel.ends < end)):
         examples = listed([panel.name(i) for i in early[:3]]) + ", ..." * (len(early) > 3)

@@ -5,41 +5,41 @@ from dataclasses import replace
 import numpy as np
 
 from rnnforecast.data.arrays import Bools, sorted_distinct
-from rnnforecast.data.calendars.moments import stretch
 from rnnforecast.data.calendars.placement import place
+from rnnforecast.data.calendars.time_options import parse_range
 from rnnforecast.data.columns.measures import Measure
 from rnnforecast.data.gridding.activity import active_series, report_gaps
 from rnnforecast.data.gridding.future import FutureRows, read_future
 from rnnforecast.data.gridding.grid import Grid, check_size, combine, extremes
 from rnnforecast.data.gridding.periods import report_short_sums, unfinished_rows
 from rnnforecast.data.gridding.repeats import check_repeats
-from rnnforecast.data.gridding.rows import Rows
+from rnnforecast.data.gridding.rows import PlacedRows
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn
 from rnnforecast.panel import Driver, Floats, Ints, Panel, spans
 from rnnforecast.wording import counted, listed, quoted
 
 
-def assemble(rows: Rows) -> Panel:
+def assemble(rows: PlacedRows) -> Panel:
     roles, settings = rows.roles, rows.settings
     if not rows.observed.any():
         empty = listed(roles.target or roles.past)
         raise InputError(f"{rows.table.name}: there are no values in {empty}.")
     history = rows.observed & ~unfinished_rows(rows)
-    firsts, lasts = extremes(rows.line.series, rows.positions, rows.series_count)
+    firsts, lasts = extremes(rows.timeline.series, rows.positions, rows.series_count)
     end = int(rows.positions.max(where=history, initial=firsts.min()))
     end = end if rows.all_times is None else int(rows.all_times[-1])
     future = None
     if settings.absent == "zero" or settings.origin == "common":
         lasts = np.maximum(lasts, end)
     if settings.future_data:
-        ends = extremes(rows.line.series[history], rows.positions[history], len(firsts))[1]
+        ends = extremes(rows.timeline.series[history], rows.positions[history], len(firsts))[1]
         future = read_future(rows, settings.future_data, np.maximum(ends, firsts - 1))
         np.maximum.at(lasts, future.series, future.positions)
     width = len(roles.target or roles.past)
     points = (lasts - firsts + 1).sum(dtype=float) * width
     check_size(rows.table.name, points, len(history) * width, rows.calendar.name)
-    grid = Grid.spanning(firsts, lasts, rows.line.series, rows.positions)
+    grid = Grid.spanning(firsts, lasts, rows.timeline.series, rows.positions)
     if grid.has_repeats and not settings.aggregate:
         check_repeats(rows, grid)
 
@@ -70,13 +70,13 @@ def assemble(rows: Rows) -> Panel:
     return _with_drivers(panel, rows, grid, (owners, starts, stops), channels, future)
 
 
-def _collect(rows: Rows, grid: Grid, measure: Measure, how: str) -> Floats:
+def _collect(rows: PlacedRows, grid: Grid, measure: Measure, how: str) -> Floats:
     how = how if measure.categories is None else "last"
     order = np.argsort(rows.wall, kind="stable") if how == "last" and grid.has_repeats else None
     return grid.collect(measure.values, how, order)
 
 
-def _target(rows: Rows, grid: Grid, name: str, history: Bools, end: int) -> Floats:
+def _target(rows: PlacedRows, grid: Grid, name: str, history: Bools, end: int) -> Floats:
     measure, settings = rows.measures[name], rows.settings
     if measure.categories is not None and (
         settings.aggregate not in (None, "last") or settings.absent == "zero"
@@ -102,7 +102,7 @@ def _target(rows: Rows, grid: Grid, name: str, history: Bools, end: int) -> Floa
 
 
 def _series(
-    rows: Rows, grid: Grid, targets: list[Floats], history: Bools, end: int
+    rows: PlacedRows, grid: Grid, targets: list[Floats], history: Bools, end: int
 ) -> tuple[Ints, Ints, Ints, Ints]:
     """For each series of the panel: its id, its target, its first cell and its stop."""
     count, names = rows.series_count, rows.roles.target
@@ -124,7 +124,7 @@ def _series(
     return owners[kept], which[kept], starts[kept], stops[kept]
 
 
-def _report_empty(rows: Rows, filled: Bools) -> None:
+def _report_empty(rows: PlacedRows, filled: Bools) -> None:
     """`filled` is [id, target]."""
     name = rows.table.name
     if blank := [target for i, target in enumerate(rows.roles.target) if not filled[:, i].any()]:
@@ -133,7 +133,7 @@ def _report_empty(rows: Rows, filled: Bools) -> None:
         notify("empty-series", f"{name}: skipped {rows.named(empty)}, with no values.")
 
 
-def _excluded(rows: Rows, grid: Grid) -> Bools | None:
+def _excluded(rows: PlacedRows, grid: Grid) -> Bools | None:
     calendar = rows.calendar
     if not rows.settings.exclude and rows.flagged is None:
         return None
@@ -141,7 +141,7 @@ def _excluded(rows: Rows, grid: Grid) -> Bools | None:
     if rows.flagged is not None:
         masked[grid.cells[rows.flagged]] = True
     for text in rows.settings.exclude:
-        ends = np.array(stretch(text, calendar.has_dates, calendar.zone))
+        ends = np.array(parse_range(text, calendar.has_dates, calendar.zone))
         if calendar.labels:  # every period that the stretch touches
             positions, on = place(calendar, ends)
             first, last = positions + [not on[0], 0]  # noqa: RUF005
@@ -160,7 +160,7 @@ def _excluded(rows: Rows, grid: Grid) -> Bools | None:
 
 def _with_drivers(
     panel: Panel,
-    rows: Rows,
+    rows: PlacedRows,
     grid: Grid,
     extents: tuple[Ints, Ints, Ints],
     channels: dict[str, Floats],
@@ -187,7 +187,7 @@ def _with_drivers(
     return replace(panel, drivers=tuple(drivers), driver_offsets=offsets)
 
 
-def _driver(rows: Rows, grid: Grid, name: str, future: FutureRows | None) -> Measure:
+def _driver(rows: PlacedRows, grid: Grid, name: str, future: FutureRows | None) -> Measure:
     measure = rows.measures[name]
     values = _collect(rows, grid, measure, "mean")
     if future is None or name not in future.measures:
@@ -198,8 +198,8 @@ def _driver(rows: Rows, grid: Grid, name: str, future: FutureRows | None) -> Mea
     return Measure(np.where(np.isnan(ahead), values, ahead), given.categories)
 
 
-def _static(rows: Rows, name: str) -> Floats:
-    values, series = rows.measures[name].values, rows.line.series.astype(np.int64)
+def _static(rows: PlacedRows, name: str) -> Floats:
+    values, series = rows.measures[name].values, rows.timeline.series.astype(np.int64)
     latest = combine(series, values, rows.series_count, "last", np.argsort(rows.positions))
     if len(changing := np.unique(series[(values != latest[series]) & ~np.isnan(values)])):
         warn(

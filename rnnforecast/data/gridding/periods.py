@@ -4,12 +4,12 @@ import numpy as np
 
 from rnnforecast.data.arrays import Bools, Codes, sorted_distinct
 from rnnforecast.data.calendars.calendar import Calendar
-from rnnforecast.data.calendars.moments import last_moment
 from rnnforecast.data.calendars.placement import nearest, period_ends, period_starts, place
+from rnnforecast.data.calendars.time_options import parse_end
 from rnnforecast.data.cells.dates import DAY, HOUR, WEEK
 from rnnforecast.data.columns.zones import now
 from rnnforecast.data.gridding.grid import Grid, extremes
-from rnnforecast.data.gridding.rows import Rows
+from rnnforecast.data.gridding.rows import PlacedRows
 from rnnforecast.data.times import stamps
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn
@@ -17,7 +17,7 @@ from rnnforecast.panel import Floats, Ints
 from rnnforecast.wording import counted, listed, quoted
 
 
-def unfinished_rows(rows: Rows) -> Bools:
+def unfinished_rows(rows: PlacedRows) -> Bools:
     """The rows to leave out, since a part of a period would pass for a poor whole one."""
     unfinished = np.zeros(len(rows.positions), bool)
     if not rows.observed.any():
@@ -43,17 +43,19 @@ def unfinished_rows(rows: Rows) -> Bools:
     return unfinished
 
 
-def report_short_sums(rows: Rows, grid: Grid, name: str, sums: Floats) -> None:
-    """Warn of periods with a blank cell, or that lack a row which the data's own calendar has."""
-    calendar, own = rows.calendar, rows.line.own_calendar
+def report_short_sums(rows: PlacedRows, grid: Grid, name: str, sums: Floats) -> None:
+    """Warn of periods with a blank cell, or that lack a row which the native calendar has."""
+    calendar, native = rows.calendar, rows.timeline.native_calendar
     short = np.zeros(grid.size, bool)
     short[grid.cells[np.isnan(rows.measures[name].values)]] = True
     # Where weekends are closed, so are holidays; and in a log, no row means that nothing happened.
-    regular = calendar.labels and rows.settings.absent == "missing" and own and not own.opening
-    if regular and own and _is_dense(own, rows.line.series, rows.wall, rows.series_count):
+    regular = (
+        calendar.labels and rows.settings.absent == "missing" and native and not native.opening
+    )
+    if regular and native and _is_dense(native, rows.timeline.series, rows.wall, rows.series_count):
         bounds = (at(calendar, grid.positions) - 1 for at in (period_starts, period_ends))
-        before, last = map(own.floor, bounds)
-        skipped = HOUR // own.step if own.unit == "time" else 0  # when the clocks go forward
+        before, last = map(native.floor, bounds)
+        skipped = HOUR // native.step if native.unit == "time" else 0  # when the clocks go forward
         short |= np.bincount(grid.cells, minlength=grid.size) < last - before - skipped
     if count := int(np.count_nonzero(short & ~np.isnan(sums))):
         warn(
@@ -78,22 +80,24 @@ def _is_running(calendar: Calendar, position: int) -> bool:
     return bool(period_starts(calendar, at)[0] <= present < period_ends(calendar, at)[0])
 
 
-def _partly_covered(rows: Rows) -> Bools:
-    calendar, own, settings = rows.calendar, rows.line.own_calendar, rows.settings
+def _partly_covered(rows: PlacedRows) -> Bools:
+    calendar, native, settings = rows.calendar, rows.timeline.native_calendar, rows.settings
     wall, positions = rows.wall[rows.observed], rows.positions[rows.observed]
-    series, count = rows.line.series[rows.observed], rows.series_count
-    if own is None or settings.absent == "zero" or not _is_dense(own, series, wall, count):
+    series, count = rows.timeline.series[rows.observed], rows.series_count
+    if native is None or settings.absent == "zero" or not _is_dense(native, series, wall, count):
         # In a log, a series has no row until something happens, so only the data's ends count.
         series, count = np.zeros(len(wall), np.int32), 1
     first, last = extremes(series, wall, count)
-    if own is None:
+    if native is None:
         lead, tail = _usual_margins(calendar, wall, positions)
         before, after = first - lead - 1, last + tail
     else:
-        before, after = (own.wall(nearest(own, t)[0] + i) for t, i in ((first, -1), (last, 1)))
+        before, after = (
+            native.wall(nearest(native, t)[0] + i) for t, i in ((first, -1), (last, 1))
+        )
     if settings.until and count == 1 and settings.absent == "zero":
         after = np.maximum(
-            after, last_moment(settings.until, calendar.has_dates, calendar.zone, "--until") + 1
+            after, parse_end(settings.until, calendar.has_dates, calendar.zone, "--until") + 1
         )
     opening, closing = place(calendar, first)[0], place(calendar, last)[0]
     late_start = before >= period_starts(calendar, opening)
@@ -111,8 +115,8 @@ def _partly_covered(rows: Rows) -> Bools:
     return partial
 
 
-def _is_dense(own: Calendar, series: Codes, wall: Ints, count: int) -> bool:
-    first, last = extremes(series, nearest(own, wall)[0], count)
+def _is_dense(native: Calendar, series: Codes, wall: Ints, count: int) -> bool:
+    first, last = extremes(series, nearest(native, wall)[0], count)
     return 0.9 <= len(wall) / np.maximum(last - first + 1, 0).sum() <= 1.01
 
 

@@ -9,7 +9,7 @@ from rnnforecast.data.cells.dates import DAY, HOUR
 from rnnforecast.data.columns.roles import FILE_COLUMN
 from rnnforecast.data.columns.zones import may_be_clock_change
 from rnnforecast.data.gridding.grid import Grid
-from rnnforecast.data.gridding.rows import Rows
+from rnnforecast.data.gridding.rows import PlacedRows
 from rnnforecast.data.table import file_numbers
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn
@@ -17,7 +17,7 @@ from rnnforecast.panel import Ints
 from rnnforecast.wording import counted, listed
 
 
-def check_repeats(rows: Rows, grid: Grid) -> None:
+def check_repeats(rows: PlacedRows, grid: Grid) -> None:
     """Let identical rows and a repeated clock-change hour pass, and refuse anything else."""
     repeated = np.flatnonzero(np.bincount(grid.cells)[grid.cells] > 1)
     cells, name = grid.cells[repeated], rows.table.name
@@ -39,8 +39,8 @@ def check_repeats(rows: Rows, grid: Grid) -> None:
         count = len(np.unique(cells[conflicts]))
         raise InputError(
             f"{name}: {counted(count, 'time')} with more than one row for a series "
-            f"({'; '.join(rows.line.cite_row(row) for row in repeated[pair])}). Name the columns "
-            f"that tell series apart with --id{hint}, or combine the rows with --aggregate."
+            f"({'; '.join(rows.timeline.cite_row(row) for row in repeated[pair])}). Name the "
+            f"columns that tell series apart with --id{hint}, or combine the rows with --aggregate."
         )
     if copies.any():
         tell = warn if copies.sum() > 0.1 * len(grid.cells) else notify
@@ -53,11 +53,11 @@ def check_repeats(rows: Rows, grid: Grid) -> None:
         notify(
             "clock-change",
             f"{name}: the hour that repeats when clocks go back is merged by its mean "
-            f"({rows.line.cite_row(repeated[conflicts.argmax()])}).",
+            f"({rows.timeline.cite_row(repeated[conflicts.argmax()])}).",
         )
 
 
-def _other_columns(rows: Rows, repeated: Ints) -> dict[str, np.ndarray]:
+def _other_columns(rows: PlacedRows, repeated: Ints) -> dict[str, np.ndarray]:
     """The unused columns of these rows, less those that differ even between copies."""
     return {
         column.name: column.codes_at(repeated)
@@ -66,7 +66,7 @@ def _other_columns(rows: Rows, repeated: Ints) -> dict[str, np.ndarray]:
     }
 
 
-def _is_clock_change(rows: Rows, repeated: Ints, conflicts: Bools) -> Bools:
+def _is_clock_change(rows: PlacedRows, repeated: Ints, conflicts: Bools) -> Bools:
     calendar = rows.calendar
     if calendar.unit != "time" or calendar.step > HOUR or not conflicts.any():
         return np.zeros(len(repeated), bool)

@@ -20,8 +20,8 @@ from rnnforecast.wording import listed
 
 
 @dataclass(frozen=True)
-class Rows:
-    line: Timeline
+class PlacedRows:
+    timeline: Timeline
     calendar: Calendar
     positions: Ints
     ids: Ids
@@ -33,8 +33,12 @@ class Rows:
     all_times: Ints | None = None
 
     @property
+    def line(self) -> Timeline:
+        return self.timeline
+
+    @property
     def table(self) -> Table:
-        return self.line.table
+        return self.timeline.table
 
     @property
     def series_count(self) -> int:
@@ -42,7 +46,7 @@ class Rows:
 
     @property
     def wall(self) -> Ints:
-        return self.line.times.wall[self.line.times.codes]
+        return self.timeline.times.wall[self.timeline.times.codes]
 
     @cached_property
     def observed(self) -> Bools:
@@ -57,3 +61,6 @@ class Rows:
         names = [" / ".join(column[i] for column in self.ids.values()) for i in series[:3]]
         more = ", ..." if len(series) > 3 else ""
         return f"{len(series):,} series ({listed(names)}{more})" if self.ids else "the series"
+
+
+Rows = PlacedRows

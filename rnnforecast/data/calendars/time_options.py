@@ -15,7 +15,7 @@ from rnnforecast.wording import quoted
 _WHOLE_PERIOD = r"\d{4}(-\d\d(-\d\d)?|Q[1-4])?"
 
 
-def moment(time: object, has_dates: bool, zone: str | None, option: str) -> int:
+def parse_time(time: object, has_dates: bool, zone: str | None, option: str) -> int:
     """A time on the data's own clock. Only ISO 8601 is taken as text, since it has one meaning."""
     text = str(time).strip()
     try:
@@ -36,21 +36,21 @@ def moment(time: object, has_dates: bool, zone: str | None, option: str) -> int:
     raise InputError(f"{option}: {quoted(text)} is not {wanted}.")
 
 
-def last_moment(text: str, has_dates: bool, zone: str | None, option: str) -> int:
-    """Like `moment`, but a day, month or year stands for its end."""
-    start, text = moment(text, has_dates, zone, option), text.strip()
+def parse_end(text: str, has_dates: bool, zone: str | None, option: str) -> int:
+    """Like `parse_time`, but a day, month or year stands for its end."""
+    start, text = parse_time(text, has_dates, zone, option), text.strip()
     if has_dates and re.fullmatch(_WHOLE_PERIOD, text):
         after = (pd.Period(text) + 1).start_time
         return int(microseconds(pd.DatetimeIndex([after]))[0]) - 1
     return start + DAY - 1 if has_dates and re.fullmatch(r"[A-Za-z]+|\d{8}", text) else start
 
 
-def stretch(text: str, has_dates: bool, zone: str | None) -> tuple[int, int]:
+def parse_range(text: str, has_dates: bool, zone: str | None) -> tuple[int, int]:
     """The first and last moment of START..END, or of one date. Either end may be left open."""
     start, dots, end = (part.strip() for part in text.partition(".."))
-    first = moment(start, has_dates, zone, "--exclude") if start or not end else int(EARLIEST)
+    first = parse_time(start, has_dates, zone, "--exclude") if start or not end else int(EARLIEST)
     end = end if dots else start
-    last = last_moment(end, has_dates, zone, "--exclude") if end else int(LATEST)
+    last = parse_end(end, has_dates, zone, "--exclude") if end else int(LATEST)
     if last < first:
         raise InputError(f"--exclude: {quoted(text)} ends before it starts.")
     return first, last
