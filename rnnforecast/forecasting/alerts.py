@@ -1,60 +1,219 @@
-"""Forecasts past a threshold, and errors past a limit."""
+"""When each series passes its threshold, and errors past a limit."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 import pandas as pd
 
 from rnnforecast.core.forecaster.forecast import Forecast
-from rnnforecast.errors import GuardError
-from rnnforecast.panel import Panel
+from rnnforecast.core.forecaster.windows import Windows
+from rnnforecast.errors import GuardError, InputError
+from rnnforecast.forecasting.dependence import FINE_LEVELS
+from rnnforecast.forecasting.freshness import last_seen
+from rnnforecast.forecasting.model import Model
+from rnnforecast.forecasting.prediction import predict_at
+from rnnforecast.forecasting.sampling import path_blocks
+from rnnforecast.notices import notify
+from rnnforecast.panel import Floats, Panel
 from rnnforecast.settings.base import flag
 from rnnforecast.settings.guards import AccuracySettings, GuardSettings
+from rnnforecast.settings.output import OutputSettings
+from rnnforecast.wording import quoted
 
 NAMED_SERIES = 10
+PATHS = 500
+_EARLIEST, _LATEST = 0.1, 0.9  # quantiles of the first-passage time
+_LONGEST_SILENCE = 7  # steps, or one short season if that is more
 # Not strftime, whose names follow the locale.
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 
+class Alert(GuardError):
+    """A series is past its threshold or will be. The forecast itself was delivered."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Crossings:
+    """Arrays are [series]. Times are grid positions, and infinite if not within the horizon."""
+
+    threshold: Floats  # NaN for a series that has none
+    sign: Floats  # 1 for a limit above, -1 below; NaN if there is none or the series has stopped
+    expected: Floats
+    value: Floats  # at that time: observed if `is_past`, otherwise the point forecast
+    is_past: np.ndarray
+    # The rest come from sample paths.
+    earliest: Floats
+    latest: Floats
+    probability: Floats
+
+
 def check_thresholds(panel: Panel, forecast: Forecast, settings: GuardSettings) -> None:
-    """Trip if a point forecast passes a threshold, naming the series that cross soonest."""
-    lines = []
-    if settings.alert_above is not None:
-        crossed = forecast.point > settings.alert_above
-        lines += _crossings(panel, forecast, crossed, f"above {settings.alert_above:,.12g}")
-    if settings.alert_below is not None:
-        crossed = forecast.point < settings.alert_below
-        lines += _crossings(panel, forecast, crossed, f"below {settings.alert_below:,.12g}")
-    if lines:
-        raise GuardError("\n".join(lines))
+    """Trip if a last value or a point forecast is past its threshold, naming the soonest."""
+    sides = list(point_crossings(panel, forecast, settings))
+    if sides and len(stopped := np.flatnonzero(_has_stopped(panel))):
+        notify("not-watched", f"{panel.names(stopped)}: no recent values, so no alerts.")
+    if lines := [line for side in sides for line in _described(panel, side)]:
+        raise Alert("\n".join(lines))
+
+
+def point_crossings(
+    panel: Panel, forecast: Forecast, settings: GuardSettings
+) -> Iterator[Crossings]:
+    """For each of the thresholds that are set, from the last values and the point forecast."""
+    for option, sign in (("alert_above", 1.0), ("alert_below", -1.0)):
+        if (given := getattr(settings, option)) is None:
+            continue
+        threshold, unknown = _thresholds(panel, given, option), np.full(len(panel), np.nan)
+        signs = np.where(_has_stopped(panel) | np.isnan(threshold), np.nan, sign)
+        last_time, last_value = _last_observed(panel)
+        is_past = signs * (last_value - threshold) > 0
+        step = _first_step(signs[:, None] * (forecast.point - threshold[:, None]) > 0)
+        at_step = forecast.point[np.arange(len(panel)), np.nan_to_num(step, posinf=0).astype(int)]
+        yield Crossings(
+            threshold=threshold,
+            sign=signs,
+            expected=np.where(is_past, last_time, panel.ends + 1 + step),
+            value=np.where(is_past, last_value, at_step),
+            is_past=is_past,
+            earliest=unknown,
+            latest=unknown,
+            probability=unknown,
+        )
+
+
+def path_crossings(
+    model: Model,
+    panel: Panel,
+    forecast: Forecast,
+    output: OutputSettings,
+    settings: GuardSettings,
+    *,
+    threads: int | None = None,
+) -> Crossings:
+    """The distribution of each series' first-passage time, from sample paths."""
+    sides, horizon = list(point_crossings(panel, forecast, settings)), forecast.point.shape[1]
+    reach = predict_at(
+        model,
+        panel,
+        Windows.at_ends(panel),
+        horizon=horizon,
+        levels=(FINE_LEVELS[0], FINE_LEVELS[-1]),
+        point=output.point_kind,
+        minimum=output.min,
+        maximum=output.max,
+        threads=threads,
+    )
+    # Paths follow what was done to the forecast after the model made it.
+    shift = (forecast.point - reach.point)[..., None]
+    bounds = (reach.quantiles + shift).reshape(len(panel), -1)
+    within_reach = [_is_beyond(side, slice(None), bounds).any(axis=1) for side in sides]
+    near = np.flatnonzero(np.any(within_reach, axis=0))
+    steps = np.full((len(sides), len(panel), 3), np.inf)
+    shares = np.zeros((len(sides), len(panel)))
+    ranks = (np.array([_EARLIEST, 0.5, _LATEST]) * PATHS).astype(int)
+    blocks = path_blocks(
+        model, panel.select(near), output, count=PATHS, horizon=horizon, threads=threads
+    )
+    for rows, paths in blocks:
+        series = near[rows]
+        for index, side in enumerate(sides):
+            first = np.sort(_first_step(_is_beyond(side, series, paths + shift[series])))
+            steps[index, series], shares[index, series] = first[:, ranks], (first < np.inf).mean(1)
+    times = steps + panel.ends[:, None] + 1
+    return soonest([_with_paths(*each) for each in zip(sides, times, shares, strict=True)])
+
+
+def soonest(sides: Sequence[Crossings]) -> Crossings:
+    """For each series, the threshold that it passes first, or else is likelier to pass."""
+    a, b = sides[0], sides[-1]
+    is_likelier = (b.probability > a.probability) | np.isnan(a.threshold)
+    takes_b = np.where(a.expected == b.expected, is_likelier, b.expected < a.expected)
+    names = [field.name for field in fields(Crossings)]
+    return Crossings(**{n: np.where(takes_b, getattr(b, n), getattr(a, n)) for n in names})
 
 
 def check_accuracy(
     metrics: Mapping[str, float | None], settings: AccuracySettings, *, subject: str
 ) -> None:
     """Trip if one of a model's metrics is past its limit. An undefined metric passes."""
-    for name, limit in settings.given().items():
-        metric = name.removeprefix("max_")
-        value = metrics.get(metric)
-        if value is not None and value > limit:
+    for metric in ("mase", "wape"):
+        value, limit = metrics.get(metric), getattr(settings, f"max_{metric}")
+        if value is not None and limit is not None and value > limit:
             raise GuardError(
-                f"{metric.upper()} {subject} is {value:.3g}, and {flag(name)} is {limit:g}."
+                f"{metric.upper()} {subject} is {value:.3g}, and --max-{metric} is {limit:g}."
             )
 
 
-def _crossings(panel: Panel, forecast: Forecast, crossed: np.ndarray, threshold: str) -> list[str]:
-    series = np.flatnonzero(crossed.any(axis=1))
-    steps = crossed[series].argmax(axis=1)
-    positions = panel.ends[series] + 1 + steps
-    soonest = np.argsort(positions, kind="stable")[:NAMED_SERIES]
-    times = panel.calendar.times(positions[soonest])
-    lines = []
-    for i, time, text in zip(soonest, times, panel.calendar.iso(times), strict=True):
-        when = f"on {_WEEKDAYS[time.weekday()]} " if isinstance(time, pd.Timestamp) else "at step "
-        lines.append(
-            f"{panel.name(series[i])} is expected to be {threshold} {when}{text} "
-            f"(forecast {forecast.point[series[i], steps[i]]:,.6g})."
+def _thresholds(panel: Panel, given: float | str, option: str) -> Floats:
+    if not isinstance(given, str):
+        return np.full(len(panel), given)
+    if given not in panel.attributes:
+        raise InputError(
+            f"{flag(option)} takes a number or a column, and the data has no column "
+            f"{quoted(given)}."
         )
-    if len(series) > len(soonest):
-        lines.append(f"{len(series) - len(soonest):,} more series go {threshold}, none sooner.")
-    return lines
+    cells = panel.attributes[given]
+    thresholds = pd.to_numeric(pd.Series(cells), errors="coerce").to_numpy(float)
+    if len(text := np.flatnonzero(np.isnan(thresholds) & (cells != ""))):
+        raise InputError(
+            f"{flag(option)}: {quoted(given)} is not a number for {panel.names(text)}. "
+            "Give each series a number there, or leave it blank for no alert."
+        )
+    return thresholds
+
+
+def _last_observed(panel: Panel) -> tuple[Floats, Floats]:
+    """Each series' last grid position with a value, and that value; NaN if it has none."""
+    series, positions = last_seen(panel)
+    times, values = np.full((2, len(panel)), np.nan)
+    times[series] = positions
+    values[series] = panel.values[(panel.offsets[:-1] - panel.starts)[series] + positions]
+    return times, values
+
+
+def _has_stopped(panel: Panel) -> np.ndarray:
+    """Silent long before the data's last time. Numbered steps share no clock, so none is."""
+    if not isinstance(panel.calendar.times(panel.ends[:1]), pd.DatetimeIndex):
+        return np.zeros(len(panel), bool)
+    times = _last_observed(panel)[0]
+    return times < np.fmax.reduce(times) - max((_LONGEST_SILENCE, *panel.calendar.seasons[:1]))
+
+
+def _is_beyond(side: Crossings, series: np.ndarray | slice, values: Floats) -> np.ndarray:
+    shape = (-1, *(1,) * (values.ndim - 1))
+    return side.sign[series].reshape(shape) * (values - side.threshold[series].reshape(shape)) > 0
+
+
+def _first_step(is_beyond: np.ndarray) -> Floats:
+    return np.where(is_beyond.any(axis=1), is_beyond.argmax(axis=1), np.inf)
+
+
+def _with_paths(side: Crossings, times: Floats, share: Floats) -> Crossings:
+    # Sampling noise must not put the expected time after that of the alert.
+    expected = np.minimum(side.expected, times[:, 1])
+    return replace(
+        side,
+        expected=expected,
+        earliest=np.where(expected < np.inf, np.minimum(times[:, 0], expected), np.inf),
+        latest=np.where(side.is_past, expected, times[:, 2]),
+        probability=np.where(side.is_past, 1.0, share) * np.abs(side.sign),
+    )
+
+
+def _described(panel: Panel, side: Crossings) -> Iterator[str]:
+    series = np.flatnonzero(side.expected < np.inf)
+    if not len(series):
+        return
+    named = series[np.argsort(side.expected[series], kind="stable")[:NAMED_SERIES]]
+    direction = "above" if side.sign[named[0]] > 0 else "below"
+    times = panel.calendar.times(side.expected[named].astype(np.int64))
+    for i, time, text in zip(named, times, panel.calendar.iso(times), strict=True):
+        when = f"on {_WEEKDAYS[time.weekday()]} " if isinstance(time, pd.Timestamp) else "at step "
+        verb, kind = ("already", "value") if side.is_past[i] else ("expected to be", "forecast")
+        yield (
+            f"{panel.name(i)} is {verb} {direction} {side.threshold[i]:,.12g} {when}{text} "
+            f"({kind} {side.value[i]:,.6g})."
+        )
+    if more := len(series) - len(named):
+        yield f"{more:,} more series go {direction} their threshold, none sooner."

@@ -1,6 +1,7 @@
 """Sample paths: each step follows the forecast's quantiles, and the steps move together."""
 
 import hashlib
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from rnnforecast.errors import InputError
 from rnnforecast.forecasting.dependence import FINE_LEVELS, ORIGINS, SCORES, process_chances
 from rnnforecast.forecasting.model import Model
 from rnnforecast.forecasting.prediction import predict_at
-from rnnforecast.panel import Floats, Panel
+from rnnforecast.panel import Floats, Ints, Panel
 from rnnforecast.settings.output import OutputSettings
 
 MAX_VALUES = 50_000_000
@@ -26,13 +27,30 @@ def sample_paths(
     threads: int | None = None,
 ) -> Floats:
     """[series, step, path] by a Gaussian copula. The series are drawn independently."""
-    count, seed = settings.samples, settings.seed
+    count = settings.samples
     if (values := len(panel) * horizon * count) > MAX_VALUES:
         raise InputError(
             f"--samples {count} for {len(panel):,} series of {horizon:,} steps is {values:,} "
             f"numbers; the limit is {MAX_VALUES:,}. Ask for fewer paths, steps or series."
         )
     paths = np.empty((len(panel), horizon, count))
+    for series, block in path_blocks(
+        model, panel, settings, count=count, horizon=horizon, threads=threads
+    ):
+        paths[series] = block
+    return paths
+
+
+def path_blocks(
+    model: Model,
+    panel: Panel,
+    settings: OutputSettings,
+    *,
+    count: int,
+    horizon: int,
+    threads: int | None = None,
+) -> Iterator[tuple[Ints, Floats]]:
+    """A few series at a time, with their paths, so that memory stays bounded."""
     size = max(1, _VALUES_AT_ONCE // (horizon * max(count, ORIGINS * len(SCORES))))
     for first in range(0, len(panel), size):
         series = np.arange(first, min(first + size, len(panel)))
@@ -48,9 +66,8 @@ def sample_paths(
             threads=threads,
         )
         chances = process_chances(model, part, horizon=horizon, threads=threads)
-        scores = _draw_scores(part, chances, horizon=horizon, count=count, seed=seed)
-        paths[series] = _values_at(scores, forecast.quantiles, forecast.is_intermittent)
-    return paths
+        scores = _draw_scores(part, chances, horizon=horizon, count=count, seed=settings.seed)
+        yield series, _values_at(scores, forecast.quantiles, forecast.is_intermittent)
 
 
 def _draw_scores(panel: Panel, chances: Floats, *, horizon: int, count: int, seed: int) -> Floats:

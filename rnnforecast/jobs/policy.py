@@ -12,7 +12,7 @@ from rnnforecast.forecasting.alerts import check_accuracy
 from rnnforecast.jobs.file import PATH_METAVARS
 from rnnforecast.jobs.job import UNEVENTFUL, Job, span
 from rnnforecast.settings.base import Settings
-from rnnforecast.settings.jobs import NEVER
+from rnnforecast.settings.durations import NEVER
 from rnnforecast.store.model_file import TrainedModel
 
 # These change how or when a run happens, not what a model should have learned.

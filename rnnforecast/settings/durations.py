@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from rnnforecast.errors import InputError
 
+NEVER = "never"  # in place of a duration or a limit
+
 _DAY = 86_400.0
 _SECONDS = {
     "ms": 0.001,

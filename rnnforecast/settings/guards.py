@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from rnnforecast.errors import InputError
 from rnnforecast.settings.base import Settings, option
-from rnnforecast.settings.durations import parse_duration
+from rnnforecast.settings.durations import NEVER, parse_duration
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -12,22 +12,39 @@ class GuardSettings(Settings):
     max_age: str | None = option(
         None,
         "Exit 4 if the data's last time is older than this, such as 2d.",
-        metavar="DURATION",
+        metavar="DURATION|never",
         section="Guards",
     )
-    alert_above: float | None = option(
-        None, "Write the forecast, then exit 4 if it rises above this.", metavar="VALUE"
+    alert_above: float | str | None = option(
+        None,
+        "Write the forecast, then exit 4 if a series is or will be above this.",
+        metavar="VALUE|COLUMN",
     )
-    alert_below: float | None = option(
-        None, "Write the forecast, then exit 4 if it falls below this.", metavar="VALUE"
+    alert_below: float | str | None = option(
+        None,
+        "Write the forecast, then exit 4 if a series is or will be below this.",
+        metavar="VALUE|COLUMN",
     )
+    crossings: str | None = option(
+        None, "Write when each series passes its threshold, and how likely that is.", metavar="FILE"
+    )
+
+    @property
+    def age_limit(self) -> str | None:
+        return None if self.max_age == NEVER else self.max_age
+
+    @property
+    def has_threshold(self) -> bool:
+        return self.alert_above is not None or self.alert_below is not None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.max_age is not None:
-            parse_duration(self.max_age, option="--max-age")
+        if self.age_limit is not None:
+            parse_duration(self.age_limit, option="--max-age")
+        if self.crossings is not None and not self.has_threshold:
+            raise InputError("--crossings needs a threshold. Add --alert-above or --alert-below.")
         above, below = self.alert_above, self.alert_below
-        if above is not None and below is not None and above < below:
+        if isinstance(above, float) and isinstance(below, float) and above < below:
             raise InputError(
                 f"--alert-above {above:g} is less than --alert-below {below:g}, so every "
                 "forecast would raise an alert. Swap them."

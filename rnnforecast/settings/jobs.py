@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from rnnforecast.errors import InputError
 from rnnforecast.settings.base import Settings, option
 from rnnforecast.settings.cluster import check_scheduler
-from rnnforecast.settings.durations import parse_duration
-
-NEVER = "never"
+from rnnforecast.settings.durations import NEVER, parse_duration
 
 
 @dataclass(frozen=True, kw_only=True)
