@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import stat
 import sys
 from collections.abc import Iterable, Iterator
@@ -39,6 +40,8 @@ _batch: ContextVar[_Batch | None] = ContextVar("batch", default=None)
 
 def check_writable(path: StrPath, *, inputs: Iterable[StrPath] = ()) -> None:
     """Refuse a destination now that would be refused after the work."""
+    if re.match(r"\w[\w+]+:/", os.fspath(path)):  # one slash, as a Path leaves it
+        raise InputError(f"{path}: only a table can be written to a URL. Name a local file.")
     with _explained(path):
         target = Path(path)
         if target.is_dir() or os.fspath(path).endswith(("/", os.sep)):

@@ -3,11 +3,16 @@
 import difflib
 from collections.abc import Iterable
 
+from rnnforecast.urls import redacted
+
 
 class RnnForecastError(Exception):
     """A fault of the program or the machine, such as a full disk."""
 
     exit_code = 1
+
+    def __init__(self, message: str) -> None:
+        super().__init__(redacted(message))  # messages reach logs and mail, so no password may
 
 
 class InputError(RnnForecastError):

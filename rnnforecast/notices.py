@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import InitVar, dataclass
 from typing import Literal
 
 # Called with the stage's name and the share of the whole job that is done.
@@ -16,6 +16,16 @@ class Notice:
     level: Literal["info", "warning"]
     code: str
     message: str
+    # Text of the file that was not read as data. It may be private, so only the terminal shows it:
+    # being no field, it is left out wherever a notice is stored.
+    excerpt: InitVar[str] = ""
+
+    def __post_init__(self, excerpt: str) -> None:
+        object.__setattr__(self, "excerpt", excerpt)  # where `dataclasses.replace` looks for it
+
+    @property
+    def shown(self) -> str:
+        return f"{self.message} {vars(self)['excerpt']}".rstrip()
 
     def tell(self) -> None:
         """Pass on a notice that was collected elsewhere."""
@@ -30,14 +40,14 @@ def _log(notice: Notice) -> None:
 _listener: ContextVar[Callable[[Notice], None]] = ContextVar("listener", default=_log)
 
 
-def notify(code: str, message: str) -> None:
+def notify(code: str, message: str, excerpt: str = "") -> None:
     """State a choice or a harmless repair. `--quiet` hides it."""
-    _listener.get()(Notice("info", code, message))
+    _listener.get()(Notice("info", code, message, excerpt))
 
 
-def warn(code: str, message: str) -> None:
+def warn(code: str, message: str, excerpt: str = "") -> None:
     """Report something that may make the result wrong. Only its code silences it."""
-    _listener.get()(Notice("warning", code, message))
+    _listener.get()(Notice("warning", code, message, excerpt))
 
 
 @contextmanager

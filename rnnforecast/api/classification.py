@@ -34,7 +34,7 @@ def answer_on(
     """Answer for data already read. The horizon is the model's unless one is given."""
     task, calendar = model.task, panel.calendar
     assert task is not None
-    refuse_numeric_options(model, output.given())
+    refuse_numeric_options(model, output.changed())
     if output.top > 1 and task.classes is None:
         raise InputError(f'--top ranks classes, and "{task.name}" is a number. Leave it out.')
     # Only a notice: the defaults of a jobs file reach every job.

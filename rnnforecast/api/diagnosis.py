@@ -7,27 +7,26 @@ from rnnforecast.api.plots import check_plot, write_chart
 from rnnforecast.api.sources import Data
 from rnnforecast.atomic import StrPath
 from rnnforecast.evaluation.diagnosis import Diagnosis, diagnose_model
-from rnnforecast.settings.base import merge_options
-from rnnforecast.settings.plots import DiagnoseSettings
-from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.settings.base import Settings
+from rnnforecast.settings.commands import DiagnoseOptions
 from rnnforecast.store.model_file import TrainedModel
 
 
 def diagnose(
     model: TrainedModel | StrPath,
     data: Data | None = None,
-    *settings: ReadSettings | DiagnoseSettings,
-    **options: Any,
+    *settings: Settings | DiagnoseOptions,
+    **keywords: Any,
 ) -> Diagnosis:
     """Measure what a model's forecast of `data` depends on; by default, of its training files.
 
     Options are those of `rnnforecast diagnose`, as keywords or as settings objects.
     """
-    options = merge_options([ReadSettings, DiagnoseSettings], settings, options)
-    asked = DiagnoseSettings.pick(options)
-    check_plot(options)
+    options = DiagnoseOptions.of(*settings, **keywords)
+    asked = options.diagnosing
+    check_plot(asked)
     trained = loaded(model)
-    dataset = read_for(trained, data, options)
+    dataset = read_for(trained, data, options.reading)
     diagnosis = diagnose_model(trained.model, dataset.panel, threads=asked.threads)
     if asked.plot is not None:
         from rnnforecast.output.charts.diagnosis import diagnosis_chart

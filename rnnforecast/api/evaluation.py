@@ -1,13 +1,12 @@
 """How forecasts would have done, and how a stored one did."""
 
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
-from rnnforecast.api.models import files_of, load_init, loaded, remembered_reading
+from rnnforecast.api.models import files_of, load_init, loaded
 from rnnforecast.api.plots import check_plot, plot_comparison
 from rnnforecast.api.sources import Data, input_files, source_name
 from rnnforecast.atomic import StrPath
@@ -26,12 +25,10 @@ from rnnforecast.forecasting.planning import make_plan
 from rnnforecast.metrics.scoring import SCHEMA_VERSION
 from rnnforecast.notices import Notice, Progress, collected, no_progress, notify
 from rnnforecast.output.comparison_table import answer_comparison_table, comparison_table
-from rnnforecast.settings.base import flag, merge_options
-from rnnforecast.settings.cluster import ClusterSettings
-from rnnforecast.settings.evaluation import BacktestSettings
-from rnnforecast.settings.model import ForecastSettings, TrainSettings
+from rnnforecast.settings.base import Settings, flag
+from rnnforecast.settings.commands import BacktestOptions, ScoreOptions
+from rnnforecast.settings.model import ForecastSettings
 from rnnforecast.settings.output import IntervalSettings, PredictSettings
-from rnnforecast.settings.plots import PlotSettings
 from rnnforecast.settings.reading import ReadSettings
 from rnnforecast.store.model_file import TrainedModel
 
@@ -75,35 +72,27 @@ class Evaluation:
 
 def backtest(
     data: Data,
-    *settings: ReadSettings
-    | TrainSettings
-    | BacktestSettings
-    | IntervalSettings
-    | ClusterSettings
-    | PlotSettings,
+    *settings: Settings | BacktestOptions,
     model: TrainedModel | StrPath | None = None,
     progress: Progress = no_progress,
-    **options: Any,
+    **keywords: Any,
 ) -> Evaluation:
     """Forecast from earlier cutoffs, and compare with what happened.
 
     With `model`, that model makes every forecast, from cutoffs after its training data.
     Options are those of `rnnforecast backtest`, as keywords or as settings objects.
     """
-    groups = [ReadSettings, TrainSettings, BacktestSettings, IntervalSettings, ClusterSettings]
-    options = merge_options([*groups, PlotSettings], settings, options)
-    check_plot(options)
+    options = BacktestOptions.of(*settings, **keywords)
+    training, folds, intervals = options.training, options.folds, options.intervals
+    check_plot(options.plotting)
     if model is not None:
         _refuse_idle(options, PredictSettings.names(), "--model, which is used as it is")
-        options["refit"] = "never"
-    elif options.get("refit") == "never":
+        folds = folds.updated(refit="never")
+    elif folds.refit == "never":
         _refuse_idle(options, ForecastSettings.names(), "--refit never, which trains nothing")
-    training, folds = TrainSettings.pick(options), BacktestSettings.pick(options)
-    intervals = IntervalSettings.pick(options)
     trained = loaded(model) if model else load_init(training)
-    scheduler = ClusterSettings.pick(options).scheduler
-    with collected() as notices, task_map(scheduler) as mapper:
-        dataset, reading = _read(data, options, trained if model else None)
+    with collected() as notices, task_map(options.cluster.scheduler) as mapper:
+        dataset, reading = _read(data, options.full_reading, trained if model else None)
         if dataset.schema.label:
             raise InputError(
                 f'backtest tries forecasts, and "{dataset.schema.label}" is a --label. `train` '
@@ -138,7 +127,7 @@ def backtest(
                 progress=progress,
             )
     inputs = (*input_files(dataset, reading), *files_of(model or training.init))
-    plot_comparison(comparison, intervals.level, options, inputs=inputs)
+    plot_comparison(comparison, intervals.level, options.plotting, inputs=inputs)
     return Evaluation(
         comparison=comparison, intervals=intervals, inputs=inputs, notices=tuple(notices)
     )
@@ -147,25 +136,25 @@ def backtest(
 def score(
     forecast: Data,
     actuals: Data,
-    *settings: ReadSettings | PlotSettings,
+    *settings: Settings | ScoreOptions,
     model: TrainedModel | StrPath | None = None,
-    **options: Any,
+    **keywords: Any,
 ) -> Evaluation:
     """Grade a forecast table, or its file, against what happened.
 
     The options say how to read `actuals`. With `model`, they are read as that model's data was.
     States and labels need the model that gave them.
     """
-    options = merge_options([ReadSettings, PlotSettings], settings, options)
-    check_plot(drawing := PlotSettings.pick(options).given())
+    options = ScoreOptions.of(*settings, **keywords)
+    check_plot(options.plotting)
     trained = loaded(model) if model else None
     task = trained.model.task if trained else None
     with collected() as notices:
-        asked = remembered_reading(trained, options) if trained else ReadSettings.pick(options)
+        asked = options.reading.over(trained.reading) if trained else options.reading
         stored = read_forecast(forecast, asked, task.shape if task else None)
-        options = options if trained else stored.reading(asked).given()
+        asked = options.reading if trained else stored.reading(asked)
         with collected(forward=False) as remarks:
-            dataset, reading = _read(actuals, options, trained)
+            dataset, reading = _read(actuals, asked, trained)
         for remark in remarks:
             if remark.code not in _OF_FORECASTING:
                 remark.tell()
@@ -181,26 +170,25 @@ def score(
                 plan = trained.model.plan if trained else make_plan(panel, ForecastSettings())
             comparison = grade(stored, panel, source=source, naive_lag=plan.naive_lag)
     inputs = (*source_files(forecast), *input_files(dataset, reading), *files_of(model))
-    plot_comparison(comparison, stored.intervals.level, drawing, inputs=inputs)
+    plot_comparison(comparison, stored.intervals.level, options.plotting, inputs=inputs)
     return Evaluation(
         comparison=comparison, intervals=stored.intervals, inputs=inputs, notices=tuple(notices)
     )
 
 
 def _read(
-    data: Data, options: Mapping[str, Any], trained: TrainedModel | None
+    data: Data, reading: ReadSettings, trained: TrainedModel | None
 ) -> tuple[Dataset, ReadSettings]:
     if trained:
         # A model that was trained --until a date is tried on what came after it.
-        reading = remembered_reading(trained, {"until": None, **options})
-    else:
-        reading = ReadSettings.pick(options)
+        reading = reading.over(trained.reading.updated(until=None))
+        reading = reading.carrying(trained.model.settings.holidays)
     return read(data, reading, trained.schema if trained else None), reading
 
 
-def _refuse_idle(options: Mapping[str, Any], useful: tuple[str, ...], reason: str) -> None:
-    for name in TrainSettings.pick(options).given():
+def _refuse_idle(options: BacktestOptions, useful: tuple[str, ...], reason: str) -> None:
+    for name in options.training.given():
         if name not in useful:
             raise InputError(f"{flag(name)} has no effect with {reason}.")
-    if options.get("refit", "never") != "never":
+    if options.folds.given().get("refit", "never") != "never":
         raise InputError(f"--refit has no effect with {reason}. To train it further, use --init.")

@@ -14,11 +14,9 @@ from rnnforecast.forecasting.planning import make_plan
 from rnnforecast.metrics.scoring import SCHEMA_VERSION
 from rnnforecast.notices import collected
 from rnnforecast.output.tables import history_table
-from rnnforecast.settings.base import merge_options
+from rnnforecast.settings.base import Settings
+from rnnforecast.settings.commands import InspectOptions
 from rnnforecast.settings.model import ForecastSettings
-from rnnforecast.settings.plots import PlotSettings
-from rnnforecast.settings.reading import ReadSettings
-from rnnforecast.store.codec import FORMAT_VERSION
 from rnnforecast.store.model_file import TrainedModel
 
 
@@ -37,15 +35,15 @@ class Inspection:
         return f"Inspection({self.summary!r})"
 
 
-def inspect(data: Data, *settings: ReadSettings | PlotSettings, **options: Any) -> Inspection:
+def inspect(data: Data, *settings: Settings | InspectOptions, **keywords: Any) -> Inspection:
     """Read data as `train` would, and report what was understood."""
-    options = merge_options([ReadSettings, PlotSettings], settings, options)
-    reading = ReadSettings.pick(options)
-    check_plot(options)
+    options = InspectOptions.of(*settings, **keywords)
+    reading = options.reading
+    check_plot(options.plotting)
     with collected() as notices:
         dataset = read(data, reading)
     summary = describe_data(dataset) | {"notices": [asdict(notice) for notice in notices]}
-    plot_history(dataset.panel, options, inputs=input_files(dataset, reading))
+    plot_history(dataset.panel, options.plotting, inputs=input_files(dataset, reading))
     return Inspection(summary, dataset)
 
 
@@ -53,13 +51,13 @@ def describe_model(trained: TrainedModel) -> dict[str, Any]:
     model = trained.model
     return trained.metrics | {
         "kind": "model",
-        "format_version": FORMAT_VERSION,
+        "format_version": trained.format_version,
         "tool_version": trained.tool_version,
         "sources": list(trained.sources),
         "rows": trained.rows,
         "trained_series": trained.series,
         "columns": asdict(trained.schema),
-        "options": trained.reading.given() | model.settings.given(),
+        "options": trained.reading.changed() | model.settings.changed(),
         "plan": asdict(model.plan),
         "classes": list(model.task.classes) if model.task and model.task.classes else None,
         "architecture": asdict(model.architecture),

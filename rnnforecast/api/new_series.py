@@ -1,8 +1,6 @@
 """`predict --new-series`: forecast series that have no history yet."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -18,8 +16,7 @@ from rnnforecast.forecasting.prediction import horizon_steps
 from rnnforecast.notices import notify
 from rnnforecast.output.tables import Prediction
 from rnnforecast.settings.base import flag
-from rnnforecast.settings.output import OutputSettings, PredictSettings
-from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.settings.commands import PredictOptions
 from rnnforecast.settings.totals import TotalSettings
 from rnnforecast.wording import listed
 
@@ -27,13 +24,13 @@ _SUPPLY = "Give each series of --new-series a row for every step, or leave the c
 
 
 def predict_newcomers(
-    model: Model, dataset: Dataset, source: Data, reading: ReadSettings, options: Mapping[str, Any]
+    model: Model, dataset: Dataset, source: Data, options: PredictOptions
 ) -> Prediction:
     """For the series that `source` lists, going by those of `dataset`."""
     require_numeric_model(model, "--new-series")
-    asked, output = PredictSettings.pick(options), OutputSettings.pick(options)
+    asked, output, reading = options.network, options.output, options.reading
     for name in (*TotalSettings.names(), "samples", "top"):
-        if name in output.given():
+        if name in output.changed():
             raise InputError(f"{flag(name)} cannot be combined with --new-series.")
     if not dataset.schema.ids:
         raise InputError("--new-series needs a model trained on several series, named by --id.")

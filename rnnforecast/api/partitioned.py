@@ -1,43 +1,44 @@
 """`predict` and `forecast` on a cluster, a partition of the series at a time."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from rnnforecast.api.models import remembered_reading, training_files
-from rnnforecast.api.prediction import predict_on
+from rnnforecast.api.delivery import write_output
+from rnnforecast.api.models import training_files
+from rnnforecast.api.prediction import DirectRun
+from rnnforecast.api.run import ForecastRun, Result
 from rnnforecast.api.shares import Shares, regrouped
-from rnnforecast.api.sources import Data, last_time
+from rnnforecast.api.sources import last_time
 from rnnforecast.classification.guards import require_numeric_data, require_numeric_model
 from rnnforecast.cluster.folders import PartsFolder
-from rnnforecast.data import Dataset, Schema, parts
+from rnnforecast.data import Dataset, Schema, parts, source_files
 from rnnforecast.data.sources import named_sources
 from rnnforecast.errors import GuardError, InputError
-from rnnforecast.forecasting.alerts import check_thresholds
-from rnnforecast.forecasting.freshness import check_freshness, last_seen
+from rnnforecast.forecasting.freshness import last_seen
 from rnnforecast.forecasting.model import Model
 from rnnforecast.forecasting.shipped import shipped_model
 from rnnforecast.notices import Notice, Progress, collected, no_progress, notify, warn
 from rnnforecast.output.writers import write_table
 from rnnforecast.settings.base import flag
 from rnnforecast.settings.cluster import PartitionSettings
-from rnnforecast.settings.guards import GuardSettings
+from rnnforecast.settings.commands import ForecastOptions, PredictOptions
 from rnnforecast.settings.model import ForecastSettings
-from rnnforecast.settings.output import OutputSettings, WriteSettings
+from rnnforecast.settings.output import IntervalSettings, WriteSettings
 from rnnforecast.settings.reading import ReadSettings
-from rnnforecast.settings.totals import TotalSettings
 from rnnforecast.store.model_file import TrainedModel
 from rnnforecast.wording import counted
 
-_GROUPS = (
-    *(PartitionSettings, ReadSettings, ForecastSettings),
-    *(OutputSettings, WriteSettings, GuardSettings),
+# The options known to give a series the same forecast whichever others share its partition.
+_BY_PARTITION = (
+    *(*PartitionSettings.names(), *ReadSettings.names(), *ForecastSettings.names()),
+    *(*IntervalSettings.names(), *WriteSettings.names()),
+    *("details", "top", "seed", "max_age", "alert_above", "alert_below"),
 )
-_DRIVERS = ("future", "past", "static", "holidays", "calendar")
+_DRIVERS = ("future", "past", "static", "holidays", "calendar", "events")
 _ALERTS_SHOWN = 3
 
 
@@ -56,31 +57,27 @@ class PartitionedForecast:
 
 
 def forecast_partitions(
-    trained: TrainedModel | None,
-    data: Data | None,
-    options: Mapping[str, Any],
-    *,
-    into: PartsFolder | None,
-    scratch: Path,
-    progress: Progress = no_progress,
+    run: DirectRun, *, into: PartsFolder | None = None, progress: Progress = no_progress
 ) -> PartitionedForecast:
-    """With the shipped network if there is no model. Parts go `into` a folder, or are gathered."""
-    _check_options(options)
-    settings = PartitionSettings.pick(options)
-    reading = remembered_reading(trained, options) if trained else ReadSettings.pick(options)
-    if trained:
-        require_numeric_model(trained.model, "--scheduler")
-    else:
-        _refuse_drivers(options)
-    if data is None:
-        assert trained
-        data = training_files(trained)
+    """Do the work of `run`. Parts go `into` a folder, or are gathered for the run's destination."""
+    options, trained = run.options, run.trained
+    _check_options(options, trained)
+    data = training_files(trained) if trained and run.data is None else run.data
+    assert data is not None
+    run.inputs += source_files(data)
     if into:
         into.check(named_sources(data))
+    else:
+        run.check_outputs()
     schema, model = (trained.schema, trained.model) if trained else (None, None)
-    with regrouped(data, reading, schema, settings, scratch=scratch, progress=progress) as opened:
-        cluster, shares, folder = opened
-        partitions = shares.shuffled.partitions(settings.partition_rows)
+    reading = options.full_reading.carrying(model and model.settings.holidays)
+    scratch = into.path.resolve().parent if into else Path()
+    with regrouped(data, reading, schema, options.cluster, scratch=scratch, progress=progress) as (
+        cluster,
+        shares,
+        folder,
+    ):
+        partitions = shares.shuffled.partitions(options.cluster.partition_rows)
         draft = into and replace(into, path=folder / "parts")
         task = _Task(shares.agreed(cluster, partitions), model, options, draft)
         results: list[_Part] = []
@@ -104,6 +101,9 @@ def forecast_partitions(
         else:
             table = pd.concat([part.table for part in results], ignore_index=True)
             table = parts.in_series_order(table, ids=len(newest.schema.ids))
+    if table is not None and run.destination is not None:
+        calendar = newest.schema.calendar
+        write_output(table, run.destination, options.writing, calendar=calendar, inputs=run.inputs)
     alerts = [part.alert for part in results if part.alert]
     return PartitionedForecast(schema=newest.schema, table=table, alerts=alerts)
 
@@ -125,7 +125,7 @@ class _Part:
 class _Task:
     shares: Shares
     model: Model | None
-    options: Mapping[str, Any]
+    options: PredictOptions | ForecastOptions
     draft: PartsFolder | None
 
     def __call__(self, partition: tuple[int, range]) -> _Part:
@@ -135,57 +135,69 @@ class _Task:
             require_numeric_data(dataset, "--scheduler")
             part = _Part(schema=dataset.schema, series=len(dataset.panel), notices=notices)
             if part.series:  # --inactive-after may leave none
-                self._check_age(dataset, part)
-                self._deliver(self._forecast(dataset, part), number, part)
+                _PartitionRun(self, dataset, number, part).perform()
         return part
 
-    def _check_age(self, dataset: Dataset, part: _Part) -> None:
-        panel, max_age = dataset.panel, GuardSettings.pick(self.options).max_age
-        part.end, part.last_time = int(last_seen(panel)[1].max()), last_time(panel)
-        source, timezone = self.shares.shuffled.name, self.shares.reading.timezone
-        try:
-            check_freshness(panel, max_age, source=source, timezone=timezone)
-        except GuardError as error:
-            part.stale = str(error)
 
-    def _forecast(self, dataset: Dataset, part: _Part) -> pd.DataFrame:
-        panel, asked = dataset.panel, ForecastSettings.pick(self.options)
-        model, output = self.model or shipped_model(panel, asked), OutputSettings.pick(self.options)
-        result = predict_on(model, panel, output, horizon=asked.horizon, threads=asked.threads or 1)
+class _PartitionRun(ForecastRun):
+    """Its guards only take note: whether the run fails depends on all the partitions."""
+
+    def __init__(self, task: _Task, dataset: Dataset, number: int, part: _Part) -> None:
+        network = task.options.network
+        super().__init__(task.options, horizon=network.horizon, threads=network.threads or 1)
+        self.task, self.dataset, self.number, self.part = task, dataset, number, part
+
+    def read(self) -> Dataset:
+        return self.dataset
+
+    def check_data(self) -> None:
+        panel = self.dataset.panel
+        self.part.end, self.part.last_time = int(last_seen(panel)[1].max()), last_time(panel)
         try:
-            check_thresholds(result.panel, result.forecast, GuardSettings.pick(self.options))
+            super().check_data()
         except GuardError as error:
-            part.alert = str(error)
-        table = result.table
-        if len(dataset.schema.targets) > 1 and "target" not in table:  # The others are blank here.
+            self.part.stale = str(error)
+
+    def choose_model(self) -> Model:
+        if isinstance(network := self.task.options.network, ForecastSettings):
+            return shipped_model(self.dataset.panel, network)
+        assert self.task.model
+        return self.task.model
+
+    def deliver(self, result: Result) -> None:
+        table, panel, draft = result.table, self.dataset.panel, self.task.draft
+        if len(self.dataset.schema.targets) > 1 and "target" not in table:  # The others are blank.
             table.insert(len(panel.ids), "target", panel.targets[0])
-        return table
+        self.part.rows = len(table)
+        if draft is None:
+            self.part.table = table
+        else:
+            path, escape = draft.path / draft.part(self.number), not self.options.writing.no_escape
+            write_table(table, path, calendar=panel.calendar, escape=escape)
 
-    def _deliver(self, table: pd.DataFrame, number: int, part: _Part) -> None:
-        part.rows = len(table)
-        if self.draft is None:
-            part.table = table
-            return
-        escape = not WriteSettings.pick(self.options).no_escape
-        path = self.draft.path / self.draft.part(number)
-        write_table(table, path, calendar=part.schema.calendar, escape=escape)
+    def check_forecast(self, result: Result) -> None:
+        try:
+            super().check_forecast(result)
+        except GuardError as error:
+            self.part.alert = str(error)
 
-
-def _check_options(options: Iterable[str]) -> None:
-    known = {name for group in _GROUPS for name in group.names()}
-    for name in options:
-        if name not in known or name in (*TotalSettings.names(), "samples"):
-            raise InputError(
-                f"{flag(name)} needs all the series in one process. Drop it, or drop --scheduler."
-            )
+    @property
+    def source(self) -> str:
+        return self.task.shares.shuffled.name
 
 
-def _refuse_drivers(options: Iterable[str]) -> None:
-    for name in options:
-        if name in _DRIVERS:
+def _check_options(options: PredictOptions | ForecastOptions, trained: TrainedModel | None) -> None:
+    if trained:
+        require_numeric_model(trained.model, "--scheduler")
+    for name in options.changed():
+        if name in _DRIVERS and not trained:
             raise InputError(
                 f"The effect of {flag(name)} is learned from all the series together, which "
                 "`forecast --scheduler` cannot do. Use `train --scheduler`, then `predict`."
+            )
+        if name not in _BY_PARTITION:
+            raise InputError(
+                f"{flag(name)} needs all the series in one process. Drop it, or drop --scheduler."
             )
 
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from rnnforecast import atomic
 from rnnforecast.atomic import StrPath
@@ -16,7 +16,7 @@ from rnnforecast.output.destinations import expand_name
 from rnnforecast.output.selection import series_to_draw
 from rnnforecast.output.tables import Prediction
 from rnnforecast.panel import Panel
-from rnnforecast.settings.plots import PlotSettings
+from rnnforecast.settings.plots import DiagnoseSettings, PlotSettings
 
 if TYPE_CHECKING:
     from rnnforecast.core.classifier.task import Task
@@ -25,20 +25,17 @@ if TYPE_CHECKING:
     from rnnforecast.output.charts.canvas import Chart
     from rnnforecast.output.classification_table import Answers
 
-Options = Mapping[str, Any]
 
-
-def check_plot(options: Options) -> None:
+def check_plot(asked: PlotSettings | DiagnoseSettings) -> None:
     """Refuse now a chart that could not be drawn or written after the work."""
-    if (path := PlotSettings.pick(options).plot) is not None:
-        atomic.check_writable(expand_name(path))
+    if asked.plot is not None:
+        atomic.check_writable(expand_name(asked.plot))
         importlib.import_module("rnnforecast.output.charts")
 
 
 def plot_forecast(
-    result: Prediction | Answers, options: Options, *, inputs: Iterable[StrPath]
+    result: Prediction | Answers, asked: PlotSettings, *, inputs: Iterable[StrPath]
 ) -> None:
-    asked = PlotSettings.pick(options)
     if asked.plot is None:
         return
     from rnnforecast.output.charts.classification import draw_answers
@@ -55,8 +52,7 @@ def plot_forecast(
     write_chart(series_grid(result.panel, shown, draw, heading), asked.plot, inputs)
 
 
-def plot_history(panel: Panel, options: Options, *, inputs: Iterable[StrPath]) -> None:
-    asked = PlotSettings.pick(options)
+def plot_history(panel: Panel, asked: PlotSettings, *, inputs: Iterable[StrPath]) -> None:
     if asked.plot is not None:
         from rnnforecast.output.charts.series import draw_history, series_grid
 
@@ -68,11 +64,10 @@ def plot_history(panel: Panel, options: Options, *, inputs: Iterable[StrPath]) -
 def plot_comparison(
     comparison: Comparison | AnswerComparison,
     levels: Sequence[float],
-    options: Options,
+    asked: PlotSettings,
     *,
     inputs: Iterable[StrPath],
 ) -> None:
-    asked = PlotSettings.pick(options)
     if asked.plot is None:
         return
     from rnnforecast.evaluation.comparison import Comparison

@@ -7,8 +7,8 @@ from typing import Any
 from rnnforecast import atomic
 from rnnforecast.api.classification import answer_on
 from rnnforecast.api.inspection import describe_data, describe_model
-from rnnforecast.api.models import files_of, loaded, read_for, remembered_reading
-from rnnforecast.api.prediction import predict_on
+from rnnforecast.api.models import files_of, loaded, read_for
+from rnnforecast.api.numeric import predict_on
 from rnnforecast.api.sources import Data, input_files
 from rnnforecast.atomic import StrPath
 from rnnforecast.errors import InputError
@@ -20,20 +20,20 @@ from rnnforecast.output.destinations import expand_name
 from rnnforecast.output.selection import series_to_draw
 from rnnforecast.output.tables import Prediction
 from rnnforecast.panel import Panel
-from rnnforecast.settings.base import merge_options
+from rnnforecast.settings.base import Settings
+from rnnforecast.settings.commands import ReportOptions
 from rnnforecast.settings.output import IntervalSettings, OutputSettings
 from rnnforecast.settings.plots import ReportSettings
-from rnnforecast.settings.reading import ReadSettings
 from rnnforecast.store.model_file import TrainedModel
 
 
 def report(
     model: TrainedModel | StrPath,
     data: Data | None = None,
-    *settings: ReadSettings | ReportSettings | IntervalSettings,
+    *settings: Settings | ReportOptions,
     output: StrPath | None = None,
     progress: Progress = no_progress,
-    **options: Any,
+    **keywords: Any,
 ) -> str:
     """The HTML of a model's report on `data`, by default its training files; `output` gets it too.
 
@@ -43,12 +43,12 @@ def report(
     from rnnforecast.output.report.findings import Findings
     from rnnforecast.output.report.page import render
 
-    options = merge_options([ReadSettings, ReportSettings, IntervalSettings], settings, options)
-    asked, intervals = ReportSettings.pick(options), IntervalSettings.pick(options)
+    options = ReportOptions.of(*settings, **keywords)
+    asked, intervals = options.page, options.intervals
     trained = loaded(model)
     with collected() as notices:
-        dataset = read_for(trained, data, options)
-        inputs = input_files(dataset, remembered_reading(trained, options)) + files_of(model)
+        dataset = read_for(trained, data, options.reading)
+        inputs = input_files(dataset, options.reading.over(trained.reading)) + files_of(model)
         path = None if output is None else _page_name(output, inputs)
         panel = dataset.panel
         shown = series_to_draw(panel, asked.plot_series)

@@ -7,17 +7,19 @@ from pathlib import Path
 
 import numpy as np
 
+from rnnforecast.api.models import with_absolute_paths
 from rnnforecast.api.sources import Data, source_name
 from rnnforecast.cluster.connection import Cluster, connected
 from rnnforecast.cluster.folders import workspace
 from rnnforecast.cluster.shuffle import Shuffled, shuffle
-from rnnforecast.data import Dataset, Schema, parts, read, source_files
+from rnnforecast.data import Dataset, Schema, parts, source_files
 from rnnforecast.data.sources import STDIN, named_sources
 from rnnforecast.errors import InputError
 from rnnforecast.notices import Notice, Progress, collected, notify, warn
 from rnnforecast.panel import Ints
 from rnnforecast.settings.cluster import PartitionSettings, SampleSettings
 from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.urls import is_url
 
 
 @dataclass(frozen=True)
@@ -73,11 +75,11 @@ def regrouped(
 ) -> Iterator[tuple[Cluster, Shares, Path]]:
     """The cluster, the data, and a folder under `scratch` that both last as long as the block."""
     assert settings.scheduler
-    sources, files = named_sources(data), source_files(data)
+    sources = named_sources(data)
+    files = () if any(map(is_url, sources)) else source_files(data)
     if not files or STDIN in (data if isinstance(data, list | tuple) else [data]):
         raise InputError("With --scheduler the workers read the data, so it must be in files.")
-    if reading.future_data:
-        reading = replace(reading, future_data=str(Path(reading.future_data).absolute()))
+    reading = with_absolute_paths(reading)
     name, rows = source_name(sources), settings.partition_rows
     with workspace(scratch) as folder, connected(settings.scheduler) as cluster:
         shuffled = shuffle(
@@ -92,12 +94,10 @@ def regrouped(
         yield cluster, Shares(shuffled, reading, schema), folder
 
 
-def read_for_training(
+def read_sample(
     data: Data, reading: ReadSettings, settings: SampleSettings, progress: Progress
 ) -> Dataset:
-    """All of the data, or from a cluster a sample: whole series, each as likely as any other."""
-    if settings.scheduler is None:
-        return read(data, reading)
+    """Whole series from a cluster, each as likely as any other."""
     with regrouped(data, reading, None, settings, scratch=Path(), progress=progress) as opened:
         _, shares, _ = opened
         dataset = shares.read(shares.shuffled.sample(settings.sample_rows))

@@ -2,22 +2,21 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from rnnforecast import __version__, atomic
-from rnnforecast.api.models import load_init
-from rnnforecast.api.shares import read_for_training
+from rnnforecast.api.models import load_init, with_absolute_paths
+from rnnforecast.api.shares import read_sample
 from rnnforecast.api.sources import Data, input_files, last_time, source_name
 from rnnforecast.atomic import StrPath
 from rnnforecast.classification.guards import is_numeric
-from rnnforecast.data import Dataset
+from rnnforecast.data import Dataset, read
 from rnnforecast.errors import InputError
 from rnnforecast.notices import Notice, Progress, collected, no_progress, warn
-from rnnforecast.settings.base import merge_options
-from rnnforecast.settings.cluster import SampleSettings
+from rnnforecast.settings.base import Frame, Settings
+from rnnforecast.settings.commands import TrainOptions
 from rnnforecast.settings.model import TrainSettings
 from rnnforecast.settings.reading import ReadSettings
 from rnnforecast.store import codec, model_file
@@ -28,19 +27,22 @@ NO_BETTER = "no-better-than-naive"
 
 def train(
     data: Data,
-    *settings: ReadSettings | TrainSettings | SampleSettings,
+    *settings: Settings | TrainOptions,
     model: StrPath | None = None,
     progress: Progress = no_progress,
-    **options: Any,
+    **keywords: Any,
 ) -> TrainedModel:
     """Learn from a DataFrame or files. With `model`, write it there, and its metrics beside it.
 
     Options are those of `rnnforecast train`, as keywords or as settings objects.
     """
-    options = merge_options([ReadSettings, TrainSettings, SampleSettings], settings, options)
-    reading, training = ReadSettings.pick(options), TrainSettings.pick(options)
+    options = TrainOptions.of(*settings, **keywords)
+    reading, training = options.reading, options.training
     with collected() as notices:
-        dataset = read_for_training(data, reading, SampleSettings.pick(options), progress)
+        if options.cluster.scheduler is None:
+            dataset = read(data, options.full_reading)
+        else:
+            dataset = read_sample(data, options.full_reading, options.cluster, progress)
     inputs = input_files(dataset, reading)
     if model is not None:
         check_replacement(Path(model), dataset, inputs)
@@ -73,11 +75,11 @@ def train_on(
             )
         if model.scores.get("beats_baselines") is False:
             warn(NO_BETTER, model.scores["verdict"])
-    if reading.future_data is not None:
-        reading = replace(reading, future_data=str(Path(reading.future_data).absolute()))
+    # A model keeps the names of files, and a frame has none.
+    frames = [name for name, value in reading.given().items() if isinstance(value, Frame)]
     return TrainedModel(
         model=model,
-        reading=reading,
+        reading=with_absolute_paths(reading).updated(**dict.fromkeys(frames)),
         schema=dataset.schema,
         sources=dataset.sources,
         last_time=last_time(dataset.panel),

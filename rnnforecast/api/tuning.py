@@ -23,11 +23,8 @@ from rnnforecast.evaluation.tuning import Search, run_search
 from rnnforecast.extras import require
 from rnnforecast.notices import Progress, collected, no_progress, warn
 from rnnforecast.panel import Ints, Panel
-from rnnforecast.settings.base import merge_options
-from rnnforecast.settings.cluster import ClusterSettings
-from rnnforecast.settings.evaluation import TuneSettings
-from rnnforecast.settings.model import TrainSettings
-from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.settings.base import Settings
+from rnnforecast.settings.commands import TuneOptions
 from rnnforecast.store.model_file import TrainedModel
 
 
@@ -44,10 +41,10 @@ class Tuning:
 
 def tune(
     data: Data,
-    *settings: ReadSettings | TrainSettings | TuneSettings | ClusterSettings,
+    *settings: Settings | TuneOptions,
     model: StrPath | None = None,
     progress: Progress = no_progress,
-    **options: Any,
+    **keywords: Any,
 ) -> Tuning:
     """Search settings within `max_time`, then train on all the data with the best.
 
@@ -55,25 +52,23 @@ def tune(
     carries on. Options are those of `rnnforecast tune`, as keywords or as settings objects.
     """
     began = time.monotonic()
-    groups = [ReadSettings, TrainSettings, TuneSettings, ClusterSettings]
-    options = merge_options(groups, settings, options)
-    reading, limits = ReadSettings.pick(options), TuneSettings.pick(options)
-    training = TrainSettings.pick(options)
+    options = TuneOptions.of(*settings, **keywords)
+    reading, training, limits = options.reading, options.training, options.search
     require("optuna", extra="tune")
     init = load_init(training)
     with collected() as notices:
-        dataset = read(data, reading)
+        dataset = read(data, options.full_reading)
         require_numeric_data(dataset, "tune")
         panel, inputs = dataset.panel, input_files(dataset, reading)
         if model is not None:
             check_replacement(Path(model), dataset, inputs)
             atomic.check_writable(trials_path(model), inputs=inputs)
-        with task_map(ClusterSettings.pick(options).scheduler) as mapper:
+        with task_map(options.cluster.scheduler) as mapper:
             search = run_search(
                 panel,
                 training,
                 limits,
-                fixed=[name for name, value in options.items() if value is not None],
+                fixed=list(options.given()),
                 began=began,
                 path=None if model is None else trials_path(model),
                 init=init.model if init else None,

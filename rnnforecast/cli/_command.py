@@ -1,4 +1,4 @@
-"""Turn a function into a command whose options come from `Settings` classes."""
+"""Turn a function into a command whose options come from the settings that it takes."""
 
 import dataclasses
 import functools
@@ -14,11 +14,10 @@ from rnnforecast.cli._parser import GENERAL
 from rnnforecast.cli._session import session
 from rnnforecast.errors import InputError
 from rnnforecast.settings.base import Option, Settings, flag
+from rnnforecast.settings.commands import Options
+from rnnforecast.settings.reading import ReadSettings
 
-Options = dict[str, Any]
-"""The settings options that were really typed, by field name, for `Settings.pick`."""
-
-_DATA_HELP = "Files, a folder, a quoted glob, or - for standard input."
+_DATA_HELP = "Files, a folder, a quoted glob, a database or s3:// URL, or - for standard input."
 Data = Annotated[list[str], typer.Argument(metavar="DATA", help=_DATA_HELP)]
 OptionalData = Annotated[
     list[str] | None,
@@ -31,35 +30,39 @@ Output = Annotated[
         "--output",
         "-o",
         metavar="FILE",
-        help="Write .csv, .parquet, .json or .xlsx, or - for CSV. {date} in the name is filled in.",
+        help="Write .csv, .parquet, .json or .xlsx, to a file or URL, or - for CSV. "
+        "{date} in the name is filled in.",
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 DEFAULT_MODEL = "model.rnnf"
+_NOT_TYPED: tuple[Any, ...] = (None, False, [])
 
 
 def command(
-    *groups: type[Settings], examples: Sequence[str], experimental: bool = False
+    *, examples: Sequence[str], experimental: bool = False
 ) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Add the options of `groups`, `--quiet` and `--silence`, and report notices and errors.
+    """Add `--quiet` and `--silence`, and report notices and errors.
 
-    The function gets the options that were typed in its `options` parameter, if it has one.
+    A parameter whose type is a `Settings` or `Options` class gives the command all its options.
     """
 
     def decorate(function: Callable[..., None]) -> Callable[..., None]:
         own = dict(inspect.signature(function, eval_str=True).parameters)
-        takes_options = own.pop("options", None) is not None
-        generated = {p.name: p for group in groups for p in _parameters(group) if p.name not in own}
+        built = {
+            name: own.pop(name).annotation for name, p in [*own.items()] if _groups(p.annotation)
+        }
+        groups = [group for kind in built.values() for group in _groups(kind)]
+        groups.sort(key=lambda group: group is ReadSettings)  # seldom needed, so last in --help
+        generated = {p.name: p for group in groups for p in _parameters(group)}
 
         @functools.wraps(function)
         def run(*, quiet: bool, silence: list[str] | None, **values: Any) -> None:
-            typed = {name: values.pop(name) for name in generated}
-            if takes_options:
-                values["options"] = {n: v for n, v in typed.items() if v not in (None, False, [])}
+            typed = {n: value for n in generated if (value := values.pop(n)) not in _NOT_TYPED}
             with session(quiet=quiet, silenced=silence or ()):
                 for hint in filter(None, map(_mistakes.in_data, values.get("data") or ())):
                     raise InputError(hint)
-                function(**values)
+                function(**values, **{name: _built(kind, typed) for name, kind in built.items()})
 
         parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in own.values()]
         parameters += [*_session_parameters(), *generated.values()]
@@ -70,6 +73,18 @@ def command(
         return run
 
     return decorate
+
+
+def _groups(kind: Any) -> list[type[Settings]]:
+    if not inspect.isclass(kind) or not issubclass(kind, Settings | Options):
+        return []
+    return [kind] if issubclass(kind, Settings) else [*kind.groups().values()]
+
+
+def _built(kind: type[Settings | Options], typed: dict[str, Any]) -> Settings | Options:
+    names = {name for group in _groups(kind) for name in group.names()}
+    values = {name: value for name, value in typed.items() if name in names}
+    return kind.of(**values) if issubclass(kind, Options) else kind(**values)
 
 
 def _session_parameters() -> Iterator[inspect.Parameter]:

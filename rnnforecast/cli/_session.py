@@ -36,9 +36,9 @@ class _Reporter:
             return
         self.heard.add(notice)
         if notice.level == "warning":
-            _say(notice.message, label=f"Warning [{notice.code}]: ", style="yellow")
+            _say(notice.shown, label=f"Warning [{notice.code}]: ", style="yellow")
         elif not self.quiet:
-            _say(notice.message, style="dim")
+            _say(notice.shown, style="dim")
 
 
 _reporter: ContextVar[_Reporter] = ContextVar("reporter")

@@ -2,29 +2,17 @@ from typing import Annotated
 
 import typer
 
-from rnnforecast.cli._command import Data, Json, Options, Output, command
-from rnnforecast.cli._evaluation import api_options, deliver_evaluation
+from rnnforecast.cli._command import Data, Json, Output, command
+from rnnforecast.cli._evaluation import deliver_evaluation
 from rnnforecast.cli._session import progress_bar
-from rnnforecast.settings.cluster import ClusterSettings
-from rnnforecast.settings.evaluation import BacktestSettings
+from rnnforecast.settings.commands import BacktestOptions
 from rnnforecast.settings.guards import AccuracySettings
-from rnnforecast.settings.model import TrainSettings
-from rnnforecast.settings.output import IntervalSettings, WriteSettings
-from rnnforecast.settings.plots import PlotSettings
-from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.settings.output import WriteSettings
 
 _MODEL_HELP = "Try this model as it is, on what came after its training data."
 
 
 @command(
-    BacktestSettings,
-    TrainSettings,
-    IntervalSettings,
-    WriteSettings,
-    PlotSettings,
-    AccuracySettings,
-    ClusterSettings,
-    ReadSettings,
     examples=[
         "rnnforecast backtest sales.csv",
         "rnnforecast backtest sales.csv --horizon 1w --folds 13 --refit once --output folds.csv",
@@ -33,7 +21,9 @@ _MODEL_HELP = "Try this model as it is, on what came after its training data."
 )
 def backtest(
     data: Data,
-    options: Options,
+    options: BacktestOptions,
+    writing: WriteSettings,
+    limits: AccuracySettings,
     model: Annotated[
         str | None, typer.Option("--model", "-m", metavar="FILE", help=_MODEL_HELP)
     ] = None,
@@ -51,5 +41,7 @@ def backtest(
     if output is not None:
         check_destination(output, data)
     with progress_bar() as progress:
-        result = evaluation.backtest(data, model=model, progress=progress, **api_options(options))
-    deliver_evaluation(result, options, output=output, as_json=as_json, subject="in the backtest")
+        result = evaluation.backtest(data, options, model=model, progress=progress)
+    deliver_evaluation(
+        result, writing, limits, output=output, as_json=as_json, subject="in the backtest"
+    )

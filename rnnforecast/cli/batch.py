@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from rnnforecast.cli._command import Json, Options, command
+from rnnforecast.cli._command import Json, command
 from rnnforecast.cli._jobs import DEFAULT_JOBS, JobNames, JobsPath
 from rnnforecast.cli._session import discard, print_json, progress_bar
 from rnnforecast.notices import Notice
@@ -14,7 +14,6 @@ from rnnforecast.settings.cluster import ClusterSettings
 
 
 @command(
-    ClusterSettings,
     examples=[
         "rnnforecast batch jobs.toml --quiet",
         "rnnforecast batch jobs.toml --dry-run",
@@ -22,7 +21,7 @@ from rnnforecast.settings.cluster import ClusterSettings
     ],
 )
 def batch(
-    options: Options,
+    cluster: ClusterSettings,
     jobs: JobsPath = DEFAULT_JOBS,
     names: JobNames = None,
     dry_run: Annotated[
@@ -57,8 +56,8 @@ def batch(
         progress("running jobs", len(finished) / len(selected))
 
     file = load_jobs(jobs)
-    overrides: Options = options | ({"parallel": parallel} if parallel else {})
-    file = dataclasses.replace(file, settings=dataclasses.replace(file.settings, **overrides))
+    overrides = cluster.given() | ({"parallel": parallel} if parallel else {})
+    file = dataclasses.replace(file, settings=file.settings.updated(**overrides))
     request = Request(dry_run=dry_run, retrain=retrain, allow_shrink=allow_shrink)
     selected = file.select(names or ())
     finished: list[Outcome] = []

@@ -1,19 +1,16 @@
-from rnnforecast.cli._command import DEFAULT_MODEL, Json, ModelPath, OptionalData, Options, command
+from rnnforecast.cli._command import DEFAULT_MODEL, Json, ModelPath, OptionalData, command
 from rnnforecast.cli._session import is_quiet, print_json
-from rnnforecast.settings.plots import DiagnoseSettings
-from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.settings.commands import DiagnoseOptions
 
 
 @command(
-    DiagnoseSettings,
-    ReadSettings,
     examples=[
         "rnnforecast diagnose",
         "rnnforecast diagnose new.csv --model load.rnnf --plot why.png",
     ],
 )
 def diagnose(
-    options: Options,
+    options: DiagnoseOptions,
     data: OptionalData = None,
     model: ModelPath = DEFAULT_MODEL,
     as_json: Json = False,
@@ -26,8 +23,8 @@ def diagnose(
     from rnnforecast.api import diagnosis
     from rnnforecast.output.diagnosis_view import show_diagnosis
 
-    found = diagnosis.diagnose(model, data or None, **options)
+    found = diagnosis.diagnose(model, data or None, options)
     if as_json:
         print_json(found.summary)
-    elif not (is_quiet() and "plot" in options):
+    elif not (is_quiet() and options.diagnosing.plot):
         show_diagnosis(found)

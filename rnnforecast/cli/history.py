@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from rnnforecast.cli._command import Json, Options, Output, command
+from rnnforecast.cli._command import Json, Output, command
 from rnnforecast.cli._delivery import refuse_two_on_stdout
 from rnnforecast.cli._jobs import DEFAULT_JOBS, JobNames, JobsPath
 from rnnforecast.cli._session import print_json
@@ -10,14 +10,13 @@ from rnnforecast.settings.output import WriteSettings
 
 
 @command(
-    WriteSettings,
     examples=[
         "rnnforecast history jobs.toml",
         "rnnforecast history jobs.toml --job sales --output archived.csv",
     ],
 )
 def history(
-    options: Options,
+    writing: WriteSettings,
     jobs: JobsPath = DEFAULT_JOBS,
     names: JobNames = None,
     last: Annotated[
@@ -38,7 +37,7 @@ def history(
     file = load_jobs(jobs)
     selected = file.select(names or ())
     if output is not None:
-        export(file, selected, output, escape=not WriteSettings.pick(options).no_escape)
+        export(file, selected, output, escape=not writing.no_escape)
     if as_json:
         print_json(read_history(file, selected, limit=last))
     elif output is None:

@@ -3,38 +3,40 @@ from typing import Annotated
 
 import typer
 
-from rnnforecast.cli._command import Json, Options, Output, command
-from rnnforecast.cli._delivery import refuse_two_on_stdout, write_output
+from rnnforecast.cli._command import Json, Output, command
+from rnnforecast.cli._delivery import refuse_two_on_stdout
 from rnnforecast.cli._session import is_quiet, print_json
 from rnnforecast.errors import InputError
+from rnnforecast.settings.commands import InspectOptions
 from rnnforecast.settings.output import WriteSettings
-from rnnforecast.settings.plots import PlotSettings
-from rnnforecast.settings.reading import ReadSettings
 
 Files = Annotated[list[str], typer.Argument(metavar="FILE", help="Data, or a model file.")]
 
 
 @command(
-    WriteSettings,
-    PlotSettings,
-    ReadSettings,
     examples=[
         "rnnforecast inspect export.xlsx",
         "rnnforecast inspect orders.csv --freq weekly --aggregate sum --output weekly.csv",
         "rnnforecast inspect model.rnnf --json",
     ],
 )
-def inspect(files: Files, options: Options, output: Output = None, as_json: Json = False) -> None:
+def inspect(
+    files: Files,
+    options: InspectOptions,
+    writing: WriteSettings,
+    output: Output = None,
+    as_json: Json = False,
+) -> None:
     """Show how data is understood, or what a model holds.
 
     With --output, write the data as it was read: one row for each series and time.
     """
     if len(files) == 1 and _is_model(Path(files[0])):
-        if output is not None or options:
+        if output is not None or options.given() or writing.given():
             raise InputError(f"{files[0]} is a model: of the options, only --json applies to it.")
         _inspect_model(files[0], as_json)
     else:
-        _inspect_data(files, options, output, as_json)
+        _inspect_data(files, options, writing, output, as_json)
 
 
 def _is_model(path: Path) -> bool:
@@ -55,19 +57,25 @@ def _inspect_model(path: str, as_json: bool) -> None:
     (print_json if as_json else show_model)(summary)
 
 
-def _inspect_data(files: list[str], options: Options, output: str | None, as_json: bool) -> None:
+def _inspect_data(
+    files: list[str],
+    options: InspectOptions,
+    writing: WriteSettings,
+    output: str | None,
+    as_json: bool,
+) -> None:
     from rnnforecast.api import inspection
+    from rnnforecast.api.delivery import write_output
     from rnnforecast.api.sources import input_files
     from rnnforecast.output.destinations import STDOUT, check_destination
 
     refuse_two_on_stdout(output, as_json=as_json)
     if output is not None:
         check_destination(output, files)
-    reading = ReadSettings.pick(options)
-    found = inspection.inspect(files, **options)
-    panel, inputs = found.dataset.panel, input_files(found.dataset, reading)
+    found = inspection.inspect(files, options)
+    panel, inputs = found.dataset.panel, input_files(found.dataset, options.reading)
     if output is not None:
-        write_output(found.table, output, options, calendar=panel.calendar, inputs=inputs)
+        write_output(found.table, output, writing, calendar=panel.calendar, inputs=inputs)
     if as_json:
         print_json(found.summary)
     elif output is None or (output != STDOUT and not is_quiet()):

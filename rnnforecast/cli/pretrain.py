@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from rnnforecast.cli._command import Options, command
+from rnnforecast.cli._command import command
 from rnnforecast.cli._session import progress_bar
 from rnnforecast.notices import notify
 from rnnforecast.settings.pretraining import PretrainSettings
@@ -12,7 +12,6 @@ _OUTPUT_HELP = "The weights file. By default, CELL.safetensors."
 
 
 @command(
-    PretrainSettings,
     examples=[
         "rnnforecast pretrain",
         "rnnforecast pretrain --cell gru --batch-size 1024 --device cuda",
@@ -20,7 +19,7 @@ _OUTPUT_HELP = "The weights file. By default, CELL.safetensors."
     experimental=True,
 )
 def pretrain(
-    options: Options,
+    settings: PretrainSettings,
     output: Annotated[
         str | None, typer.Option("--output", "-o", metavar="FILE", help=_OUTPUT_HELP)
     ] = None,
@@ -30,7 +29,6 @@ def pretrain(
     Takes hours on a CPU and minutes on a GPU. If it is stopped, the same command carries on from
     the last checkpoint.
     """
-    settings = PretrainSettings.pick(options)
     path = Path(output or f"{settings.cell}.safetensors")
 
     from rnnforecast.api import pretraining

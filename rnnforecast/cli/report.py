@@ -2,19 +2,14 @@ from typing import Annotated
 
 import typer
 
-from rnnforecast.cli._command import DEFAULT_MODEL, ModelPath, OptionalData, Options, command
+from rnnforecast.cli._command import DEFAULT_MODEL, ModelPath, OptionalData, command
 from rnnforecast.cli._session import progress_bar
-from rnnforecast.settings.output import IntervalSettings
-from rnnforecast.settings.plots import ReportSettings
-from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.settings.commands import ReportOptions
 
 _OUTPUT_HELP = "The page to write, or - for standard output. {date} in the name is filled in."
 
 
 @command(
-    ReportSettings,
-    IntervalSettings,
-    ReadSettings,
     examples=[
         "rnnforecast report",
         "rnnforecast report --title 'Spring plan' --plot-series Airport --output 'out/{date}.html'",
@@ -22,7 +17,7 @@ _OUTPUT_HELP = "The page to write, or - for standard output. {date} in the name 
     ],
 )
 def report(
-    options: Options,
+    options: ReportOptions,
     data: OptionalData = None,
     model: ModelPath = DEFAULT_MODEL,
     output: Annotated[
@@ -39,6 +34,6 @@ def report(
 
     path = None if output == STDOUT else output
     with progress_bar() as progress:
-        page = reporting.report(model, data or None, output=path, progress=progress, **options)
+        page = reporting.report(model, data or None, options, output=path, progress=progress)
     if path is None:
         print(page, end="")

@@ -4,28 +4,21 @@ from typing import Annotated
 
 import typer
 
-from rnnforecast.cli._command import Options, command
+from rnnforecast.cli._command import command
 from rnnforecast.cli._jobs import DEFAULT_JOBS
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify
-from rnnforecast.settings.guards import GuardSettings
-from rnnforecast.settings.model import TrainSettings
-from rnnforecast.settings.output import OutputSettings
-from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.settings.commands import ScheduleOptions
 
 
 @command(
-    GuardSettings,
-    TrainSettings,
-    OutputSettings,
-    ReadSettings,
     examples=[
         "rnnforecast schedule sales.csv load.csv --horizon 14 --max-age 2d",
         "rnnforecast schedule --at 04:30   # only the line, for an existing jobs.toml",
     ],
 )
 def schedule(
-    options: Options,
+    options: ScheduleOptions,
     data: Annotated[
         list[str] | None,
         typer.Argument(metavar="[DATA]...", help="A file, folder or quoted glob for each job."),
@@ -44,13 +37,13 @@ def schedule(
     path = Path(jobs).absolute()
     line = crontab_line(path, at)
     if data:
-        write_starter(path, data, options)
+        write_starter(path, data, options.given())
         notify(
             "written",
             f"Wrote {jobs}. Forecasts will go to {Path(jobs).with_name(FORECASTS)}/. "
             f"Try it with `rnnforecast batch {shlex.quote(jobs)} --dry-run`.",
         )
-    elif options:
+    elif options.given():
         raise InputError(f"Options go into a new jobs file. Name its DATA, or edit {jobs}.")
     else:
         load_jobs(path)

@@ -2,12 +2,11 @@ from typing import Annotated
 
 import typer
 
-from rnnforecast.cli._command import Json, Options, Output, command
-from rnnforecast.cli._evaluation import api_options, deliver_evaluation
+from rnnforecast.cli._command import Json, Output, command
+from rnnforecast.cli._evaluation import deliver_evaluation
+from rnnforecast.settings.commands import ScoreOptions
 from rnnforecast.settings.guards import AccuracySettings
 from rnnforecast.settings.output import WriteSettings
-from rnnforecast.settings.plots import PlotSettings
-from rnnforecast.settings.reading import ReadSettings
 
 _FORECAST_HELP = "A forecast as it was written, or a folder or quoted glob of them."
 _ACTUALS_HELP = "What happened. With the history too, the baselines are scored as well."
@@ -15,10 +14,6 @@ _MODEL_HELP = "Read ACTUALS as this model's data was read. States and labels nee
 
 
 @command(
-    WriteSettings,
-    PlotSettings,
-    AccuracySettings,
-    ReadSettings,
     examples=[
         "rnnforecast score forecast.csv sales.csv",
         "rnnforecast score 'out/*.csv' sales.csv --model model.rnnf --output scored.csv",
@@ -28,7 +23,9 @@ _MODEL_HELP = "Read ACTUALS as this model's data was read. States and labels nee
 def score(
     forecast: Annotated[str, typer.Argument(metavar="FORECAST", help=_FORECAST_HELP)],
     actuals: Annotated[list[str], typer.Argument(metavar="ACTUALS", help=_ACTUALS_HELP)],
-    options: Options,
+    options: ScoreOptions,
+    writing: WriteSettings,
+    limits: AccuracySettings,
     model: Annotated[
         str | None, typer.Option("--model", "-m", metavar="FILE", help=_MODEL_HELP)
     ] = None,
@@ -42,5 +39,7 @@ def score(
     """
     from rnnforecast.api import evaluation
 
-    result = evaluation.score(forecast, actuals, model=model, **api_options(options))
-    deliver_evaluation(result, options, output=output, as_json=as_json, subject="of the forecast")
+    result = evaluation.score(forecast, actuals, options, model=model)
+    deliver_evaluation(
+        result, writing, limits, output=output, as_json=as_json, subject="of the forecast"
+    )

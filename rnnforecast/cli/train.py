@@ -1,16 +1,11 @@
-from rnnforecast.cli._command import DEFAULT_MODEL, Data, Json, ModelPath, Options, command
+from rnnforecast.cli._command import DEFAULT_MODEL, Data, Json, ModelPath, command
 from rnnforecast.cli._session import print_json, progress_bar
 from rnnforecast.cli._training import next_step, plan_summary
 from rnnforecast.notices import notify
-from rnnforecast.settings.cluster import SampleSettings
-from rnnforecast.settings.model import TrainSettings
-from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.settings.commands import TrainOptions
 
 
 @command(
-    ReadSettings,
-    TrainSettings,
-    SampleSettings,
     examples=[
         "rnnforecast train sales.csv",
         "rnnforecast train sales.csv --target units --id store --horizon 4w",
@@ -18,7 +13,7 @@ from rnnforecast.settings.reading import ReadSettings
     ],
 )
 def train(
-    data: Data, options: Options, model: ModelPath = DEFAULT_MODEL, as_json: Json = False
+    data: Data, options: TrainOptions, model: ModelPath = DEFAULT_MODEL, as_json: Json = False
 ) -> None:
     """Learn from DATA, and say how good the forecasts are.
 
@@ -29,12 +24,12 @@ def train(
 
     summarised = plan_summary(as_json=as_json)
     with progress_bar() as progress:
-        trained = training.train(data, model=model, progress=progress, **options)
+        trained = training.train(data, options, model=model, progress=progress)
     if as_json:
         print_json(trained.metrics)
     elif summarised:
         from rnnforecast.output.scores_view import show_scores
 
         show_scores(trained.model.scores)
-    following = next_step(model, options.get("scheduler"))
+    following = next_step(model, options.cluster.scheduler)
     notify("written", f"Wrote {model} and {training.metrics_path(model)}. {following}")

@@ -1,25 +1,18 @@
-from rnnforecast.cli._command import DEFAULT_MODEL, Data, Json, ModelPath, Options, command
+from rnnforecast.cli._command import DEFAULT_MODEL, Data, Json, ModelPath, command
 from rnnforecast.cli._session import print_json, progress_bar
 from rnnforecast.cli._training import next_step, plan_summary
 from rnnforecast.notices import notify
-from rnnforecast.settings.cluster import ClusterSettings
-from rnnforecast.settings.evaluation import TuneSettings
-from rnnforecast.settings.model import TrainSettings
-from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.settings.commands import TuneOptions
 
 
 @command(
-    TrainSettings,
-    TuneSettings,
-    ClusterSettings,
-    ReadSettings,
     examples=[
         "rnnforecast tune sales.csv",
         "rnnforecast tune sales.csv --horizon 4w --cell gru --max-time 1h --model sales.rnnf",
     ],
 )
 def tune(
-    data: Data, options: Options, model: ModelPath = DEFAULT_MODEL, as_json: Json = False
+    data: Data, options: TuneOptions, model: ModelPath = DEFAULT_MODEL, as_json: Json = False
 ) -> None:
     """Search for better settings, and write the best model.
 
@@ -31,7 +24,7 @@ def tune(
 
     summarised = plan_summary(as_json=as_json)
     with progress_bar() as progress:
-        result = tuning.tune(data, model=model, progress=progress, **options)
+        result = tuning.tune(data, options, model=model, progress=progress)
     if as_json:
         print_json(result.summary)
     elif summarised:

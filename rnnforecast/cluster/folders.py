@@ -14,6 +14,7 @@ import filelock
 from rnnforecast import atomic
 from rnnforecast.errors import InputError
 from rnnforecast.output.destinations import STDOUT, expand_name, format_of
+from rnnforecast.urls import is_url
 
 _WORK = ".rnnforecast-work-"
 _MARK = "_SUCCESS"  # as Spark and Hadoop mark a finished folder; readers skip it
@@ -28,7 +29,7 @@ class PartsFolder:
     @classmethod
     def named(cls, output: str | None) -> Self | None:
         """What `out`, `out.parquet/` or `out/*.csv` means. None for one file or a stream."""
-        if output is None or output == STDOUT:
+        if output is None or output == STDOUT or is_url(output):
             return None
         name = expand_name(output)
         path = Path(name)

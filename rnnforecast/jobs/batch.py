@@ -126,4 +126,4 @@ def _within(job: Job, threads: int | None) -> Job:
     if threads is None:
         return job
     threads = min(threads, job.training.threads or threads)
-    return dataclasses.replace(job, training=dataclasses.replace(job.training, threads=threads))
+    return dataclasses.replace(job, training=job.training.updated(threads=threads))

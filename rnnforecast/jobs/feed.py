@@ -18,7 +18,7 @@ from rnnforecast.notices import warn
 def read_steadily(job: Job, schema: Schema | None) -> Dataset:
     before = _stamps(job)
     try:
-        return read(job.settings.data, job.reading, schema)
+        return read(job.settings.data, job.full_reading, schema)
     finally:
         # Also after an error: a half-written file is the better explanation.
         if changed := before.items() ^ _stamps(job).items():
@@ -33,7 +33,7 @@ def measured(job: Job, dataset: Dataset, state: State, *, allow_shrink: bool) ->
     panel = dataset.panel
     tonight = dataclasses.replace(
         state,
-        feed=json.dumps([[Path(path).name for path in job.settings.data], job.reading.given()]),
+        feed=json.dumps([[Path(path).name for path in job.settings.data], job.reading.changed()]),
         rows=dataset.rows,
         points=int(np.count_nonzero(~np.isnan(panel.values))),
         last_tick=int(ticks(panel.calendar.times(panel.ends.max(keepdims=True)))[0]),
@@ -56,7 +56,7 @@ def measured(job: Job, dataset: Dataset, state: State, *, allow_shrink: bool) ->
 def _stamps(job: Job) -> dict[Path, tuple[int, int, int]]:
     stamps = {}
     with suppress(InputError, OSError):  # Reading will say what is wrong.
-        drivers = filter(None, [job.reading.future_data])
+        drivers = job.files().values()
         for path in source_files([*job.settings.data, *drivers]):
             status = path.stat()
             stamps[path] = (status.st_ino, status.st_size, status.st_mtime_ns)

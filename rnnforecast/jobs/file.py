@@ -19,11 +19,7 @@ from rnnforecast.settings.jobs import BatchSettings
 
 S = TypeVar("S", bound=Settings)
 
-GROUPS: dict[str, type[Settings]] = {
-    field.name: field.type
-    for field in dataclasses.fields(Job)
-    if isinstance(field.type, type) and issubclass(field.type, Settings)
-}
+GROUPS = Job.groups()
 JOB_KEYS = tuple(name for group in GROUPS.values() for name in group.names())
 PATH_METAVARS = ("FILE", "MODEL")
 _SPAN_METAVARS = ("SPAN", "DURATION")
@@ -189,7 +185,7 @@ def _build(group: type[S], options: Mapping[str, Any], path: Path, names: Mappin
         elif metavar in PATH_METAVARS and items:
             located = tuple(_locate(item, field.name, path.parent, names) for item in items)
             paths[field.name] = located if isinstance(value, tuple) else located[0]
-    return dataclasses.replace(settings, **paths)
+    return settings.updated(**paths)
 
 
 def _locate(text: str, key: str, folder: Path, names: Mapping[str, str]) -> str:

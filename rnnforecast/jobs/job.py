@@ -8,31 +8,24 @@ from pathlib import Path
 from typing import Any
 
 from rnnforecast.notices import Notice
+from rnnforecast.settings.commands import RunOptions
 from rnnforecast.settings.durations import parse_seconds
-from rnnforecast.settings.guards import AccuracySettings, GuardSettings
+from rnnforecast.settings.guards import AccuracySettings
 from rnnforecast.settings.jobs import JobSettings, RetrainSettings
 from rnnforecast.settings.model import TrainSettings
-from rnnforecast.settings.output import OutputSettings, WriteSettings
-from rnnforecast.settings.plots import PlotSettings
-from rnnforecast.settings.reading import ReadSettings
 
 UNEVENTFUL = "no retraining is due"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Job:
+class Job(RunOptions):
     """All paths are absolute. Every field of every group of settings is a key of the jobs file."""
 
     name: str
     jobs_file: Path
     archive: Path
     settings: JobSettings
-    reading: ReadSettings
     training: TrainSettings
-    output: OutputSettings
-    writing: WriteSettings
-    plotting: PlotSettings
-    guards: GuardSettings
     accuracy: AccuracySettings
     retraining: RetrainSettings
 

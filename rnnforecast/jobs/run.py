@@ -8,16 +8,13 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 
 from rnnforecast import atomic
-from rnnforecast.api.classification import answer_on, refuse_numeric_options
-from rnnforecast.api.plots import check_plot, plot_forecast
-from rnnforecast.api.prediction import predict_on
-from rnnforecast.api.sources import input_files, last_time
+from rnnforecast.api.run import ForecastRun, Result
+from rnnforecast.api.sources import last_time
 from rnnforecast.api.training import train_on
 from rnnforecast.classification.guards import is_numeric
 from rnnforecast.data import Dataset
 from rnnforecast.errors import GuardError, RnnForecastError
-from rnnforecast.forecasting.alerts import check_accuracy, check_thresholds
-from rnnforecast.forecasting.freshness import check_freshness
+from rnnforecast.forecasting.alerts import check_accuracy
 from rnnforecast.forecasting.model import Model
 from rnnforecast.forecasting.shipped import shipped_model
 from rnnforecast.jobs import accuracy, feed, live, models, policy
@@ -27,11 +24,9 @@ from rnnforecast.jobs.job import Job, Outcome, Request, timestamp
 from rnnforecast.jobs.models import Stored
 from rnnforecast.jobs.policy import Decision
 from rnnforecast.notices import Notice, collected
-from rnnforecast.output.classification_table import Answers
 from rnnforecast.output.destinations import expand_name
 from rnnforecast.output.tables import Prediction
-from rnnforecast.output.writers import write_table
-from rnnforecast.settings.output import DEFAULT_LEVELS
+from rnnforecast.settings.output import DEFAULT_LEVELS, OutputSettings
 
 
 def run_job(job: Job, request: Request, *, now: datetime | None = None) -> Outcome:
@@ -43,7 +38,8 @@ def run_job(job: Job, request: Request, *, now: datetime | None = None) -> Outco
         _failures_in(outcome),
         opened(job.archive, rehearsal=request.dry_run) as archive,
     ):
-        _Run(job, request, archive, outcome, now).perform()
+        run = _Run(job, request, archive, outcome, now)
+        (run.rehearse if request.dry_run else run.perform)()
     outcome.notices = [notice for notice in notices if notice.code not in job.settings.silence]
     outcome.seconds = round(time.monotonic() - clock, 3)
     return outcome
@@ -64,45 +60,50 @@ def _failures_in(outcome: Outcome) -> Iterator[None]:
         outcome.reason = f"A fault in rnnforecast: {error!r}. The log has the details to report."
 
 
-class _Run:
+class _Run(ForecastRun):
+    now: datetime
+    destination: str
+    old: Stored | None
+    new: Stored | None = None
+    decision: Decision | None
+
     def __init__(
         self, job: Job, request: Request, archive: Archive, outcome: Outcome, now: datetime
     ) -> None:
+        destination = expand_name(job.settings.output, now.astimezone())
+        super().__init__(job, threads=job.training.threads, destination=destination, now=now)
         self.job, self.request, self.archive, self.outcome = job, request, archive, outcome
-        self.now, self.stamp = now, timestamp(now)
-        self.state = archive.state(job.name)
+        self.stamp, self.state = timestamp(now), archive.state(job.name)
         self.reading_notices: list[Notice] = []
-        self.destination = expand_name(job.settings.output, now.astimezone())
 
-    def perform(self) -> None:
-        atomic.check_writable(self.destination)
-        check_plot(self.job.plotting.given())
-        old = models.current(self.job, may_be_damaged=self.request.retrain)
-        decision = policy.decide_before_reading(self.job, old.trained if old else None)
+    @property
+    def source(self) -> str:
+        return self.job.source
+
+    def read(self) -> Dataset:
+        """As the model was taught to, unless it is to be replaced whatever the data holds."""
+        self.old = old = models.current(self.job, may_be_damaged=self.request.retrain)
+        self.decision = policy.decide_before_reading(self.job, old.trained if old else None)
         if self.request.retrain:
-            decision = Decision("fresh", "--retrain was given")
+            self.decision = Decision("fresh", "--retrain was given")
+        schema = old.trained.schema if old and self.decision is None else None
         with collected() as self.reading_notices:
-            dataset = self.read(old if decision is None else None)
-        if decision is None:
-            assert old
-            decision = self.review(old, dataset)
-        if self.request.dry_run:
-            self.rehearse(dataset, old, decision)
-        else:
-            self.forecast(dataset, old, decision)
-
-    def read(self, model: Stored | None) -> Dataset:
-        """The data, once it has passed the guards and scored the earlier forecasts."""
-        job = self.job
-        dataset = feed.read_steadily(job, model.trained.schema if model else None)
-        panel, timezone = dataset.panel, job.reading.timezone
-        self.outcome.origin = last_time(panel)
-        check_freshness(
-            panel, job.guards.max_age, source=job.source, timezone=timezone, now=self.now
-        )
-        self.state = feed.measured(job, dataset, self.state, allow_shrink=self.request.allow_shrink)
-        live.score_open_forecasts(self.archive, job.name, panel)
+            dataset = feed.read_steadily(self.job, schema)
+        self.outcome.origin = last_time(dataset.panel)
         return dataset
+
+    def check_data(self) -> None:
+        super().check_data()
+        allow_shrink = self.request.allow_shrink
+        self.state = feed.measured(self.job, self.dataset, self.state, allow_shrink=allow_shrink)
+
+    def decide(self) -> Decision:
+        """Whether to train, once the new data has scored the earlier forecasts."""
+        live.score_open_forecasts(self.archive, self.job.name, self.dataset.panel)
+        if self.decision is None:
+            assert self.old
+            self.decision = self.review(self.old, self.dataset)
+        return self.decision
 
     def review(self, model: Stored, dataset: Dataset) -> Decision:
         name, trained, panel = self.job.name, model.trained, dataset.panel
@@ -136,48 +137,65 @@ class _Run:
         recent = self.outcome.live
         return recent["model"] if recent and recent["times"] >= accuracy.FEWEST_TIMES else {}
 
-    def rehearse(self, dataset: Dataset, old: Stored | None, decision: Decision) -> None:
-        """The shipped network stands in for a model that would be trained."""
+    def rehearse(self) -> None:
+        """`perform` up to the forecast. The shipped network stands in for a new model."""
+        self.prepare()
+        decision, old = self.decide(), self.old
         if old and decision.train is None:
-            self.predict(old.trained.model, dataset)
+            self.forecast(old.trained.model, self.job.output)
             policy.check_recent(self.job, self.recent_metrics())
-        elif is_numeric(dataset):
-            self.predict(shipped_model(dataset.panel, self.job.training), dataset)
+        elif is_numeric(self.dataset):
+            self.forecast(shipped_model(self.dataset.panel, self.job.training), self.job.output)
         actions = {None: "reused", "fresh": "replaced" if old else "trained"}
         self.outcome.action = actions.get(decision.train, "challenged")
         self.outcome.why = decision.why
         self.outcome.model = old.fingerprint if old else None
-        self.outcome.output = str(self.destination)
+        self.outcome.output = self.destination
 
-    def forecast(self, dataset: Dataset, old: Stored | None, decision: Decision) -> None:
-        job, outcome = self.job, self.outcome
-        new, why = self.train(dataset, old, decision) if decision.train else (None, decision.why)
-        model = new or old
+    def choose_model(self) -> Model:
+        decision = self.decide()
+        self.why = decision.why
+        if decision.train:
+            self.new, self.why = self.train(self.dataset, self.old, decision)
+        if self.new is None:
+            self.outcome.action, self.outcome.why = "kept" if decision.train else "reused", self.why
+        model = self.new or self.old
         assert model
-        if new is None:
-            outcome.action, outcome.why = "kept" if decision.train else "reused", why
-        prediction = self.predict(model.trained.model, dataset)
+        return model.trained.model
+
+    def forecast(self, model: Model, output: OutputSettings) -> Result:
+        """The job's table, from a forecast that also has the intervals that the archive keeps."""
+        if model.task:
+            return super().forecast(model, output)
+        wider = output.updated(level=tuple({*output.level, *DEFAULT_LEVELS}))
+        return dataclasses.replace(super().forecast(model, wider), settings=output)
+
+    def deliver(self, result: Result) -> None:
+        job, outcome, old, new = self.job, self.outcome, self.old, self.new
+        model = new or old
+        assert model and self.decision
         outcome.model = model.fingerprint
         try:
             if new is None:
                 policy.check_recent(job, self.recent_metrics())
         except GuardError:
             # Unpublished forecasts are still scored, or the guard could never clear.
-            self.remember(model, prediction)
+            self.remember(model, result)
             raise
-        with atomic.together():
+        with collected(forward=False) as notices, atomic.together():
             if new:
-                models.install(job, new, replacing=old, inputs=dataset.files)
+                models.install(job, new, replacing=old, inputs=self.dataset.files)
                 self.state.model, self.state.cooldown_from = new.fingerprint, None
-                if decision.train != "age":
+                if self.decision.train != "age":
                     self.state.judged_since = self.stamp
-            self.write(prediction, dataset)
-            self.remember(model, prediction)
-        outcome.output = str(self.destination)
+            self.write(result)
+            self.remember(model, result)
+        for notice in notices:
+            if notice.code != "written":  # The outcome says so.
+                notice.tell()
+        outcome.output = self.destination
         if new:
-            outcome.action, outcome.why = "replaced" if old else "trained", why
-        if isinstance(prediction, Prediction):
-            check_thresholds(prediction.panel, prediction.forecast, job.guards)
+            outcome.action, outcome.why = "replaced" if old else "trained", self.why
 
     def train(
         self, dataset: Dataset, old: Stored | None, decision: Decision
@@ -198,29 +216,7 @@ class _Run:
             check_accuracy(new.held_out, job.accuracy, subject="of the new model on held-out data")
         return new, why
 
-    def predict(self, model: Model, dataset: Dataset) -> Prediction | Answers:
-        """The job's table, from a forecast that also has the intervals that the archive keeps."""
-        job, asked = self.job, self.job.output
-        if model.task:
-            refuse_numeric_options(model, job.guards.given())
-            return answer_on(model, dataset.panel, asked)
-        wider = dataclasses.replace(asked, level=tuple({*asked.level, *DEFAULT_LEVELS}))
-        threads = job.training.threads
-        prediction = predict_on(model, dataset.panel, wider, threads=threads)
-        return dataclasses.replace(prediction, settings=asked)
-
-    def write(self, prediction: Prediction | Answers, dataset: Dataset) -> None:
-        inputs = input_files(dataset, self.job.reading)
-        plot_forecast(prediction, self.job.plotting.given(), inputs=inputs)
-        write_table(
-            prediction.table,
-            self.destination,
-            calendar=dataset.panel.calendar,
-            escape=not self.job.writing.no_escape,
-            inputs=inputs,
-        )
-
-    def remember(self, model: Stored, prediction: Prediction | Answers) -> None:
+    def remember(self, model: Stored, prediction: Result) -> None:
         job, archive, points = self.job, self.archive, None
         if isinstance(prediction, Prediction):  # Labels and states have no MASE to follow.
             points = live.archivable(prediction, model.trained.model.plan.naive_lag)

@@ -6,11 +6,11 @@ import math
 import os
 import types
 import typing
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
-from rnnforecast.errors import InputError, suggestion
+from rnnforecast.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -37,9 +37,30 @@ def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """A data frame that a Python caller gave in place of a file's name."""
+
+    native: Any = dataclasses.field(repr=False)
+
+    def __str__(self) -> str:
+        return "the DataFrame"
+
+
+TableOption = str | Frame | None
+"""The type of an option that names a table to read."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     """Converts each field to its declared type, and checks its choices and range."""
+
+    def __new__(cls, **values: Any) -> Self:
+        settings = super().__new__(cls)
+        # A copy, as `dataclasses.replace` makes, passes every field and so shows nobody's choice.
+        is_copy = len(values) == len(cls.names())
+        object.__setattr__(settings, "_stated", frozenset(() if is_copy else values))
+        return settings
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
@@ -61,23 +82,40 @@ class Settings:
         """Build from the options that belong to this group, ignoring the others."""
         return cls(**{name: options[name] for name in cls.names() if name in options})
 
-    def given(self) -> dict[str, Any]:
+    def changed(self) -> dict[str, Any]:
         """The options that differ from their defaults."""
         fields = dataclasses.fields(self)
         return {f.name: getattr(self, f.name) for f in fields if getattr(self, f.name) != f.default}
 
+    def given(self) -> dict[str, Any]:
+        """The options that were given a value, even their default. None and False are no value."""
+        changed = self.changed()
+        return {
+            name: value
+            for name, value in self._chosen().items()
+            if name in changed or not (value is None or value is False or value == ())
+        }
 
-def merge_options(
-    groups: Iterable[type[Settings]], settings: Iterable[Settings], options: Mapping[str, Any]
-) -> dict[str, Any]:
-    """What a caller gave as settings objects and as keywords, which must all belong to `groups`."""
-    merged = {name: value for group in settings for name, value in group.given().items()}
-    merged.update(options)
-    known = [name for group in groups for name in group.names()]
-    for name in merged:
-        if name not in known:
-            raise InputError(f'"{name}" is not an option here.{suggestion(name, known)}')
-    return merged
+    def updated(self, **changes: Any) -> Self:
+        """`dataclasses.replace`, but what was given still counts as given."""
+        return type(self)(**self._chosen() | changes)
+
+    def over(self, earlier: Self) -> Self:
+        """`earlier`, with the options that were chosen here in their place. None clears one."""
+        return earlier.updated(**self._chosen())
+
+    def files(self) -> dict[str, str]:
+        """The options that name a table to read, and do so by a file's name."""
+        tables = [
+            f.name
+            for f in dataclasses.fields(self)
+            if f.type == TableOption or f.name == "future_data"
+        ]
+        return {name: value for name in tables if isinstance(value := getattr(self, name), str)}
+
+    def _chosen(self) -> dict[str, Any]:
+        chosen = vars(self)["_stated"] | self.changed().keys()
+        return {name: getattr(self, name) for name in self.names() if name in chosen}
 
 
 def _convert(value: Any, kind: Any) -> Any:
@@ -98,6 +136,11 @@ def _convert(value: Any, kind: Any) -> Any:
         if not isinstance(value, kind):
             raise TypeError(value)
         return value
+    if kind is Frame:
+        value = value.native if isinstance(value, Frame) else value
+        if not any(hasattr(type(value), name) for name in ("columns", "to_frame")):
+            raise TypeError(value)
+        return Frame(value)
     if kind is str:
         if not isinstance(value, str | int | float | os.PathLike | datetime.date):
             raise TypeError(value)
@@ -114,7 +157,8 @@ def _describe(kind: Any) -> str:
         return "one of " + ", ".join(f'"{choice}"' for choice in arguments)
     if origin is not None:
         return " or ".join(_describe(a) for a in arguments if a not in (types.NoneType, ...))
-    return {bool: "true or false", int: "a whole number", float: "a number", str: "text"}[kind]
+    words = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+    return words.get(kind, "a DataFrame")
 
 
 def _check_range(name: str, value: Any, spec: Option) -> None:

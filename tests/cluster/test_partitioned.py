@@ -8,7 +8,9 @@ import pytest
 
 import rnnforecast
 from rnnforecast.api.partitioned import forecast_partitions
+from rnnforecast.api.prediction import ShippedRun
 from rnnforecast.cluster.connection import connected
+from rnnforecast.settings.commands import ForecastOptions
 
 NAMES = [f"s{number}" for number in range(12)]
 
@@ -143,11 +145,9 @@ def test_a_worker_killed_midway_changes_nothing(dask, stores, stage):
             killed_at.append(done)
             dask.kill_a_worker()
 
-    options = {"scheduler": dask.address, "partition_rows": 100}
+    options = ForecastOptions.of(scheduler=dask.address, partition_rows=100)
     try:
-        result = forecast_partitions(
-            None, "data", options, into=None, scratch=Path(), progress=progress
-        )
+        result = forecast_partitions(ShippedRun("data", options), progress=progress)
     finally:
         dask.add_workers(1)
     assert np.all(np.array(killed_at) < 0.1) and killed_at

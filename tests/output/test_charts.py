@@ -8,11 +8,12 @@ from matplotlib.figure import Figure
 from matplotlib.image import imread
 
 import rnnforecast
-from rnnforecast.api.prediction import predict_untrained
+from rnnforecast.api.prediction import ShippedRun
 from rnnforecast.errors import InputError
 from rnnforecast.notices import collected
 from rnnforecast.output.charts.series import draw_forecast, draw_history
 from rnnforecast.output.selection import series_to_draw
+from rnnforecast.settings.commands import ForecastOptions
 
 
 def words_of(path):
@@ -20,7 +21,7 @@ def words_of(path):
 
 
 def test_a_fan_chart_draws_the_numbers_of_the_table(weekly):
-    result, axes = predict_untrained(weekly(), {"level": 90})[1], Figure().subplots()
+    result, axes = ShippedRun(weekly(), ForecastOptions.of(level=90)).perform(), Figure().subplots()
     draw_forecast(result, axes, 0)
     table, lines = result.table, {line.get_label(): line for line in axes.lines}
     np.testing.assert_array_equal(lines["Actual"].get_ydata(), weekly().sales[-56:])

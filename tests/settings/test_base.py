@@ -1,9 +1,13 @@
+import dataclasses
+import pickle
+
 import pytest
 
 from rnnforecast.errors import InputError
-from rnnforecast.settings.base import merge_options
+from rnnforecast.settings.commands import TrainOptions
 from rnnforecast.settings.model import TrainSettings
 from rnnforecast.settings.output import OutputSettings
+from rnnforecast.settings.reading import ReadSettings
 
 
 def test_typed_text_becomes_the_declared_type():
@@ -39,10 +43,23 @@ def test_a_bad_value_is_refused_by_its_flag(options, message):
 
 
 def test_keywords_override_settings_objects():
-    merged = merge_options([TrainSettings], [TrainSettings(horizon=3, seed=1)], {"horizon": 5})
-    assert merged == {"horizon": 5, "seed": 1}
+    options = TrainOptions.of(TrainSettings(horizon=3, seed=1), horizon=5)
+    assert options.given() == {"horizon": 5, "seed": 1}
 
 
 def test_a_mistyped_keyword_gets_a_suggestion():
     with pytest.raises(InputError, match='Did you mean "horizon"'):
-        merge_options([TrainSettings], [], {"horizen": 5})
+        TrainOptions.of(horizen=5)
+
+
+def test_an_option_that_equals_its_default_is_given_but_not_changed():
+    settings = TrainSettings(cell="lstm", seed=0, hidden=None, calendar=False, season=[])
+    assert settings.given() == {"cell": "lstm", "seed": 0} and settings.changed() == {}
+    assert pickle.loads(pickle.dumps(settings)).given() == settings.given()
+    assert settings.updated(steps=3).given() == {"cell": "lstm", "steps": 3, "seed": 0}
+    assert dataclasses.replace(TrainSettings(), steps=3).given() == {"steps": 3}
+
+
+def test_what_is_given_replaces_what_a_model_remembers():
+    remembered = ReadSettings(absent="zero", until="2024-01-01", freq="daily")
+    assert ReadSettings(absent="missing", until=None).over(remembered) == ReadSettings(freq="daily")

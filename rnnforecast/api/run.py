@@ -1,0 +1,107 @@
+"""The steps of a forecast, shared by `predict`, `forecast`, a cluster's partitions and jobs."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from datetime import datetime
+
+from rnnforecast import atomic
+from rnnforecast.api.classification import answer_on, refuse_numeric_options
+from rnnforecast.api.delivery import write_output
+from rnnforecast.api.numeric import predict_on
+from rnnforecast.api.plots import check_plot, plot_forecast
+from rnnforecast.api.sources import source_name
+from rnnforecast.atomic import StrPath
+from rnnforecast.data import Dataset
+from rnnforecast.forecasting.alerts import check_thresholds
+from rnnforecast.forecasting.freshness import check_freshness
+from rnnforecast.forecasting.model import Model
+from rnnforecast.notices import collected
+from rnnforecast.output.classification_table import Answers
+from rnnforecast.output.destinations import check_destination
+from rnnforecast.output.tables import Prediction
+from rnnforecast.settings.commands import RunOptions
+from rnnforecast.settings.output import OutputSettings
+
+Result = Prediction | Answers
+
+
+class ForecastRun(ABC):
+    """A subclass says where the data and the model come from. Guards and outputs belong here."""
+
+    dataset: Dataset
+
+    def __init__(
+        self,
+        options: RunOptions,
+        *,
+        horizon: int | str | None = None,
+        threads: int | None = None,
+        destination: StrPath | None = None,
+        inputs: Iterable[StrPath] = (),
+        now: datetime | None = None,
+    ) -> None:
+        """`inputs` are files that no output may replace. Those that get read are added to them."""
+        self.options, self.horizon, self.threads = options, horizon, threads
+        self.destination, self.now = destination, now
+        self.inputs = [*inputs, *options.files().values()]
+
+    def perform(self) -> Result:
+        self.prepare()
+        result = self.forecast(self.choose_model(), self.options.output)
+        self.deliver(result)
+        self.check_forecast(result)
+        return result
+
+    def prepare(self) -> None:
+        self.check_outputs()
+        self.dataset = self.read()
+        self.inputs += self.dataset.files
+        self.check_data()
+
+    def check_outputs(self) -> None:
+        """Refuse now what could not be written after the work."""
+        if self.destination is not None:
+            check_destination(self.destination, self.inputs)
+        check_plot(self.options.plotting)
+
+    @abstractmethod
+    def read(self) -> Dataset: ...
+
+    def check_data(self) -> None:
+        """The guards that stop a run before it writes anything."""
+        max_age, timezone = self.options.guards.max_age, self.options.reading.timezone
+        panel = self.dataset.panel
+        check_freshness(panel, max_age, source=self.source, timezone=timezone, now=self.now)
+
+    @abstractmethod
+    def choose_model(self) -> Model: ...
+
+    def forecast(self, model: Model, output: OutputSettings) -> Result:
+        panel = self.dataset.panel
+        if model.task:
+            refuse_numeric_options(model, self.options.guards.changed())
+            return answer_on(model, panel, output, horizon=self.horizon)
+        return predict_on(model, panel, output, horizon=self.horizon, threads=self.threads)
+
+    def deliver(self, result: Result) -> None:
+        """Write every file or none, and only then say so."""
+        with collected(forward=False) as notices, atomic.together():
+            self.write(result)
+        for notice in notices:
+            notice.tell()
+
+    def write(self, result: Result) -> None:
+        writing, calendar, inputs = self.options.writing, result.panel.calendar, self.inputs
+        plot_forecast(result, self.options.plotting, inputs=inputs)
+        if self.destination is not None:
+            write_output(result.table, self.destination, writing, calendar=calendar, inputs=inputs)
+
+    def check_forecast(self, result: Result) -> None:
+        """The guards that trip once the forecast is delivered."""
+        if isinstance(result, Prediction):
+            check_thresholds(result.panel, result.forecast, self.options.guards)
+
+    @property
+    def source(self) -> str:
+        """What to call the data in a message."""
+        return source_name(self.dataset.sources)
