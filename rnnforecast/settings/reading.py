@@ -1,6 +1,6 @@
 """How a data file is read. Every command that takes DATA shares these, and a model keeps them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal, Self
 
 from rnnforecast.settings.base import Settings, option
@@ -24,7 +24,11 @@ class ReadSettings(Settings):
     decimal: Literal[".", ","] | None = option(None, "The decimal mark.")
     header_row: int | None = option(None, "The line with column names; 0 for none.", minimum=0)
     date_format: str | None = option(None, "How times are written, such as %d/%m/%Y.")
-    sheet: str | None = option(None, "The workbook sheet to read.")
+    sheet: str | None = option(None, "The workbook sheet, or the key of a JSON file, to read.")
+    query: str | None = option(
+        None, "The SELECT to run, when DATA is a database URL.", metavar="SQL"
+    )
+    query_timeout: str = option("60s", "How long to wait for a query's rows.", metavar="DURATION")
 
     freq: str | None = option(
         None,
@@ -55,4 +59,4 @@ class ReadSettings(Settings):
         """With the columns that other options may name, as `--holidays` does, as attributes."""
         items = (item for v in values for item in (v if isinstance(v, tuple | list) else [v]))
         names = (item for item in items if isinstance(item, str))
-        return replace(self, attribute=tuple(dict.fromkeys((*self.attribute, *names))))
+        return self.updated(attribute=tuple(dict.fromkeys((*self.attribute, *names))))

@@ -51,6 +51,7 @@ _FIELDS = {
     "ReadSettings": """
         time target id label
         na_value keep_value encoding delimiter decimal header_row date_format sheet
+        query query_timeout
         freq aggregate absent timezone
         until exclude exclude_when origin inactive_after
         future past static future_data attribute

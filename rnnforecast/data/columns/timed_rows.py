@@ -85,7 +85,7 @@ def _report_unreadable(table: Table, columns: Sequence[Column], readable: Bools)
 
 def plain_settings(settings: ReadSettings) -> ReadSettings:
     """For a second file, which need not be saved the way the data is."""
-    unset = dict.fromkeys(("encoding", "delimiter", "header_row", "sheet"))
+    unset = dict.fromkeys(("encoding", "delimiter", "header_row", "sheet", "query"))
     return replace(settings, target=(), **unset)  # type: ignore[arg-type]
 
 
