@@ -131,6 +131,9 @@ class Panel(RaggedSeries):
     attributes: dict[str, NDArray[np.object_]] = field(default_factory=dict)
     subtotals: frozenset[str] = frozenset()  # the names of the series that add up others
     percentages: frozenset[str] = frozenset()  # the target columns that are written or named so
+    # Where series keep their own weekday or day of the month: its distance from the calendar's.
+    day_shifts: Ints | None = None
+    running: int | None = None  # the position of a last period that was left out as not yet over
 
     @cached_property
     def has_several_targets(self) -> bool:
@@ -147,6 +150,12 @@ class Panel(RaggedSeries):
         """The first of several series by name, and how many more there are."""
         return self.name(series[0]) + f" and {len(series) - 1:,} more" * (len(series) > 1)
 
+    def own_times(self, series: Ints, times: pd.Index) -> pd.Index:
+        """Times of the calendar, each moved to the day that its series keeps."""
+        if self.day_shifts is None:
+            return times
+        return times + self.day_shifts[series].astype("m8[D]")
+
     def select(self, series: Ints) -> Panel:
         """Only these series, in this order."""
         points, offsets = spans(self.offsets[series], self.lengths[series])
@@ -162,6 +171,7 @@ class Panel(RaggedSeries):
             ids={name: column[series] for name, column in self.ids.items()},
             attributes={name: column[series] for name, column in self.attributes.items()},
             targets=self.targets[series],
+            day_shifts=None if self.day_shifts is None else self.day_shifts[series],
             drivers=tuple(
                 replace(driver, values=driver.values[series if driver.role == "static" else rows])
                 for driver in self.drivers

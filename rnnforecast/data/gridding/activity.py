@@ -3,11 +3,53 @@
 import numpy as np
 
 from rnnforecast.data.arrays import Bools
+from rnnforecast.data.calendars.calendar import Calendar
+from rnnforecast.data.cells.dates import DAY, WEEK
 from rnnforecast.data.gridding.grid import Grid
 from rnnforecast.data.gridding.rows import PlacedRows
 from rnnforecast.notices import notify, warn
-from rnnforecast.panel import Ints, Panel
+from rnnforecast.panel import Floats, Ints, Panel, spans
 from rnnforecast.wording import counted, listed
+
+
+def last_seen(panel: Panel) -> tuple[Ints, Ints]:
+    """The series that hold a value, and the grid position of the last one in each."""
+    observed = np.flatnonzero(~np.isnan(panel.values))
+    before = np.searchsorted(observed, panel.offsets)
+    series = np.flatnonzero(np.diff(before))
+    return series, panel.starts[series] + observed[before[series + 1] - 1] - panel.offsets[series]
+
+
+def stopped(panel: Panel) -> Bools:
+    """The series that were discontinued before the data's last value, or that hold none."""
+    assert isinstance(panel.calendar, Calendar)
+    series, last = last_seen(panel)
+    result = np.ones(len(panel), bool)
+    if len(series):
+        cells = panel.offsets[series], last + 1 - panel.starts[series]
+        result[series] = is_discontinued(panel.values, *cells, last.max() - last, panel.calendar)
+    return result
+
+
+def is_discontinued(
+    values: Floats, firsts: Ints, sizes: Ints, silence: Ints, calendar: Calendar
+) -> Bools:
+    """Whether each run of `values` is followed by more silence than a late report or its own
+    gaps explain. Each run ends in a value, and `silence` is in steps."""
+    if not calendar.has_dates:
+        allowed = calendar.default_horizon
+    elif calendar.step_length > WEEK:
+        allowed = 3
+    else:
+        allowed = max(calendar.steps("3d" if calendar.step < DAY else "2w"), 4)
+    result = silence > allowed
+    if result.any():
+        cells, offsets = spans(firsts[result], sizes[result])
+        seen = np.flatnonzero(~np.isnan(values[cells]))
+        gaps = np.diff(seen, prepend=-1)
+        longest = np.maximum.reduceat(gaps, np.searchsorted(seen, offsets[:-1]))
+        result[result] = silence[result] > 1.5 * longest
+    return result
 
 
 def active_series(rows: PlacedRows, owners: Ints, silence: Ints) -> Bools:
