@@ -6,6 +6,7 @@ from statistics import NormalDist
 
 import numpy as np
 
+from rnnforecast.core.forecaster.accumulation import forecast_without_resets
 from rnnforecast.core.forecaster.forecast import Forecast
 from rnnforecast.core.forecaster.inference import QuantileForecast, forecast_windows
 from rnnforecast.core.forecaster.readout import NORMAL_SCORES
@@ -22,6 +23,7 @@ from rnnforecast.settings.model import MAX_HORIZON
 
 USUAL_LEVELS = (0.025, 0.1, 0.9, 0.975)
 CONSTANT = "one value in the history: repeated"
+RESETS = "resets in the history: forecast as if there were no more"
 
 
 def horizon_steps(model: Model, panel: Panel, horizon: int | str | None) -> int:
@@ -118,14 +120,13 @@ def predict_at(
     # Where a past driver runs out, the network takes over the part that it explained.
     for steps in stretches(model.drivers, builder.horizon) if len(windows) else ():
         adjustment = adjust(model.drivers, panel, windows, horizon=builder.horizon, lead=steps.stop)
-        forecast_windows(
-            model.architecture,
-            model.members,
+        accumulating = forecast_without_resets(
+            partial(forecast_windows, model.architecture, model.members, threads=threads),
             window_builder(model.plan, adjustment.panel, horizon),
             windows,
             partial(deliver, adjustment, steps),
-            threads=threads,
         )
+        forecast.notes[accumulating] = RESETS
     return forecast
 
 
@@ -164,6 +165,12 @@ def _remark(model: Model, panel: Panel, forecast: Forecast) -> None:
             "constant-series",
             f"{panel.names(constant)}: the history holds a single value, so the "
             "forecast repeats it. --details flags each such series.",
+        )
+    if len(accumulating := np.flatnonzero(forecast.notes == RESETS)):
+        notify(
+            "resets",
+            f"{panel.names(accumulating)}: the history builds up between resets, such as restarts "
+            "or clean-ups. The forecast assumes no further reset. --details flags each series.",
         )
     is_stretched = bool(model.scores) and remark_on_stretch(model, horizon)
     if not is_stretched and horizon > np.median(panel.lengths):
