@@ -3,6 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from datetime import datetime
+from pathlib import Path
+
+import pandas as pd
 
 from rnnforecast import atomic
 from rnnforecast.api.classification import answer_on, refuse_numeric_options
@@ -12,15 +15,17 @@ from rnnforecast.api.plots import check_plot, plot_forecast
 from rnnforecast.api.sources import source_name
 from rnnforecast.atomic import StrPath
 from rnnforecast.data import Dataset
-from rnnforecast.forecasting.alerts import check_thresholds
+from rnnforecast.errors import InputError
+from rnnforecast.forecasting.alerts import Crossings, check_thresholds, path_crossings
 from rnnforecast.forecasting.freshness import check_freshness
 from rnnforecast.forecasting.model import Model
 from rnnforecast.notices import collected
 from rnnforecast.output.classification_table import Answers
-from rnnforecast.output.destinations import check_destination
+from rnnforecast.output.crossings import crossings_table
+from rnnforecast.output.destinations import STDOUT, check_destination
 from rnnforecast.output.tables import Prediction
 from rnnforecast.settings.commands import RunOptions
-from rnnforecast.settings.output import OutputSettings
+from rnnforecast.settings.output import OutputSettings, WriteSettings
 
 Result = Prediction | Answers
 
@@ -29,6 +34,7 @@ class ForecastRun(ABC):
     """A subclass says where the data and the model come from. Guards and outputs belong here."""
 
     dataset: Dataset
+    crossings: Crossings | None = None  # if their file was asked for
 
     def __init__(
         self,
@@ -62,6 +68,10 @@ class ForecastRun(ABC):
         """Refuse now what could not be written after the work."""
         if self.destination is not None:
             check_destination(self.destination, self.inputs)
+        if (crossings := self.options.guards.crossings) is not None:
+            check_destination(crossings, self.inputs)
+            if Path(crossings).resolve() == Path(self.destination or STDOUT).resolve():
+                raise InputError("--crossings and the forecast need a file each. Name another.")
         check_plot(self.options.plotting)
 
     @abstractmethod
@@ -81,7 +91,12 @@ class ForecastRun(ABC):
         if model.task:
             refuse_numeric_options(model, self.options.guards.changed())
             return answer_on(model, panel, output, horizon=self.horizon)
-        return predict_on(model, panel, output, horizon=self.horizon, threads=self.threads)
+        result = predict_on(model, panel, output, horizon=self.horizon, threads=self.threads)
+        if (guards := self.options.guards).crossings is not None:
+            self.crossings = path_crossings(
+                model, result.panel, result.forecast, output, guards, threads=self.threads
+            )
+        return result
 
     def deliver(self, result: Result) -> None:
         """Write every file or none, and only then say so."""
@@ -93,8 +108,21 @@ class ForecastRun(ABC):
     def write(self, result: Result) -> None:
         writing, calendar, inputs = self.options.writing, result.panel.calendar, self.inputs
         plot_forecast(result, self.options.plotting, inputs=inputs)
-        if self.destination is not None:
-            write_output(result.table, self.destination, writing, calendar=calendar, inputs=inputs)
+        if path := self.options.guards.crossings:
+            if self.crossings is None:
+                raise InputError("--crossings needs series that have a history.")
+            self.write_beside(crossings_table(result.panel, self.crossings), path)
+        if self.destination is not None:  # Last, since a database cannot be held back.
+            table = self.output_table(result)
+            write_output(table, self.destination, writing, calendar=calendar, inputs=inputs)
+
+    def write_beside(self, table: pd.DataFrame, path: str) -> None:
+        """A further file, which never goes to the forecast's database table."""
+        writing = WriteSettings(no_escape=self.options.writing.no_escape)
+        write_output(table, path, writing, calendar=self.dataset.panel.calendar, inputs=self.inputs)
+
+    def output_table(self, result: Result) -> pd.DataFrame:
+        return result.table
 
     def check_forecast(self, result: Result) -> None:
         """The guards that trip once the forecast is delivered."""

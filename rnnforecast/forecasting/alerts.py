@@ -8,9 +8,9 @@ import pandas as pd
 
 from rnnforecast.core.forecaster.forecast import Forecast
 from rnnforecast.core.forecaster.windows import Windows
+from rnnforecast.data.gridding.activity import last_seen, stopped
 from rnnforecast.errors import GuardError, InputError
 from rnnforecast.forecasting.dependence import FINE_LEVELS
-from rnnforecast.forecasting.freshness import last_seen
 from rnnforecast.forecasting.model import Model
 from rnnforecast.forecasting.prediction import predict_at
 from rnnforecast.forecasting.sampling import path_blocks
@@ -24,7 +24,6 @@ from rnnforecast.wording import quoted
 NAMED_SERIES = 10
 PATHS = 500
 _EARLIEST, _LATEST = 0.1, 0.9  # quantiles of the first-passage time
-_LONGEST_SILENCE = 7  # steps, or one short season if that is more
 # Not strftime, whose names follow the locale.
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
@@ -38,7 +37,7 @@ class Crossings:
     """Arrays are [series]. Times are grid positions, and infinite if not within the horizon."""
 
     threshold: Floats  # NaN for a series that has none
-    sign: Floats  # 1 for a limit above, -1 below; NaN if there is none or the series has stopped
+    sign: Floats  # 1 for a limit above, -1 below; NaN if there is none or the series is retired
     expected: Floats
     value: Floats  # at that time: observed if `is_past`, otherwise the point forecast
     is_past: np.ndarray
@@ -51,8 +50,8 @@ class Crossings:
 def check_thresholds(panel: Panel, forecast: Forecast, settings: GuardSettings) -> None:
     """Trip if a last value or a point forecast is past its threshold, naming the soonest."""
     sides = list(point_crossings(panel, forecast, settings))
-    if sides and len(stopped := np.flatnonzero(_has_stopped(panel))):
-        notify("not-watched", f"{panel.names(stopped)}: no recent values, so no alerts.")
+    if sides and len(retired := np.flatnonzero(_is_retired(panel, forecast.point.shape[1]))):
+        notify("not-watched", f"{panel.names(retired)}: no recent values, so no alerts.")
     if lines := [line for side in sides for line in _described(panel, side)]:
         raise Alert("\n".join(lines))
 
@@ -61,14 +60,16 @@ def point_crossings(
     panel: Panel, forecast: Forecast, settings: GuardSettings
 ) -> Iterator[Crossings]:
     """For each of the thresholds that are set, from the last values and the point forecast."""
+    horizon = forecast.point.shape[1]
     for option, sign in (("alert_above", 1.0), ("alert_below", -1.0)):
         if (given := getattr(settings, option)) is None:
             continue
         threshold, unknown = _thresholds(panel, given, option), np.full(len(panel), np.nan)
-        signs = np.where(_has_stopped(panel) | np.isnan(threshold), np.nan, sign)
+        signs = np.where(_is_retired(panel, horizon) | np.isnan(threshold), np.nan, sign)
         last_time, last_value = _last_observed(panel)
         is_past = signs * (last_value - threshold) > 0
-        step = _first_step(signs[:, None] * (forecast.point - threshold[:, None]) > 0)
+        is_beyond = signs[:, None] * (forecast.point - threshold[:, None]) > 0
+        step = _first_step(is_beyond & _real_steps(panel, horizon))
         at_step = forecast.point[np.arange(len(panel)), np.nan_to_num(step, posinf=0).astype(int)]
         yield Crossings(
             threshold=threshold,
@@ -111,14 +112,16 @@ def path_crossings(
     near = np.flatnonzero(np.any(within_reach, axis=0))
     steps = np.full((len(sides), len(panel), 3), np.inf)
     shares = np.zeros((len(sides), len(panel)))
+    is_real = _real_steps(panel, horizon)
     ranks = (np.array([_EARLIEST, 0.5, _LATEST]) * PATHS).astype(int)
     blocks = path_blocks(
         model, panel.select(near), output, count=PATHS, horizon=horizon, threads=threads
     )
     for rows, paths in blocks:
         series = near[rows]
+        paths = np.where(is_real[series, :, None], paths + shift[series], np.nan)
         for index, side in enumerate(sides):
-            first = np.sort(_first_step(_is_beyond(side, series, paths + shift[series])))
+            first = np.sort(_first_step(_is_beyond(side, series, paths)))
             steps[index, series], shares[index, series] = first[:, ranks], (first < np.inf).mean(1)
     times = steps + panel.ends[:, None] + 1
     return soonest([_with_paths(*each) for each in zip(sides, times, shares, strict=True)])
@@ -172,12 +175,21 @@ def _last_observed(panel: Panel) -> tuple[Floats, Floats]:
     return times, values
 
 
-def _has_stopped(panel: Panel) -> np.ndarray:
-    """Silent long before the data's last time. Numbered steps share no clock, so none is."""
-    if not isinstance(panel.calendar.times(panel.ends[:1]), pd.DatetimeIndex):
+def _is_retired(panel: Panel, horizon: int) -> np.ndarray:
+    """Discontinued, or forecast only for times that the data has already passed.
+
+    Numbered steps share no clock, so there a series that ends early is merely younger.
+    """
+    if not panel.calendar.has_dates:
         return np.zeros(len(panel), bool)
-    times = _last_observed(panel)[0]
-    return times < np.fmax.reduce(times) - max((_LONGEST_SILENCE, *panel.calendar.seasons[:1]))
+    return stopped(panel) | (panel.ends + horizon < panel.ends.max())
+
+
+def _real_steps(panel: Panel, horizon: int) -> np.ndarray:
+    """[series, step]: False where the clock skips a step, or a market is closed."""
+    ends, which = np.unique(panel.ends, return_inverse=True)
+    positions = ends[:, None] + 1 + np.arange(horizon)
+    return panel.calendar.exists(positions.ravel()).reshape(positions.shape)[which]
 
 
 def _is_beyond(side: Crossings, series: np.ndarray | slice, values: Floats) -> np.ndarray:
@@ -207,7 +219,7 @@ def _described(panel: Panel, side: Crossings) -> Iterator[str]:
         return
     named = series[np.argsort(side.expected[series], kind="stable")[:NAMED_SERIES]]
     direction = "above" if side.sign[named[0]] > 0 else "below"
-    times = panel.calendar.times(side.expected[named].astype(np.int64))
+    times = panel.own_times(named, panel.calendar.times(side.expected[named].astype(np.int64)))
     for i, time, text in zip(named, times, panel.calendar.iso(times), strict=True):
         when = f"on {_WEEKDAYS[time.weekday()]} " if isinstance(time, pd.Timestamp) else "at step "
         verb, kind = ("already", "value") if side.is_past[i] else ("expected to be", "forecast")

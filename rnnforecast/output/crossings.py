@@ -23,4 +23,5 @@ def crossings_table(panel: Panel, crossings: Crossings) -> pd.DataFrame:
 def _times(panel: Panel, positions: Floats) -> pd.Series:
     is_known = np.isfinite(positions)
     times = panel.calendar.times(np.where(is_known, positions, panel.ends).astype(np.int64))
+    times = panel.own_times(np.arange(len(panel)), times)
     return pd.Series(times).convert_dtypes().where(is_known)

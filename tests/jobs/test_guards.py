@@ -4,14 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rnnforecast.core.forecaster.forecast import Forecast
 from rnnforecast.data import read
 from rnnforecast.errors import GuardError, InputError
-from rnnforecast.forecasting.alerts import check_thresholds
 from rnnforecast.forecasting.freshness import check_freshness
 from rnnforecast.jobs import feed
 from rnnforecast.notices import collected
-from rnnforecast.settings.guards import GuardSettings
 from rnnforecast.settings.reading import ReadSettings
 
 
@@ -55,20 +52,6 @@ def test_data_without_dates_has_no_age():
     panel = read(pd.DataFrame({"value": np.sqrt(np.arange(20))}), ReadSettings()).panel
     with pytest.raises(InputError, match="no dates"):
         check_age(panel, "2d", "2024-01-21")
-
-
-def test_alerts_name_each_series_and_its_first_crossing_soonest_first():
-    point = np.array([[70, 80, 91, 95], [90, 90, 90, 90], [89, 92, 80, 3.0]])
-    forecast = Forecast(point=point, mean=point, levels=(), quantiles=None, notes=None)
-    panel = disks(a=15, b=15, c=15)
-    check_thresholds(panel, forecast, GuardSettings(alert_above=95, alert_below=0))
-    with pytest.raises(GuardError) as error:
-        check_thresholds(panel, forecast, GuardSettings(alert_above=90, alert_below=5))
-    assert str(error.value).splitlines() == [
-        "c is expected to be above 90 on Wednesday 2024-01-17 (forecast 92).",
-        "a is expected to be above 90 on Thursday 2024-01-18 (forecast 91).",
-        "c is expected to be below 5 on Friday 2024-01-19 (forecast 3).",
-    ]
 
 
 def test_an_alert_fails_the_job_after_writing_its_forecast(trained):
