@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from rnnforecast.api.prediction import forecast as forecast
     from rnnforecast.api.prediction import predict as predict
     from rnnforecast.api.reporting import report as report
+    from rnnforecast.api.review import review as review
     from rnnforecast.api.training import train as train
     from rnnforecast.api.tuning import Tuning as Tuning
     from rnnforecast.api.tuning import tune as tune
@@ -48,6 +49,7 @@ _PUBLIC = {
     "api.inspection": ("Inspection", "inspect"),
     "api.prediction": ("forecast", "predict"),
     "api.reporting": ("report",),
+    "api.review": ("review",),
     "api.training": ("train",),
     "api.tuning": ("Tuning", "tune"),
     "errors": ("GuardError", "InputError", "RnnForecastError"),

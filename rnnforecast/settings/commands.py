@@ -18,6 +18,7 @@ from rnnforecast.settings.output import (
 )
 from rnnforecast.settings.plots import DiagnoseSettings, PlotSettings, ReportSettings
 from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.settings.review import ReviewSettings
 
 _MAY_NAME_COLUMNS = ("holidays", "alert_above", "alert_below")
 
@@ -131,6 +132,13 @@ class TuneOptions(Options):
 @dataclass(frozen=True, kw_only=True)
 class DiagnoseOptions(Options):
     diagnosing: DiagnoseSettings
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReviewOptions(Options):
+    review: ReviewSettings
+    network: ForecastSettings
+    writing: WriteSettings
 
 
 @dataclass(frozen=True, kw_only=True)
