@@ -68,7 +68,7 @@ _RUN_FIELDS = (
 
 
 @dataclass(kw_only=True)
-class State:
+class JobState:
     """What one run of a job leaves for the next."""
 
     job: str
@@ -88,17 +88,17 @@ class DamagedArchive(RnnForecastError):
 
 
 class Archive:
-    def __init__(self, connection: sqlite3.Connection, *, rehearsal: bool) -> None:
+    def __init__(self, connection: sqlite3.Connection, *, dry_run: bool) -> None:
         self._connection = connection
-        self._rehearsal = rehearsal
+        self._dry_run = dry_run
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """All of the block's changes or none. A rehearsal's last only until it closes."""
+        """All of the block's changes or none. A dry run's last only until it closes."""
         nested = self._connection.in_transaction
         if not nested:
             self._connection.execute("BEGIN IMMEDIATE")
-        if nested or self._rehearsal:
+        if nested or self._dry_run:
             yield
         else:
             with self._connection:
@@ -114,11 +114,11 @@ class Archive:
             sql = f"INSERT OR REPLACE INTO {table} ({', '.join(row)}) VALUES ({marks})"
             self._connection.execute(sql, tuple(row.values()))
 
-    def state(self, job: str) -> State:
+    def state(self, job: str) -> JobState:
         rows = self.query("SELECT * FROM jobs WHERE job = ?", job)
-        return State(**rows[0]) if rows else State(job=job)
+        return JobState(**rows[0]) if rows else JobState(job=job)
 
-    def save_state(self, state: State) -> None:
+    def save_state(self, state: JobState) -> None:
         self.put("jobs", [dataclasses.asdict(state)])
 
     def record(self, outcome: Outcome, *, keep: int | str) -> None:
@@ -149,15 +149,15 @@ class Archive:
 
 
 @contextmanager
-def opened(path: Path, *, rehearsal: bool = False) -> Iterator[Archive]:
-    """The archive, created if need be. A rehearsal leaves the file as it was, or absent."""
-    target = ":memory:" if rehearsal and not (path.exists() and path.stat().st_size) else path
+def opened(path: Path, *, dry_run: bool = False) -> Iterator[Archive]:
+    """The archive, created if need be. A dry run leaves the file as it was, or absent."""
+    target = ":memory:" if dry_run and not (path.exists() and path.stat().st_size) else path
     try:
         connection = sqlite3.connect(target, timeout=_SECONDS_TO_WAIT, isolation_level=None)
         with closing(connection):
             connection.row_factory = sqlite3.Row
             _prepare(connection, path)
-            yield Archive(connection, rehearsal=rehearsal)
+            yield Archive(connection, dry_run=dry_run)
     except sqlite3.Error as error:
         if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
             raise _damaged(path, str(error)) from error

@@ -9,13 +9,13 @@ import numpy as np
 
 from rnnforecast.data import Dataset, Schema, read, source_files
 from rnnforecast.errors import GuardError, InputError
-from rnnforecast.jobs.archive import State
+from rnnforecast.jobs.archive import JobState
 from rnnforecast.jobs.job import Job
 from rnnforecast.jobs.live import ticks
 from rnnforecast.notices import warn
 
 
-def read_steadily(job: Job, schema: Schema | None) -> Dataset:
+def read_unchanged(job: Job, schema: Schema | None) -> Dataset:
     before = _stamps(job)
     try:
         return read(job.settings.data, job.full_reading, schema)
@@ -28,7 +28,7 @@ def read_steadily(job: Job, schema: Schema | None) -> Dataset:
             )
 
 
-def measured(job: Job, dataset: Dataset, state: State, *, allow_shrink: bool) -> State:
+def measured(job: Job, dataset: Dataset, state: JobState, *, allow_shrink: bool) -> JobState:
     """The state with tonight's sizes, if they are not far below the last accepted ones."""
     panel = dataset.panel
     tonight = dataclasses.replace(

@@ -58,7 +58,7 @@ def parse_jobs(text: str, path: Path) -> JobsFile:
 
     settings, jobs = BatchSettings(), []
     options = _options(document.get("batch", {}), BatchSettings.names(), "[batch]", problems)
-    with problems.noted("[batch]"):
+    with problems.collecting("[batch]"):
         settings = _build(BatchSettings, options, path, {"{file}": path.stem})
     defaults = _options(document.get("defaults", {}), JOB_KEYS, "[defaults]", problems)
     inherited = _groups(defaults, path, "NAME", "[defaults]", problems)
@@ -88,7 +88,7 @@ class _Problems:
         self._lines.append(f"{self._path}{place and ', '}{place}: {problem}")
 
     @contextmanager
-    def noted(self, place: str) -> Iterator[None]:
+    def collecting(self, place: str) -> Iterator[None]:
         try:
             yield
         except InputError as error:
@@ -168,7 +168,7 @@ def _groups(
     """Those groups of settings that are valid."""
     groups = {}
     for name, group in GROUPS.items():
-        with problems.noted(place):
+        with problems.collecting(place):
             groups[name] = _build(group, options, path, {"{job}": job})
     return groups
 

@@ -14,7 +14,7 @@ from rnnforecast.notices import notify
 
 def read_history(file: JobsFile, jobs: Sequence[Job], *, limit: int) -> dict[str, Any]:
     """The latest runs and surprises, newest first, and accuracy over all archived forecasts."""
-    with opened(file.archive, rehearsal=True) as archive:
+    with opened(file.archive, dry_run=True) as archive:
         entries = [
             {
                 "name": job.name,
@@ -34,7 +34,7 @@ def export(file: JobsFile, jobs: Sequence[Job], path: str, *, escape: bool) -> N
     from rnnforecast.jobs.live import archived_tables
     from rnnforecast.output.writers import write_table
 
-    with opened(file.archive, rehearsal=True) as archive:
+    with opened(file.archive, dry_run=True) as archive:
         tables = [table for job in jobs for table in archived_tables(archive, job.name)]
     if not tables:
         raise InputError(f"{file.archive} holds no forecasts of these jobs yet. Run the batch.")

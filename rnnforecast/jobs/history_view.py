@@ -6,7 +6,7 @@ from typing import Any
 
 from rich.table import Table
 
-from rnnforecast.jobs.job import UNEVENTFUL
+from rnnforecast.jobs.job import NO_RETRAINING_DUE
 from rnnforecast.output.terminal import new_table, plain, stdout_console
 from rnnforecast.output.text import number
 from rnnforecast.wording import counted
@@ -33,7 +33,9 @@ def _runs(runs: Iterable[Mapping[str, Any]]) -> Table:
     table.add_column("Note", overflow="fold")
     for run in runs:
         event = (
-            f"{run['action']}: {run['why']}" if run["action"] and run["why"] != UNEVENTFUL else ""
+            f"{run['action']}: {run['why']}"
+            if run["action"] and run["why"] != NO_RETRAINING_DUE
+            else ""
         )
         table.add_row(
             f"{datetime.fromisoformat(run['started']).astimezone():%Y-%m-%d %H:%M}",

@@ -14,7 +14,7 @@ from rnnforecast.settings.guards import AccuracySettings
 from rnnforecast.settings.jobs import JobSettings, RetrainSettings
 from rnnforecast.settings.model import TrainSettings
 
-UNEVENTFUL = "no retraining is due"
+NO_RETRAINING_DUE = "no retraining is due"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,20 +4,19 @@ A forecast is one compressed blob of arrays, not a row for each point, so that a
 million points takes a second. Its scores are sums for each forecast time, which SQL can pool.
 """
 
-import json
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import safetensors.numpy
 
-from rnnforecast.forecasting.freshness import last_seen
+from rnnforecast.data.gridding.activity import last_seen
+from rnnforecast.jobs import blobs
 from rnnforecast.jobs.archive import Archive
 from rnnforecast.metrics.baselines import seasonal_naive
-from rnnforecast.metrics.errors import naive_scale
+from rnnforecast.metrics.errors import naive_scale, scaled_errors
 from rnnforecast.notices import warn
 from rnnforecast.output.tables import Prediction
 from rnnforecast.panel import Floats, Ints, Panel
@@ -26,11 +25,11 @@ from rnnforecast.settings.output import OutputSettings
 MAX_POINTS = 10_000_000  # in one forecast: SQLite holds a gigabyte in a blob
 SURPRISES_KEPT = 20  # for each forecast
 # Beyond the 95% interval by this share of its width: about four standard deviations.
-_FAR = 0.5
+_SURPRISE_WIDTHS = 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
-class Points:
+class ArchivedForecast:
     """An archived forecast. Arrays are [series, step] unless marked."""
 
     series: list[str]
@@ -46,16 +45,11 @@ class Points:
     scale: Floats  # [series]: what MASE divides by
 
     def pack(self) -> bytes:
-        arrays = {field.name: getattr(self, field.name) for field in fields(self)}
-        for name in ("series", "times"):
-            arrays[name] = np.frombuffer(json.dumps(arrays[name]).encode(), np.uint8)
-        return _pack(arrays)
+        return blobs.pack(vars(self))
 
     @classmethod
-    def unpack(cls, blob: bytes) -> "Points":
-        arrays = _unpack(blob)
-        texts = {name: json.loads(arrays[name].tobytes()) for name in ("series", "times")}
-        return cls(**arrays | texts)
+    def unpack(cls, blob: bytes) -> "ArchivedForecast":
+        return cls(**blobs.unpack(blob, texts=["series", "times"]))
 
 
 def ticks(times: pd.Index) -> Ints:
@@ -73,17 +67,17 @@ def archivable(prediction: Prediction, naive_lag: int) -> bytes | None:
             f"{MAX_POINTS:,}, so it will not be scored. Split the series over several jobs.",
         )
         return None
-    return _points_of(prediction, naive_lag).pack()
+    return _archived(prediction, naive_lag).pack()
 
 
-def _points_of(prediction: Prediction, naive_lag: int) -> Points:
+def _archived(prediction: Prediction, naive_lag: int) -> ArchivedForecast:
     panel, forecast = prediction.panel, prediction.forecast
     arrays = {name: forecast.quantile(p) for name, p in OutputSettings().columns.items()}
     arrays["forecast"] = forecast.point
     arrays["seasonal_naive"] = seasonal_naive(panel, forecast.point.shape[1], naive_lag)
     times = prediction.times.unique().sort_values()
-    return Points(
-        series=_names(panel).tolist(),
+    return ArchivedForecast(
+        series=series_keys(panel).tolist(),
         times=panel.calendar.iso(times).tolist(),
         ticks=ticks(times),
         when=times.get_indexer(prediction.times).reshape(prediction.steps.shape),
@@ -111,7 +105,7 @@ def score_open_forecasts(archive: Archive, job: str, panel: Panel) -> None:
         actual = actuals.of(points)
         if not np.array_equal(actual, before, equal_nan=True):
             changed[identity] = {
-                "actuals": [{"points": _pack({"actual": actual})}],
+                "actuals": [{"points": blobs.pack({"actual": actual})}],
                 "scores": list(_scores(points, actual)),
                 "surprises": list(_surprises(points, actual)),
             }
@@ -147,12 +141,12 @@ class _Actuals:
 
     def __init__(self, panel: Panel) -> None:
         self._panel = panel
-        self._series = _places(_names(panel), np.arange(len(panel)))
+        self._series = _places(series_keys(panel), np.arange(len(panel)))
         grid = np.arange(panel.starts.min(), last_seen(panel)[1].max() + 1)
         grid = grid[panel.calendar.exists(grid)]
         self._positions = _places(ticks(panel.calendar.times(grid)), grid)
 
-    def of(self, points: Points) -> Floats:
+    def of(self, points: ArchivedForecast) -> Floats:
         series = self._series.reindex(points.series).to_numpy()
         positions = self._positions.reindex(points.ticks).to_numpy()[points.when]
         known = ~np.isnan(series)
@@ -162,7 +156,7 @@ class _Actuals:
         actual[known] = self._panel.take(rows, np.zeros_like(rows), index.astype(np.int64))
         return actual
 
-    def has_moved_past(self, points: Points) -> bool:
+    def has_moved_past(self, points: ArchivedForecast) -> bool:
         """Whether the data runs a further horizon beyond the forecast's end."""
         return (self._positions.index > points.ticks[-1]).sum() >= points.when.shape[1]
 
@@ -172,7 +166,7 @@ def _places(keys: np.ndarray, places: Ints) -> pd.Series:
     return lookup[~lookup.index.duplicated()]
 
 
-def _names(panel: Panel) -> np.ndarray:
+def series_keys(panel: Panel) -> np.ndarray:
     """Always with the target, so that a name survives the arrival of a second one."""
     names = panel.targets
     for column in reversed(panel.ids.values()):
@@ -180,15 +174,17 @@ def _names(panel: Panel) -> np.ndarray:
     return names
 
 
-def _read(archive: Archive, identities: list[int]) -> Iterator[tuple[int, Points, Floats]]:
+def _read(
+    archive: Archive, identities: list[int]
+) -> Iterator[tuple[int, ArchivedForecast, Floats]]:
     sql = """SELECT origin, f.points, a.points AS actuals
              FROM forecasts f LEFT JOIN actuals a ON a.forecast = f.id WHERE f.id = ?"""
     for identity in identities:
         for row in archive.query(sql, identity):
             try:
-                points = Points.unpack(row["points"])
+                points = ArchivedForecast.unpack(row["points"])
                 nothing = np.full(points.when.shape, np.nan)
-                actual = _unpack(row["actuals"])["actual"] if row["actuals"] else nothing
+                actual = blobs.unpack(row["actuals"])["actual"] if row["actuals"] else nothing
             except zlib.error:
                 with archive.transaction():
                     archive.query("DELETE FROM forecasts WHERE id = ?", identity)
@@ -198,18 +194,21 @@ def _read(archive: Archive, identities: list[int]) -> Iterator[tuple[int, Points
             yield identity, points, actual
 
 
-def _scores(points: Points, actual: Floats) -> Iterator[dict[str, Any]]:
+def _scores(points: ArchivedForecast, actual: Floats) -> Iterator[dict[str, Any]]:
     error, naive_error = np.abs(actual - points.forecast), np.abs(actual - points.seasonal_naive)
     scored = np.isfinite(error + naive_error)
-    scale = np.where(points.scale > 0, points.scale, np.nan)[:, None]
+    scaled, naive_scaled = (
+        scaled_errors(actual, each, points.scale)
+        for each in (points.forecast, points.seasonal_naive)
+    )
     terms = {
         "points": scored,
         "size": np.abs(actual),
         "error": error,
         "naive_error": naive_error,
-        "scaled_points": np.isfinite(error / scale),
-        "scaled_error": np.nan_to_num(error / scale),
-        "naive_scaled_error": np.nan_to_num(naive_error / scale),
+        "scaled_points": np.isfinite(scaled),
+        "scaled_error": np.nan_to_num(scaled),
+        "naive_scaled_error": np.nan_to_num(naive_scaled),
         "inside_80": (points.lo_80 <= actual) & (actual <= points.hi_80),
         "inside_95": (points.lo_95 <= actual) & (actual <= points.hi_95),
     }
@@ -218,11 +217,11 @@ def _scores(points: Points, actual: Floats) -> Iterator[dict[str, Any]]:
         yield {"tick": int(points.ticks[time])} | {n: float(s[time]) for n, s in sums.items()}
 
 
-def _surprises(points: Points, actual: Floats) -> Iterator[dict[str, Any]]:
+def _surprises(points: ArchivedForecast, actual: Floats) -> Iterator[dict[str, Any]]:
     beyond = np.maximum(actual - points.hi_95, points.lo_95 - actual).ravel()
     # A constant series has an interval of no width, and rounding alone is no surprise.
     width = np.maximum(points.hi_95 - points.lo_95, 1e-6 * np.abs(actual) + 1e-12).ravel()
-    far = np.flatnonzero(beyond > _FAR * width)
+    far = np.flatnonzero(beyond > _SURPRISE_WIDTHS * width)
     for index in far[np.argsort(-beyond[far] / width[far])[:SURPRISES_KEPT]]:
         at = np.unravel_index(index, actual.shape)
         yield {
@@ -234,12 +233,3 @@ def _surprises(points: Points, actual: Floats) -> Iterator[dict[str, Any]]:
             "lo_95": float(points.lo_95[at]),
             "hi_95": float(points.hi_95[at]),
         }
-
-
-def _pack(arrays: dict[str, Any]) -> bytes:
-    contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-    return zlib.compress(safetensors.numpy.save(contiguous), 1)
-
-
-def _unpack(blob: bytes) -> dict[str, Any]:
-    return safetensors.numpy.load(zlib.decompress(blob))

@@ -1,13 +1,14 @@
 """A job's model and the one before it."""
 
 import hashlib
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
 from rnnforecast import atomic
-from rnnforecast.api.training import write_model
+from rnnforecast.api.training import metrics_path
 from rnnforecast.errors import InputError
 from rnnforecast.jobs.archive import opened
 from rnnforecast.jobs.job import Job, timestamp
@@ -19,7 +20,7 @@ from rnnforecast.store.model_file import TrainedModel
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredModel:
     trained: TrainedModel
     content: bytes  # of its file
 
@@ -37,11 +38,11 @@ class Stored:
         return panel.calendar.position(self.trained.last_time)
 
 
-def freshly_trained(trained: TrainedModel) -> Stored:
-    return Stored(trained, codec.to_bytes(trained))
+def freshly_trained(trained: TrainedModel) -> StoredModel:
+    return StoredModel(trained, codec.to_bytes(trained))
 
 
-def current(job: Job, *, may_be_damaged: bool = False) -> Stored | None:
+def current(job: Job, *, may_be_damaged: bool = False) -> StoredModel | None:
     """The model in use. An unusable one is for the operator to replace: it may be their file."""
     if not job.model.exists():
         return None
@@ -59,15 +60,15 @@ def current(job: Job, *, may_be_damaged: bool = False) -> Stored | None:
 
 
 def install(
-    job: Job, new: Stored, *, replacing: Stored | None, inputs: Iterable[Path] = ()
+    job: Job, new: StoredModel, *, replacing: StoredModel | None, inputs: Iterable[Path] = ()
 ) -> None:
     # In this order, a kill between the two loses neither model.
     if replacing:
         atomic.write_bytes(job.previous_model, replacing.content, inputs=inputs)
-    write_model(new.trained, job.model, inputs=inputs)
+    _write(job, new, inputs)
 
 
-def restore(job: Job) -> Stored:
+def restore(job: Job) -> StoredModel:
     """Swap the model with the previous one, and hold off retraining for a cooldown."""
     if not job.previous_model.exists():
         raise InputError(
@@ -77,7 +78,7 @@ def restore(job: Job) -> Stored:
     previous = _load(job.previous_model)
     replaced = current(job, may_be_damaged=True)
     with opened(job.archive) as archive, atomic.together(), archive.transaction():
-        write_model(previous.trained, job.model)
+        _write(job, previous)
         if replaced:
             atomic.write_bytes(job.previous_model, replaced.content)
         state = archive.state(job.name)
@@ -92,5 +93,12 @@ def restore(job: Job) -> Stored:
     return previous
 
 
-def _load(path: Path) -> Stored:
-    return Stored(model_file.load(path), path.read_bytes())
+def _write(job: Job, model: StoredModel, inputs: Iterable[Path] = ()) -> None:
+    """The very bytes, since an older file saved afresh would get another fingerprint."""
+    metrics = json.dumps(model.trained.metrics, indent=2, allow_nan=False) + "\n"
+    atomic.write_bytes(metrics_path(job.model), metrics.encode(), inputs=inputs)
+    atomic.write_bytes(job.model, model.content, inputs=inputs)
+
+
+def _load(path: Path) -> StoredModel:
+    return StoredModel(model_file.load(path), path.read_bytes())

@@ -69,7 +69,7 @@ class Reports:
         lines += [("ERROR", line) for line in (outcome.traceback or "").splitlines()]
         lines.append(("ERROR" if outcome.exit_code else "INFO", outcome.headline()))
         self._log(outcome.name, lines)
-        with self._noted(), opened(self._file.archive) as archive:
+        with self._collecting_errors(), opened(self._file.archive) as archive:
             archive.record(outcome, keep=self._jobs[outcome.name].settings.keep)
 
     def abandon(self, error: BaseException) -> None:
@@ -82,7 +82,7 @@ class Reports:
 
     def finish(self) -> None:
         settings = self._file.settings
-        with self._noted():
+        with self._collecting_errors():
             text = json.dumps(self.summary(), indent=2, allow_nan=False)
             atomic.write_bytes(settings.summary, f"{text}\n".encode())
         if settings.prometheus is None:
@@ -90,18 +90,18 @@ class Reports:
         # Jobs that were not selected keep their series, or their alerts would go quiet.
         latest: dict[str, Outcome] = {}
         successes = {}
-        with self._noted(), opened(self._file.archive) as archive:
+        with self._collecting_errors(), opened(self._file.archive) as archive:
             for job in self._file.jobs:
                 latest |= {run.name: run for run in archive.runs(job.name, limit=1)}
                 successes[job.name] = archive.state(job.name).last_success
-        with self._noted():
+        with self._collecting_errors():
             outcomes = (latest | self._outcomes).values()
             text = prometheus.textfile(self._file.path, outcomes, successes)
             atomic.write_bytes(settings.prometheus, text.encode(errors="replace"))
 
     def _log(self, subject: str, lines: Iterable[tuple[str, str]]) -> None:
         path = Path(self._file.settings.log)
-        with self._noted():
+        with self._collecting_errors():
             try:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 if path.is_file() and path.stat().st_size > LOG_BYTES:
@@ -113,7 +113,7 @@ class Reports:
                 raise RnnForecastError(f"Cannot write the log {path}: {error.strerror}.") from error
 
     @contextmanager
-    def _noted(self) -> Iterator[None]:
+    def _collecting_errors(self) -> Iterator[None]:
         try:
             yield
         except RnnForecastError as error:

@@ -21,8 +21,8 @@ from rnnforecast.jobs import accuracy, feed, live, models, policy
 from rnnforecast.jobs.archive import Archive, opened
 from rnnforecast.jobs.challenger import challenge
 from rnnforecast.jobs.job import Job, Outcome, Request, timestamp
-from rnnforecast.jobs.models import Stored
-from rnnforecast.jobs.policy import Decision
+from rnnforecast.jobs.models import StoredModel
+from rnnforecast.jobs.policy import RetrainDecision
 from rnnforecast.notices import Notice, collected
 from rnnforecast.output.destinations import expand_name
 from rnnforecast.output.tables import Prediction
@@ -36,10 +36,10 @@ def run_job(job: Job, request: Request, *, now: datetime | None = None) -> Outco
     with (
         collected(forward=False) as notices,
         _failures_in(outcome),
-        opened(job.archive, rehearsal=request.dry_run) as archive,
+        opened(job.archive, dry_run=request.dry_run) as archive,
     ):
         run = _Run(job, request, archive, outcome, now)
-        (run.rehearse if request.dry_run else run.perform)()
+        (run.dry_run if request.dry_run else run.perform)()
     outcome.notices = [notice for notice in notices if notice.code not in job.settings.silence]
     outcome.seconds = round(time.monotonic() - clock, 3)
     return outcome
@@ -63,9 +63,9 @@ def _failures_in(outcome: Outcome) -> Iterator[None]:
 class _Run(ForecastRun):
     now: datetime
     destination: str
-    old: Stored | None
-    new: Stored | None = None
-    decision: Decision | None
+    old: StoredModel | None
+    new: StoredModel | None = None
+    decision: RetrainDecision | None
 
     def __init__(
         self, job: Job, request: Request, archive: Archive, outcome: Outcome, now: datetime
@@ -85,10 +85,10 @@ class _Run(ForecastRun):
         self.old = old = models.current(self.job, may_be_damaged=self.request.retrain)
         self.decision = policy.decide_before_reading(self.job, old.trained if old else None)
         if self.request.retrain:
-            self.decision = Decision("fresh", "--retrain was given")
+            self.decision = RetrainDecision("fresh", "--retrain was given")
         schema = old.trained.schema if old and self.decision is None else None
         with collected() as self.reading_notices:
-            dataset = feed.read_steadily(self.job, schema)
+            dataset = feed.read_unchanged(self.job, schema)
         self.outcome.origin = last_time(dataset.panel)
         return dataset
 
@@ -97,15 +97,15 @@ class _Run(ForecastRun):
         allow_shrink = self.request.allow_shrink
         self.state = feed.measured(self.job, self.dataset, self.state, allow_shrink=allow_shrink)
 
-    def decide(self) -> Decision:
+    def decide(self) -> RetrainDecision:
         """Whether to train, once the new data has scored the earlier forecasts."""
         live.score_open_forecasts(self.archive, self.job.name, self.dataset.panel)
         if self.decision is None:
             assert self.old
-            self.decision = self.review(self.old, self.dataset)
+            self.decision = self.retraining_due(self.old, self.dataset)
         return self.decision
 
-    def review(self, model: Stored, dataset: Dataset) -> Decision:
+    def retraining_due(self, model: StoredModel, dataset: Dataset) -> RetrainDecision:
         name, trained, panel = self.job.name, model.trained, dataset.panel
         if self.state.model != model.fingerprint:  # It was put there by hand.
             self.state.model, self.state.judged_since = model.fingerprint, self.stamp
@@ -137,7 +137,7 @@ class _Run(ForecastRun):
         recent = self.outcome.live
         return recent["model"] if recent and recent["times"] >= accuracy.FEWEST_TIMES else {}
 
-    def rehearse(self) -> None:
+    def dry_run(self) -> None:
         """`perform` up to the forecast. The shipped network stands in for a new model."""
         self.prepare()
         decision, old = self.decide(), self.old
@@ -180,7 +180,7 @@ class _Run(ForecastRun):
                 policy.check_recent(job, self.recent_metrics())
         except GuardError:
             # Unpublished forecasts are still scored, or the guard could never clear.
-            self.remember(model, result)
+            self.archive_forecast(model, result)
             raise
         with collected(forward=False) as notices, atomic.together():
             if new:
@@ -189,7 +189,7 @@ class _Run(ForecastRun):
                 if self.decision.train != "age":
                     self.state.judged_since = self.stamp
             self.write(result)
-            self.remember(model, result)
+            self.archive_forecast(model, result)
         for notice in notices:
             if notice.code != "written":  # The outcome says so.
                 notice.tell()
@@ -198,16 +198,16 @@ class _Run(ForecastRun):
             outcome.action, outcome.why = "replaced" if old else "trained", self.why
 
     def train(
-        self, dataset: Dataset, old: Stored | None, decision: Decision
-    ) -> tuple[Stored | None, str]:
+        self, dataset: Dataset, old: StoredModel | None, decision: RetrainDecision
+    ) -> tuple[StoredModel | None, str]:
         """A new model, unless it loses to the old one, and the grounds either way."""
         job, panel = self.job, dataset.panel
         atomic.check_writable(job.model, inputs=dataset.files)
         why = decision.why
         if old and decision.train != "fresh" and is_numeric(dataset):
-            verdict = challenge(job, old.trained.model, old.cutoff(panel), panel)
-            why += f"; {verdict.evidence}"
-            if not verdict.replaces:
+            result = challenge(job, old.trained.model, old.cutoff(panel), panel)
+            why += f"; {result.evidence}"
+            if not result.replaces:
                 self.state.cooldown_from = self.stamp
                 return None, why
         trained = train_on(dataset, job.reading, job.training, notices=self.reading_notices)
@@ -216,7 +216,7 @@ class _Run(ForecastRun):
             check_accuracy(new.held_out, job.accuracy, subject="of the new model on held-out data")
         return new, why
 
-    def remember(self, model: Stored, prediction: Result) -> None:
+    def archive_forecast(self, model: StoredModel, prediction: Result) -> None:
         job, archive, points = self.job, self.archive, None
         if isinstance(prediction, Prediction):  # Labels and states have no MASE to follow.
             points = live.archivable(prediction, model.trained.model.plan.naive_lag)

@@ -9,14 +9,14 @@ from rnnforecast.core.forecaster.forecast import Forecast
 from rnnforecast.data import read
 from rnnforecast.errors import InputError
 from rnnforecast.jobs import models, run
-from rnnforecast.jobs.challenger import Verdict, challenge
+from rnnforecast.jobs.challenger import ChallengeResult, challenge
 from rnnforecast.notices import collected
 from rnnforecast.settings.reading import ReadSettings
 
 
 @pytest.fixture
 def candidates_win(monkeypatch):
-    return lambda wins: monkeypatch.setattr(run, "challenge", lambda *_: Verdict(wins, ""))
+    return lambda wins: monkeypatch.setattr(run, "challenge", lambda *_: ChallengeResult(wins, ""))
 
 
 def test_the_model_is_reused_until_it_is_old_and_then_kept_as_the_previous(trained, candidates_win):
@@ -44,7 +44,7 @@ def test_a_rejection_keeps_the_model_and_starts_a_cooldown(trained, candidates_w
     assert pd.read_csv("sales.forecast.csv")["date"][0] == "2024-04-11"
 
 
-def test_changed_settings_replace_the_model_without_a_contest(trained, candidates_win):
+def test_changed_settings_replace_the_model_without_a_comparison(trained, candidates_win):
     candidates_win(False)
     trained.configure("horizon = 3")
     outcome = trained.night()
@@ -92,14 +92,14 @@ def test_restoring_a_model_with_other_settings_warns_that_it_will_not_last(train
     assert [notice.code for notice in notices] == ["restored-settings"]
 
 
-@pytest.mark.parametrize(("holder_saw", "candidate_sees"), [(60, 93), (94, 97), (99, 99)])
+@pytest.mark.parametrize(("champion_saw", "candidate_sees"), [(60, 93), (94, 97), (99, 99)])
 @pytest.mark.parametrize(("miss", "accepted"), [(1, True), (2, True), (3, False)])
 def test_a_candidate_must_be_no_worse_on_points_new_to_both(
-    trained, monkeypatch, holder_saw, candidate_sees, miss, accepted
+    trained, monkeypatch, champion_saw, candidate_sees, miss, accepted
 ):
     panel = read(trained.feed(100), ReadSettings()).panel
-    holder = models.current(trained.job).trained.model
-    candidate, fitted_on, origins = replace(holder), [], []
+    champion = models.current(trained.job).trained.model
+    candidate, fitted_on, origins = replace(champion), [], []
 
     def fit(known, *_, **__):
         fitted_on.append(known.lengths[0])
@@ -114,7 +114,7 @@ def test_a_candidate_must_be_no_worse_on_points_new_to_both(
 
     monkeypatch.setattr("rnnforecast.forecasting.fitting.fit", fit)
     monkeypatch.setattr("rnnforecast.evaluation.backtest.predict_at", predict_at)
-    verdict = challenge(trained.job, holder, panel.starts[0] + holder_saw - 1, panel)
+    verdict = challenge(trained.job, champion, panel.starts[0] + champion_saw - 1, panel)
     assert verdict.replaces == accepted
     assert fitted_on == [min(origins)] == [candidate_sees]
 
