@@ -1,15 +1,18 @@
 """Small data, and the command line run in process. Every test starts in an empty folder."""
 
+import ast
 import io
 import signal
 import sys
 import time
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+import rnnforecast
 from rnnforecast.cli import main
 from rnnforecast.data import read
 from rnnforecast.notices import collected
@@ -54,6 +57,31 @@ def cli(capsys, monkeypatch):
         return Run(out, err)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def message_codes():
+    """The code of every notice and warning in the source."""
+    files = Path(rnnforecast.__file__).parent.rglob("*.py")
+    nodes = [node for file in files for node in ast.walk(ast.parse(file.read_bytes()))]
+    constants = {
+        ast.unparse(node.targets[0]): node.value
+        for node in nodes
+        if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]).isupper()
+    }
+
+    def texts(node):
+        if isinstance(node, ast.IfExp):
+            return [*texts(node.body), *texts(node.orelse)]
+        node = constants.get(ast.unparse(node), node)
+        return [node.value] if isinstance(node, ast.Constant) else []
+
+    codes = set()
+    for call in (node for node in nodes if isinstance(node, ast.Call) and len(node.args) > 1):
+        called = call.func.body if isinstance(call.func, ast.IfExp) else call.func
+        if (name := getattr(called, "id", None)) in ("notify", "warn", "tell", "Notice"):
+            codes.update(texts(call.args[name == "Notice"]))
+    return codes
 
 
 @pytest.fixture(scope="session")
