@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from rnnforecast.api.frames import Rows, as_given
 from rnnforecast.api.plots import check_plot, plot_history
 from rnnforecast.api.sources import Data, input_files, last_time
 from rnnforecast.data import Dataset, read
@@ -26,10 +26,11 @@ class Inspection:
 
     summary: dict[str, Any]
     dataset: Dataset
+    data: Data
 
     @cached_property
-    def table(self) -> pd.DataFrame:
-        return history_table(self.dataset.panel)
+    def table(self) -> Rows:
+        return as_given(history_table(self.dataset.panel), self.data, self.dataset.schema.ids)
 
     def __repr__(self) -> str:
         return f"Inspection({self.summary!r})"
@@ -44,7 +45,7 @@ def inspect(data: Data, *settings: Settings | InspectOptions, **keywords: Any) -
         dataset = read(data, reading)
     summary = describe_data(dataset) | {"notices": [asdict(notice) for notice in notices]}
     plot_history(dataset.panel, options.plotting, inputs=input_files(dataset, reading))
-    return Inspection(summary, dataset)
+    return Inspection(summary, dataset, data)
 
 
 def describe_model(trained: TrainedModel) -> dict[str, Any]:

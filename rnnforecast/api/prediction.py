@@ -7,14 +7,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-import pandas as pd
-
+from rnnforecast.api.frames import Rows, as_given
 from rnnforecast.api.models import files_of, loaded, read_for
 from rnnforecast.api.run import ForecastRun, Result
 from rnnforecast.api.sources import Data
 from rnnforecast.atomic import StrPath
 from rnnforecast.classification.guards import require_numeric_data
 from rnnforecast.data import Dataset, read
+from rnnforecast.data.dataframes import is_frame
 from rnnforecast.errors import InputError
 from rnnforecast.forecasting.model import Model
 from rnnforecast.settings.base import Settings
@@ -30,25 +30,26 @@ def predict(
     new_series: Data | None = None,
     output: StrPath | None = None,
     **keywords: Any,
-) -> pd.DataFrame:
+) -> Rows:
     """Forecast with a model or its file. Without `data`, read its training files as they are now.
 
     With `new_series`, forecast the series that it lists instead, which have no history.
     Options are those of `rnnforecast predict`, as keywords or as settings objects.
     """
     options = PredictOptions.of(*settings, **keywords)
-    return _table(TrainedRun(model, data, options, new_series=new_series, destination=output))
+    run = TrainedRun(model, data, options, new_series=new_series, destination=output)
+    return _table(run, like=new_series if is_frame(new_series) else data)
 
 
 def forecast(
     data: Data, *settings: Settings, output: StrPath | None = None, **keywords: Any
-) -> pd.DataFrame:
+) -> Rows:
     """Forecast with the shipped network: no training and no model file.
 
     Options are those of `rnnforecast forecast`, as keywords or as settings objects.
     """
     options = ForecastOptions.of(*settings, **keywords)
-    return _table(ShippedRun(data, options, destination=output))
+    return _table(ShippedRun(data, options, destination=output), like=data)
 
 
 class DirectRun(ForecastRun):
@@ -133,9 +134,9 @@ class TrainedRun(DirectRun):
         return predict_newcomers(model, self.dataset, self.new_series, self.options)
 
 
-def _table(run: DirectRun) -> pd.DataFrame:
+def _table(run: DirectRun, *, like: Data | None) -> Rows:
     if run.options.cluster.scheduler is None:
-        return run.perform().table
+        return as_given(run.perform().table, like, run.dataset.schema.ids)
     from rnnforecast.api.partitioned import forecast_partitions
 
     result = forecast_partitions(run)
