@@ -31,11 +31,14 @@ def files_of(given: object) -> list[StrPath]:
 
 
 def load_init(settings: TrainSettings) -> TrainedModel | None:
-    """The model that training continues from, if any."""
+    """The model that training continues from, if any. Options that do not fit it are refused."""
     if settings.init is None:
         return None
+    from rnnforecast.forecasting.starting_point import starting_point
+
     trained = model_file.load(settings.init)
     require_numeric_model(trained.model, "--init")
+    starting_point(settings, trained.model)
     return trained
 
 
