@@ -50,11 +50,23 @@ def check_writable(path: StrPath, *, inputs: Iterable[StrPath] = ()) -> None:
             return
         if target.exists() and any(_is_same_file(target, source) for source in inputs):
             raise InputError(f"{path} is an input of this command. Write to another file.")
-        folder = next(parent for parent in target.resolve().parents if parent.exists())
+        folder = next(parent for parent in resolved(target).parents if parent.exists())
         if not folder.is_dir():
             raise InputError(f"Cannot write {path}: {folder} is a file, not a folder.")
         if not os.access(folder, os.W_OK | os.X_OK):
             raise RnnForecastError(f"Cannot write {path}: {folder} is not writable. {_FORBIDDEN}")
+
+
+def resolved(path: StrPath) -> Path:
+    """Where a path leads, through any symbolic links. It need not exist."""
+    try:
+        return Path(os.path.realpath(path, strict=True))
+    except OSError as error:
+        if error.errno == errno.ELOOP:
+            raise InputError(
+                f"{path}: a symbolic link leads back to itself. Remove it, or name another file."
+            ) from None
+        return Path(os.path.realpath(path))
 
 
 @contextmanager
@@ -86,7 +98,7 @@ def replacing(path: StrPath, *, inputs: Iterable[StrPath] = ()) -> Iterator[Bina
             with Path(path).open("wb") as stream:
                 yield stream
             return
-        target = Path(path).resolve()  # so that a symbolic link stays one
+        target = resolved(path)  # so that a symbolic link stays one
         target.parent.mkdir(parents=True, exist_ok=True)
         _remove_abandoned_drafts(target.parent)
         batch = cast(_Batch, _batch.get())

@@ -13,6 +13,7 @@ from rnnforecast.api.prediction import DirectRun
 from rnnforecast.api.run import ForecastRun, Result
 from rnnforecast.api.shares import Shares, regrouped
 from rnnforecast.api.sources import last_time
+from rnnforecast.atomic import resolved
 from rnnforecast.classification.guards import require_numeric_data, require_numeric_model
 from rnnforecast.cluster.folders import PartsFolder
 from rnnforecast.data import Dataset, Schema, parts, source_files
@@ -71,7 +72,7 @@ def forecast_partitions(
         run.check_outputs()
     schema, model = (trained.schema, trained.model) if trained else (None, None)
     reading = options.full_reading.carrying(model and model.settings.holidays)
-    scratch = into.path.resolve().parent if into else Path()
+    scratch = resolved(into.path).parent if into else Path()
     with regrouped(data, reading, schema, options.cluster, scratch=scratch, progress=progress) as (
         cluster,
         shares,

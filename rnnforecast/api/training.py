@@ -13,7 +13,7 @@ from rnnforecast.api.sources import Data, input_files, last_time, source_name
 from rnnforecast.atomic import StrPath
 from rnnforecast.classification.guards import is_numeric
 from rnnforecast.data import Dataset, read
-from rnnforecast.errors import InputError
+from rnnforecast.errors import InputError, machine_faults_explained
 from rnnforecast.notices import Notice, Progress, collected, no_progress, warn
 from rnnforecast.settings.base import Frame, Settings
 from rnnforecast.settings.commands import TrainOptions
@@ -52,6 +52,7 @@ def train(
     return trained
 
 
+@machine_faults_explained()
 def train_on(
     dataset: Dataset,
     reading: ReadSettings,

@@ -58,7 +58,8 @@ def _app(first_word: str | None) -> typer.Typer:
     app.callback()(_root)
     for name in [first_word] if first_word in COMMANDS else COMMANDS:
         function = getattr(importlib.import_module(f"{__name__}.{name}"), name)
-        short_help = function.__doc__.splitlines()[0]  # else the list cuts it short
+        # Stated, or the list cuts it short. Python's -OO leaves no docstrings.
+        short_help = (function.__doc__ or "").partition("\n")[0]
         if first_word in ("-h", "--help", "--version"):
             app.command(name, short_help=short_help)(lambda: None)
         else:

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from rnnforecast.cli import _mistakes
-from rnnforecast.cli._parser import GENERAL
+from rnnforecast.cli._parser import OTHER
 from rnnforecast.cli._session import session
 from rnnforecast.errors import InputError
 from rnnforecast.settings.base import Option, Settings, flag
@@ -42,7 +42,7 @@ _NOT_TYPED: tuple[Any, ...] = (None, False, [])
 def command(
     *, examples: Sequence[str], experimental: bool = False
 ) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Add `--quiet` and `--silence`, and report notices and errors.
+    """Add `--quiet`, `--verbose` and `--silence`, and report notices and errors.
 
     A parameter whose type is a `Settings` or `Options` class gives the command all its options.
     """
@@ -57,19 +57,19 @@ def command(
         generated = {p.name: p for group in groups for p in _parameters(group)}
 
         @functools.wraps(function)
-        def run(*, quiet: bool, silence: list[str] | None, **values: Any) -> None:
+        def run(*, quiet: bool, verbose: bool, silence: list[str] | None, **values: Any) -> None:
             typed = {n: value for n in generated if (value := values.pop(n)) not in _NOT_TYPED}
-            with session(quiet=quiet, silenced=silence or ()):
+            with session(quiet=quiet, verbose=verbose, silenced=silence or ()):
                 for hint in filter(None, map(_mistakes.in_data, values.get("data") or ())):
                     raise InputError(hint)
                 function(**values, **{name: _built(kind, typed) for name, kind in built.items()})
 
         parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in own.values()]
-        parameters += [*_session_parameters(), *generated.values()]
+        parameters += [*generated.values(), *_session_parameters()]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         vars(run).update(__signature__=inspect.Signature(parameters), examples=examples)
         if experimental:
-            run.__doc__ = f"Experimental: {function.__doc__}"
+            run.__doc__ = f"Experimental: {function.__doc__ or ''}"
         return run
 
     return decorate
@@ -90,6 +90,8 @@ def _built(kind: type[Settings | Options], typed: dict[str, Any]) -> Settings | 
 def _session_parameters() -> Iterator[inspect.Parameter]:
     only_trouble = "Print only data, warnings and errors."
     yield _parameter("quiet", bool, typer.Option(False, "--quiet", "-q", help=only_trouble))
+    routine = "On a terminal, also state the routine choices, such as the columns and frequency."
+    yield _parameter("verbose", bool, typer.Option(False, "--verbose", "-v", help=routine))
     by_code = "Hide the warning with this code. Repeatable."
     silence = typer.Option(None, "--silence", metavar="CODE", help=by_code)
     yield _parameter("silence", list[str] | None, silence)
@@ -97,7 +99,7 @@ def _session_parameters() -> Iterator[inspect.Parameter]:
 
 def _parameters(group: type[Settings]) -> list[inspect.Parameter]:
     """Values stay text here: `Settings` converts them, with the same messages everywhere."""
-    parameters, section = [], GENERAL
+    parameters, section = [], OTHER
     for field in dataclasses.fields(group):
         spec: Option = field.metadata["option"]
         section = spec.section or section

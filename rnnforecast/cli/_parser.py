@@ -7,7 +7,13 @@ from typer.core import TyperArgument, TyperCommand, TyperGroup
 
 from rnnforecast.cli import _mistakes
 
-GENERAL = "General"
+OTHER = "Other options"
+_EVERYDAY, _MESSAGES = "Everyday options", "Messages"
+# Lifted out of their sections, to stand with a command's own options at the top of its help.
+_COMMONEST = (
+    *("horizon", "target", "id", "time", "freq", "holidays", "level"),
+    *("totals", "total_per", "folds", "max_time", "title", "plot"),
+)
 
 
 class _Examples:
@@ -33,13 +39,12 @@ class Command(_Examples, TyperCommand):
         return ["[OPTIONS]", *map(_argument_name, arguments)]
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
-        sections: dict[str, list[tuple[str, str]]] = {"Arguments": []}
-        for parameter in self.get_params(ctx):
+        sections: dict[str, list[tuple[str, str]]] = {"Arguments": [], _EVERYDAY: []}
+        for parameter in sorted(self.get_params(ctx), key=_rank):
             if isinstance(parameter, TyperArgument):
                 sections["Arguments"].append((_argument_name(parameter), parameter.help or ""))
             elif record := parameter.get_help_record(ctx):
-                heading = getattr(parameter, "rich_help_panel", None) or GENERAL
-                sections.setdefault(heading, []).append(record)
+                sections.setdefault(_heading(parameter), []).append(record)
         for heading, records in sections.items():
             if records:
                 with formatter.section(_bold(heading)):
@@ -52,6 +57,17 @@ class Group(_Examples, TyperGroup):
         if is_unknown and (hint := _mistakes.in_command(args[0])):
             ctx.fail(hint)
         return super().resolve_command(ctx, args)
+
+
+def _rank(parameter: Any) -> int:
+    return _COMMONEST.index(parameter.name) if parameter.name in _COMMONEST else len(_COMMONEST)
+
+
+def _heading(option: Any) -> str:
+    if option.name in ("quiet", "verbose", "silence", "help"):
+        return _MESSAGES
+    section = getattr(option, "rich_help_panel", None)
+    return section if section and option.name not in _COMMONEST else _EVERYDAY
 
 
 def _argument_name(argument: TyperArgument) -> str:

@@ -13,12 +13,17 @@ from typing import Any, TextIO
 
 import typer
 
-from rnnforecast.errors import RnnForecastError
+from rnnforecast.errors import RnnForecastError, machine_faults_explained
 from rnnforecast.notices import Notice, Progress, listening, no_progress
 from rnnforecast.output.text import printable
 
 # As a shell reports a program that these signals ended.
 _INTERRUPTED, _CLOSED_PIPE, _TERMINATED = 130, 141, 143
+# Notices that ask nothing of a person who is looking at the result. A log still gets them.
+_ROUTINE = (
+    *("source", "time-column", "id-columns", "targets", "frequency", "plan", "folds", "not-tuned"),
+    *("wide", "filled-down", "units", "snapped", "clock-change"),
+)
 
 
 class _Terminated(BaseException):
@@ -28,6 +33,7 @@ class _Terminated(BaseException):
 @dataclass
 class _Reporter:
     quiet: bool
+    hides_routine: bool
     silenced: set[str]
     heard: set[Notice] = field(default_factory=set)
 
@@ -37,7 +43,7 @@ class _Reporter:
         self.heard.add(notice)
         if notice.level == "warning":
             _say(notice.shown, label=f"Warning [{notice.code}]: ", style="yellow")
-        elif not self.quiet:
+        elif not self.quiet and not (self.hides_routine and notice.code in _ROUTINE):
             _say(notice.shown, style="dim")
 
 
@@ -45,12 +51,12 @@ _reporter: ContextVar[_Reporter] = ContextVar("reporter")
 
 
 @contextmanager
-def session(*, quiet: bool, silenced: Iterable[str]) -> Iterator[None]:
+def session(*, quiet: bool, verbose: bool, silenced: Iterable[str]) -> Iterator[None]:
     """Print the block's notices, and turn whatever stops it into a message and an exit code."""
-    reporter = _Reporter(quiet, set(silenced))
+    reporter = _Reporter(quiet, sys.stderr.isatty() and not verbose, set(silenced))
     _reporter.set(reporter)
     try:
-        with listening(reporter), _unwinding_on_sigterm():
+        with listening(reporter), _unwinding_on_sigterm(), machine_faults_explained():
             yield
             sys.stdout.flush()
     except RnnForecastError as error:
@@ -62,8 +68,6 @@ def session(*, quiet: bool, silenced: Iterable[str]) -> Iterator[None]:
         _abandon_stdout()
         place = f"{error.filename}: " if error.filename else ""
         raise _failure(f"{place}{error.strerror or error}.", 1) from None
-    except MemoryError:
-        raise _failure("Out of memory. Use less data or a shorter --horizon.", 1) from None
     except KeyboardInterrupt:
         raise _stopped("Ctrl-C", _INTERRUPTED) from None
     except _Terminated:

@@ -20,6 +20,7 @@ NewSeries = Annotated[
         "--new-series",
         metavar="FILE",
         help="Forecast these series, which have no history, from their --static values and start.",
+        rich_help_panel="Drivers",
     ),
 ]
 

@@ -5,10 +5,12 @@ from __future__ import annotations
 import logging
 import pickle
 import queue
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from rnnforecast import __version__
@@ -187,18 +189,26 @@ def _knock(address: str) -> None:
         thread.submit(asyncio.run, ask()).result()
 
 
-def _local_cluster() -> Any:
+@contextmanager
+def _local_cluster() -> Iterator[Any]:
     from distributed import LocalCluster
 
-    return LocalCluster(
-        host="127.0.0.1",
-        n_workers=machine_cores(),
-        threads_per_worker=1,
-        dashboard_address=None,
-        # Even with no dashboard the scheduler serves its health, and would take port 8787.
-        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-        silence_logs=logging.CRITICAL,
-    )
+    # A spawned worker runs the main script again, which without a main guard starts another
+    # cluster. Ours need nothing from it, so it is out of sight while any may start.
+    main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    try:
+        with LocalCluster(
+            host="127.0.0.1",
+            n_workers=machine_cores(),
+            threads_per_worker=1,
+            dashboard_address=None,
+            # Even with no dashboard the scheduler serves its health, and would take port 8787.
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+            silence_logs=logging.CRITICAL,
+        ) as cluster:
+            yield cluster
+    finally:
+        sys.modules["__main__"] = main
 
 
 def _run(item: bytes, *, task: bytes, version: str) -> tuple[Any, list[Notice]]:

@@ -46,10 +46,10 @@ class PartsFolder:
 
     def check(self, sources: Iterable[str] = ()) -> None:
         """Refuse a folder whose replacement would lose anything but an earlier run's parts."""
-        path = self.path.resolve()
+        path = atomic.resolved(self.path)
         atomic.check_writable(path / _MARK)
         for source in sources:
-            if path.is_relative_to(Path(source).resolve()) or (path / self.part(0)).match(source):
+            if path.is_relative_to(atomic.resolved(source)) or (path / self.part(0)).match(source):
                 raise InputError(
                     f"--output {self.path} would be read back as part of {source}. "
                     "Write to another folder."
@@ -66,7 +66,7 @@ class PartsFolder:
         """Two renames, so a reader finds the old parts, none, or the new, and never a mixture."""
         self.check()
         atomic.write_bytes(draft / _MARK, b"rnnforecast\n")
-        path, old = self.path.resolve(), draft.with_name("old")
+        path, old = atomic.resolved(self.path), draft.with_name("old")
         try:
             if path.exists():
                 shutil.copymode(path, draft)
@@ -84,7 +84,7 @@ class PartsFolder:
 @contextmanager
 def workspace(parent: Path) -> Iterator[Path]:
     """A hidden folder that goes when the block ends, or with the next run if this one is killed."""
-    folder = parent.resolve() / f"{_WORK}{os.urandom(6).hex()}"
+    folder = atomic.resolved(parent) / f"{_WORK}{os.urandom(6).hex()}"
     atomic.check_writable(folder)
     for earlier in parent.glob(f"{_WORK}*"):
         with suppress(OSError), filelock.FileLock(earlier / "lock", timeout=0):
