@@ -55,6 +55,12 @@ class Url:
         typed = [self.password, *(value for key, value in self.parameters if _is_secret(key))]
         return [form for secret in typed if secret for form in (secret, unquote(secret))]
 
+    def scrubbed(self, text: str) -> str:
+        """A driver's message, in case it quotes a secret."""
+        for secret in self.secrets:
+            text = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", "***", text)
+        return text
+
 
 def parse(name: object) -> Url | None:
     """None for a path, or for anything else that is not a URL."""
@@ -88,10 +94,14 @@ def public(name: object) -> str:
 
 def located(name: str, folder: Path) -> str:
     """A URL that means the same from any folder. Only SQLite's can be relative."""
-    match = re.fullmatch(r"(sqlite[\w+]*:///)(?!:memory:)([^?]+)(.*)", name)
-    if not match:
-        return name
-    return f"{match[1]}{(folder / os.path.expanduser(match[2])).as_posix()}{match[3]}"  # noqa: PTH111
+    file = sqlite_file(name)
+    return f"{name.partition(':')[0]}:///{(folder / file).as_posix()}" if file else name
+
+
+def sqlite_file(name: object) -> Path | None:
+    match = isinstance(name, str) and re.fullmatch(r"sqlite[\w+]*:///(?:file:)?([^?]+).*", name)
+    is_file = match and match[1] != ":memory:"
+    return Path(os.path.expanduser(match[1])) if match and is_file else None  # noqa: PTH111
 
 
 def redacted(text: str) -> str:

@@ -1,5 +1,6 @@
 """Write a result's table where it was asked for."""
 
+import hashlib
 from collections.abc import Iterable
 
 import pandas as pd
@@ -9,6 +10,7 @@ from rnnforecast.notices import notify
 from rnnforecast.output.writers import write_table
 from rnnforecast.panel import Calendar
 from rnnforecast.settings.output import WriteSettings
+from rnnforecast.settings.reading import ReadSettings
 from rnnforecast.wording import counted
 
 
@@ -19,7 +21,21 @@ def write_output(
     *,
     calendar: Calendar,
     inputs: Iterable[StrPath] = (),
+    writer: str = "",
 ) -> None:
-    escape = not writing.no_escape
-    if written := write_table(table, output, calendar=calendar, escape=escape, inputs=inputs):
+    """`writer` tells this result's rows from others in a database table."""
+    written = write_table(
+        table,
+        output,
+        calendar=calendar,
+        escape=not writing.no_escape,
+        inputs=inputs,
+        table=writing.output_table,
+        writer=writer,
+    )
+    if written:
         notify("written", f"Wrote {counted(len(table), 'row')} to {written}.")
+
+
+def writer_name(sources: Iterable[str], reading: ReadSettings) -> str:
+    return hashlib.sha256(ascii([*sources, reading.query]).encode()).hexdigest()[:16]

@@ -14,6 +14,7 @@ from rnnforecast.classification.guards import require_numeric_data
 from rnnforecast.cluster.connection import task_map
 from rnnforecast.data import Dataset, read, source_files
 from rnnforecast.data.forecasts import read_forecast
+from rnnforecast.data.sources import check_query
 from rnnforecast.errors import InputError
 from rnnforecast.evaluation.backtest import run_backtest
 from rnnforecast.evaluation.classification.backtest import backtest_states
@@ -179,6 +180,7 @@ def score(
 def _read(
     data: Data, reading: ReadSettings, trained: TrainedModel | None
 ) -> tuple[Dataset, ReadSettings]:
+    check_query(data, reading)
     if trained:
         # A model that was trained --until a date is tried on what came after it.
         reading = reading.over(trained.reading.updated(until=None))

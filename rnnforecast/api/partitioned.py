@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from rnnforecast.api.delivery import write_output
+from rnnforecast.api.delivery import write_output, writer_name
 from rnnforecast.api.models import training_files
 from rnnforecast.api.prediction import DirectRun
 from rnnforecast.api.run import ForecastRun, Result
@@ -104,7 +104,15 @@ def forecast_partitions(
             table = parts.in_series_order(table, ids=len(newest.schema.ids))
     if table is not None and run.destination is not None:
         calendar = newest.schema.calendar
-        write_output(table, run.destination, options.writing, calendar=calendar, inputs=run.inputs)
+        writer = writer_name(named_sources(data), reading)
+        write_output(
+            table,
+            run.destination,
+            options.writing,
+            calendar=calendar,
+            inputs=run.inputs,
+            writer=writer,
+        )
     alerts = [part.alert for part in results if part.alert]
     return PartitionedForecast(schema=newest.schema, table=table, alerts=alerts)
 

@@ -15,6 +15,7 @@ from rnnforecast.atomic import StrPath
 from rnnforecast.classification.guards import require_numeric_data
 from rnnforecast.data import Dataset, read
 from rnnforecast.data.dataframes import is_frame
+from rnnforecast.data.sources import check_query
 from rnnforecast.errors import InputError
 from rnnforecast.forecasting.model import Model
 from rnnforecast.settings.base import Settings
@@ -116,6 +117,7 @@ class TrainedRun(DirectRun):
         if new_series is not None and options.cluster.scheduler:
             raise InputError("--new-series cannot be combined with --scheduler.")
         self.trained, self.new_series = loaded(model), new_series
+        check_query(self.trained.sources if data is None else data, options.reading)
         options = replace(options, reading=options.reading.over(self.trained.reading))
         super().__init__(data, options, destination=destination)
         self.inputs += [*files_of(model), *files_of(new_series), *self.trained.sources]

@@ -53,8 +53,7 @@ def run_review(
     output: StrPath | None,
 ) -> tuple[pd.DataFrame, Panel]:
     inputs = [*files_of(data), *files_of(model), *options.files().values()]
-    if output is not None:
-        check_destination(output, inputs)
+    check_destination(output, inputs, table=options.writing.output_table)
     if model is not None:
         for name in options.network.changed().keys() - {"threads"}:
             raise InputError(f"{flag(name)} does not apply with --model, which is used as it is.")

@@ -9,7 +9,7 @@ import pandas as pd
 
 from rnnforecast import atomic
 from rnnforecast.api.classification import answer_on, refuse_numeric_options
-from rnnforecast.api.delivery import write_output
+from rnnforecast.api.delivery import write_output, writer_name
 from rnnforecast.api.numeric import predict_on
 from rnnforecast.api.plots import check_plot, plot_forecast
 from rnnforecast.api.sources import source_name
@@ -66,8 +66,7 @@ class ForecastRun(ABC):
 
     def check_outputs(self) -> None:
         """Refuse now what could not be written after the work."""
-        if self.destination is not None:
-            check_destination(self.destination, self.inputs)
+        check_destination(self.destination, self.inputs, table=self.options.writing.output_table)
         if (crossings := self.options.guards.crossings) is not None:
             check_destination(crossings, self.inputs)
             if Path(crossings).resolve() == Path(self.destination or STDOUT).resolve():
@@ -114,7 +113,14 @@ class ForecastRun(ABC):
             self.write_beside(crossings_table(result.panel, self.crossings), path)
         if self.destination is not None:  # Last, since a database cannot be held back.
             table = self.output_table(result)
-            write_output(table, self.destination, writing, calendar=calendar, inputs=inputs)
+            write_output(
+                table,
+                self.destination,
+                writing,
+                calendar=calendar,
+                inputs=inputs,
+                writer=self.writer,
+            )
 
     def write_beside(self, table: pd.DataFrame, path: str) -> None:
         """A further file, which never goes to the forecast's database table."""
@@ -128,6 +134,11 @@ class ForecastRun(ABC):
         """The guards that trip once the forecast is delivered."""
         if isinstance(result, Prediction):
             check_thresholds(result.panel, result.forecast, self.options.guards)
+
+    @property
+    def writer(self) -> str:
+        """What tells this forecast from others in a database table: its data and its query."""
+        return writer_name(self.dataset.sources, self.options.reading)
 
     @property
     def source(self) -> str:

@@ -2,20 +2,18 @@
 
 from collections.abc import Sequence
 
-import pandas as pd
-
 from rnnforecast.atomic import StrPath
-from rnnforecast.data import Dataset
+from rnnforecast.data import Dataset, Source
 from rnnforecast.panel import Panel
 from rnnforecast.settings.reading import ReadSettings
 
-Data = pd.DataFrame | StrPath | Sequence[StrPath]
+Data = Source
 
 _NAMED = 3
 
 
 def input_files(dataset: Dataset, reading: ReadSettings) -> list[StrPath]:
-    return [*dataset.files, *filter(None, [reading.future_data])]
+    return [*dataset.files, *reading.files().values()]
 
 
 def source_name(sources: Sequence[str]) -> str:

@@ -27,7 +27,7 @@ def write_template(
     options: PredictOptions | ForecastOptions,
     path: str,
 ) -> None:
-    check_destination(path)
+    check_destination(path, table=options.writing.output_table)
     if Path(expand_name(path)).is_file():
         raise InputError(
             f"{path} exists, and may hold values that were typed in. Remove it, or give "

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from rnnforecast import __version__, atomic
-from rnnforecast.api.models import load_init, with_absolute_paths
+from rnnforecast.api.models import files_of, load_init, with_absolute_paths
 from rnnforecast.api.shares import read_sample
 from rnnforecast.api.sources import Data, input_files, last_time, source_name
 from rnnforecast.atomic import StrPath
@@ -21,6 +21,7 @@ from rnnforecast.settings.model import TrainSettings
 from rnnforecast.settings.reading import ReadSettings
 from rnnforecast.store import codec, model_file
 from rnnforecast.store.model_file import TrainedModel
+from rnnforecast.urls import has_secret
 
 NO_BETTER = "no-better-than-naive"
 
@@ -49,6 +50,12 @@ def train(
     trained = train_on(dataset, reading, training, progress=progress, notices=notices)
     if model is not None:
         write_model(trained, model, inputs=inputs)
+        if any(map(has_secret, files_of(data))):
+            warn(
+                "password-not-kept",
+                f"{model} names its data without the password. For predict, give that in the "
+                "environment or ~/.pgpass.",
+            )
     return trained
 
 

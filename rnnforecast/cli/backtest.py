@@ -38,8 +38,7 @@ def backtest(
     from rnnforecast.api import evaluation
     from rnnforecast.output.destinations import check_destination
 
-    if output is not None:
-        check_destination(output, data)
+    check_destination(output, data, table=writing.output_table)
     with progress_bar() as progress:
         result = evaluation.backtest(data, options, model=model, progress=progress)
     deliver_evaluation(

@@ -70,8 +70,7 @@ def _inspect_data(
     from rnnforecast.output.destinations import STDOUT, check_destination
 
     refuse_two_on_stdout(output, as_json=as_json)
-    if output is not None:
-        check_destination(output, files)
+    check_destination(output, files, table=writing.output_table)
     found = inspection.inspect(files, options)
     panel, inputs = found.dataset.panel, input_files(found.dataset, options.reading)
     if output is not None:

@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 from rnnforecast.data.columns.identity import number_series
 from rnnforecast.data.columns.roles import FILE_COLUMN, file_stem
 from rnnforecast.data.files.wide import lengthened
-from rnnforecast.data.gridding.assembly import assemble
 from rnnforecast.data.gridding.periods import unfinished_rows
-from rnnforecast.data.reading import identified, read_rows
+from rnnforecast.data.reading import identified, panel_of, read_rows
 from rnnforecast.data.schema import Dataset, Schema
-from rnnforecast.data.sources import check_alike, file_tables
-from rnnforecast.data.table import Column, Table, file_numbers, stacked
+from rnnforecast.data.sources import joined as joined
+from rnnforecast.data.sources.contents import file_tables
+from rnnforecast.data.table import Column, Table, file_numbers
 from rnnforecast.notices import collected, notify
 from rnnforecast.panel import Ints
 from rnnforecast.settings.reading import ReadSettings
@@ -68,11 +68,6 @@ def runs(sizes: Sequence[int], *, limit: int) -> Iterator[range]:
         yield range(first, len(sizes))
 
 
-def joined(name: str, tables: Sequence[Table]) -> Table:
-    check_alike(tables)
-    return stacked(name, tables)
-
-
 def id_columns(table: Table, settings: ReadSettings, schema: Schema | None) -> tuple[str, ...]:
     """What tells the series apart, from rows that need not hold any one of them in full."""
     with collected(forward=False):
@@ -117,7 +112,7 @@ def read_share(
 ) -> Dataset:
     """Whole series out of a larger data set, whose `times_with_values` are `all_times`."""
     rows, found = read_rows(table, settings, schema)
-    return Dataset(assemble(replace(rows, all_times=all_times)), found, (), (), len(rows.table))
+    return Dataset(panel_of(replace(rows, all_times=all_times)), found, (), (), len(rows.table))
 
 
 def in_series_order(frame: pd.DataFrame, *, ids: int) -> pd.DataFrame:

@@ -30,7 +30,7 @@ from rnnforecast.data.columns.timed_rows import timed_rows
 from rnnforecast.data.gridding.assembly import assemble
 from rnnforecast.data.gridding.rows import PlacedRows
 from rnnforecast.data.schema import Dataset, Schema
-from rnnforecast.data.sources import Source, load, named_sources, source_files
+from rnnforecast.data.sources import Source, check_query, load, named_sources, source_files
 from rnnforecast.data.table import Table
 from rnnforecast.data.times import STEP, Times
 from rnnforecast.errors import InputError
@@ -42,6 +42,8 @@ from rnnforecast.wording import listed
 
 def read(source: Source, settings: ReadSettings, schema: Schema | None = None) -> Dataset:
     """Read a data set. With a model's `schema`, read it as the training data was read."""
+    if schema is None:
+        check_query(source, settings)
     rows, found = read_rows(load(source, settings), settings, schema)
     panel, count = panel_of(rows), len(rows.table)
     del rows

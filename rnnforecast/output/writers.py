@@ -15,12 +15,19 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from rnnforecast import atomic
+from rnnforecast import atomic, urls
 from rnnforecast.atomic import StrPath
 from rnnforecast.core.threads import usable_cores
 from rnnforecast.errors import InputError
-from rnnforecast.output.destinations import STDOUT, expand_name, format_of
+from rnnforecast.output.destinations import (
+    STDOUT,
+    database_named,
+    expand_name,
+    format_of,
+    object_named,
+)
 from rnnforecast.panel import Calendar
+from rnnforecast.wording import quoted
 
 # A signed number such as -5 is data to a spreadsheet, not a formula.
 _FORMULA = r"^(\s*[=@+\-]|[\t\r])"
@@ -37,16 +44,30 @@ def write_table(
     calendar: Calendar | None = None,
     escape: bool = True,
     inputs: Iterable[StrPath] = (),
-) -> Path | None:
+    table: str | None = None,
+    writer: str = "",
+) -> Path | str | None:
     """Write in the format of the extension, or CSV to standard output for "-".
 
-    `calendar` spells the times. Returns the file written, with its placeholders filled.
+    `calendar` spells the times. A database needs a `table`, in which the earlier rows of this
+    `writer` are replaced. Returns the place written, with its placeholders filled.
     """
     if path == STDOUT:
         print_table(frame, "csv", calendar=calendar, escape=escape)
         return None
     name = expand_name(path)
+    if urls.is_database(name):
+        database, table = database_named(name, table)
+        from rnnforecast.output.database_table import replace_rows
+
+        replace_rows(database, table, frame, _spelled(frame, calendar), writer=writer)
+        return f"{database.name}, table {quoted(table)}"
     kind = format_of(name)
+    if urls.is_url(name):
+        store, content = object_named(name, inputs), io.BytesIO()
+        _write(frame, content, kind, calendar, escape)
+        store.write(content.getvalue())
+        return urls.public(name)
     with atomic.replacing(name, inputs=inputs) as file:
         _write(frame, file, kind, calendar, escape)
     return Path(name)

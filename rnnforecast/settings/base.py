@@ -106,11 +106,7 @@ class Settings:
 
     def files(self) -> dict[str, str]:
         """The options that name a table to read, and do so by a file's name."""
-        tables = [
-            f.name
-            for f in dataclasses.fields(self)
-            if f.type == TableOption or f.name == "future_data"
-        ]
+        tables = [f.name for f in dataclasses.fields(self) if f.type == TableOption]
         return {name: value for name in tables if isinstance(value := getattr(self, name), str)}
 
     def _chosen(self) -> dict[str, Any]:

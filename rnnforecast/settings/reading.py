@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, Self
 
-from rnnforecast.settings.base import Settings, option
+from rnnforecast.settings.base import Settings, TableOption, option
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +53,7 @@ class ReadSettings(Settings):
     )
     past: tuple[str, ...] = option((), "A driver that is only observed.", metavar="COLUMN")
     static: tuple[str, ...] = option((), "An attribute of each series.", metavar="COLUMN")
-    future_data: str | None = option(None, "Future values of the drivers.", metavar="FILE")
+    future_data: TableOption = option(None, "Future values of the drivers.", metavar="FILE")
 
     def carrying(self, *values: object) -> Self:
         """With the columns that other options may name, as `--holidays` does, as attributes."""

@@ -7,8 +7,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from rnnforecast.data import limits, source_files, sources
+from rnnforecast.data import limits, source_files
 from rnnforecast.data.files import clean
+from rnnforecast.data.sources import contents
 
 SALES = [12.5, 14.0, 9.25, 11.0, 13.5, 10.0]
 
@@ -201,7 +202,7 @@ def test_a_large_file_reads_as_a_small_one_does(read, monkeypatch, case):
     monkeypatch.setattr(clean, "LARGE_BYTES", 0)
     monkeypatch.setattr(clean, "_BLOCK_BYTES", 8000)
     if case in ("clean", "a title and a mark", "a gap", "UTC"):
-        monkeypatch.delattr(sources, "read_delimited")
+        monkeypatch.delattr(contents, "read_delimited")
     fast = read(content)
     assert (fast.series, fast.times) == (careful.series, careful.times)
     assert fast.notices == careful.notices

@@ -1,25 +1,34 @@
-"""Tables whose columns already have types: DataFrames and Parquet files."""
+"""Tables whose cells already have types: DataFrames, Parquet files and rows of Python values."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from rnnforecast.data.table import Column, Table, check_width, unique_names
 from rnnforecast.errors import InputError
+
+_ROW_NUMBERS = (None, "__null_dask_index__")  # what an index with no name is called
+_TICKS_PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
 def read_parquet(name: str, data: bytes | Path, groups: range | None = None) -> Table:
     import pyarrow.parquet as pq
 
     try:
-        with pq.ParquetFile(pa.BufferReader(data) if isinstance(data, bytes) else data) as file:
+        source = pa.BufferReader(data) if isinstance(data, bytes) else data
+        # Spark's INT96 times overflow as nanoseconds.
+        with pq.ParquetFile(source, coerce_int96_timestamp_unit="us") as file:
             rows = file.read_row_groups(groups) if groups else file.read()
             earlier = range(groups[0] if groups else 0)
             skipped = sum(file.metadata.row_group(group).num_rows for group in earlier)
-        frame = rows.to_pandas(date_as_object=False)
+        frame = rows.to_pandas(date_as_object=False, types_mapper=_exact_dtype)
         del rows
     except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{name}: damaged Parquet file ({error}). Get a fresh copy.") from None
@@ -32,34 +41,97 @@ def read_frame(frame: pd.DataFrame, name: str) -> Table:
     parts: list[tuple[str, pd.Series | pd.Index]] = []
     for level, title in enumerate(frame.index.names):
         index = frame.index.get_level_values(level)
+        title = None if title in _ROW_NUMBERS else title
         is_row_number = title is None and pd.api.types.is_integer_dtype(index)
         if not is_row_number and title not in list(frame.columns):
             dated = isinstance(index, pd.DatetimeIndex | pd.PeriodIndex)
             parts.append((_title(title or ("time" if dated else "index")), index))
     parts += [(_title(title), cells) for title, cells in frame.items()]
     names = unique_names(title for title, _ in parts)
-    columns = tuple(Column(n, _arrow(cells)) for n, (_, cells) in zip(names, parts, strict=True))
+    columns = tuple(Column(n, typed_cells(c)) for n, (_, c) in zip(names, parts, strict=True))
     return Table(name, columns, np.arange(1, len(frame) + 1))
+
+
+def typed_cells(cells: pd.Series | pd.Index | Sequence[Any]) -> pa.ChunkedArray:
+    """Numbers, timestamps, or else text."""
+    if isinstance(cells, pd.Series | pd.Index) and isinstance(cells.dtype, pd.PeriodDtype):
+        cells = pd.PeriodIndex(cells).to_timestamp()
+    try:
+        data = pa.array(cells, from_pandas=True)
+        return _plain(data if isinstance(data, pa.ChunkedArray) else pa.chunked_array([data]))
+    except (pa.ArrowException, OverflowError, TypeError):  # a mixture of types, or a nested one
+        return pa.chunked_array([[*map(_text, cells)]], pa.string())
+
+
+def common_type(parts: Sequence[pa.ChunkedArray]) -> pa.DataType | None:
+    """The type for pieces of one column, if all that have cells hold numbers, or all hold times."""
+    kinds = {part.type for part in parts if part.null_count < len(part)}
+    if len(kinds) > 1 and all(map(pa.types.is_integer, kinds)):
+        return None if pa.uint64() in kinds else pa.int64()
+    if len(kinds) > 1:
+        return pa.float64() if all(map(_is_number, kinds)) else None
+    return next((kind for kind in kinds if _is_number(kind) or pa.types.is_timestamp(kind)), None)
+
+
+def as_type(data: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
+    if data.null_count == len(data):
+        return pa.chunked_array([pa.nulls(len(data), kind)])
+    return data.cast(kind, safe=False)
+
+
+def concatenated(parts: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
+    """One column from batches, whose types were each inferred from their own cells."""
+    if len({part.type for part in parts}) > 1:
+        kind = common_type(parts)
+        parts = [as_type(part, kind) if kind else _as_text(part) for part in parts]
+    return pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type)
 
 
 def _title(label: object) -> str:
     return " ".join(map(str, label)) if isinstance(label, tuple) else str(label)
 
 
-def _arrow(cells: pd.Series | pd.Index) -> pa.ChunkedArray:
-    """Numbers, timestamps, or else text."""
-    if isinstance(cells.dtype, pd.PeriodDtype):
-        cells = pd.PeriodIndex(cells).to_timestamp()
-    try:
-        data = pa.array(cells, from_pandas=True)
-        data = data if isinstance(data, pa.ChunkedArray) else pa.chunked_array([data])
-        if pa.types.is_dictionary(data.type):
-            data = data.cast(data.type.value_type)
-        if pa.types.is_floating(data.type):
-            return data.cast(pa.float64())
-        if pa.types.is_timestamp(data.type):
-            return data.cast(pa.timestamp("us", data.type.tz), safe=False)
-        return data if pa.types.is_integer(data.type) else data.cast(pa.string())
-    except (pa.ArrowException, OverflowError):  # a mixture of types
-        missing = np.asarray(pd.isna(cells))
-        return pa.chunked_array([pa.array([str(cell) for cell in cells], mask=missing)])
+def _is_number(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind))
+
+
+def _exact_dtype(kind: pa.DataType) -> pd.ArrowDtype | None:
+    """pandas would make floats of integers with a null among them, and so merge long ids."""
+    return pd.ArrowDtype(kind) if pa.types.is_integer(kind) or pa.types.is_decimal(kind) else None
+
+
+def _plain(data: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_dictionary(data.type):
+        data = data.cast(data.type.value_type)
+    kind = data.type
+    if pa.types.is_decimal(kind) and kind.scale > 0:
+        return data.cast(pa.string()).cast(pa.float64())  # a direct cast can be a bit off
+    if pa.types.is_decimal(kind):
+        with suppress(pa.ArrowInvalid):  # one too long for an integer is an id
+            return data.cast(pa.int64())
+    if pa.types.is_duration(kind):
+        ticks = data.cast(pa.int64()).cast(pa.float64(), safe=False)
+        return pc.divide(ticks, _TICKS_PER_SECOND[kind.unit])
+    if pa.types.is_floating(kind):
+        return data.cast(pa.float64())
+    if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
+        return data.cast(pa.timestamp("us", getattr(kind, "tz", None)), safe=False)
+    if isinstance(kind, pa.BaseExtensionType):  # such as a UUID, which would be cast as raw bytes
+        return pa.chunked_array([[*map(_text, data.to_pylist())]], pa.string())
+    return data if pa.types.is_integer(kind) else data.cast(pa.string())
+
+
+def _as_text(data: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_floating(data.type):
+        return pa.chunked_array([[*map(_text, data.to_pylist())]], pa.string())
+    return data.cast(pa.string())
+
+
+def _text(cell: Any) -> str | None:
+    if pd.isna(cell) is True:
+        return None
+    # The exponent marks the point of 1.234 as a decimal point, whatever the text cells use.
+    text = str(cell)
+    return (
+        f"{text}e0" if isinstance(cell, float) and text[-4:-3] == "." and "e" not in text else text
+    )
