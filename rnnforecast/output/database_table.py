@@ -97,7 +97,7 @@ class _Replacement:
         if _existing(self.connection, self.database, table.schema, REGISTER) is None:
             self.register.create(self.connection)
         entries = self.execute(sa.select(series, owner).where(table_name == table.name))
-        owners: dict[str, str] = dict(entries.all()) if columns else {}
+        owners: dict[str, str] = {key: who for key, who in entries.all() if columns}
         for other in {owners.get(key, writer) for key in self.series} - {writer}:
             if writer.startswith(JOB) and other.startswith(JOB):
                 raise InputError(
@@ -227,5 +227,10 @@ def _type(column: pd.Series, spelled: pa.ChunkedArray, backend: str) -> sa.types
         if all(len(word) == len("2024-01-01") for word in words):
             return sa.Date()
         return sa.DateTime(timezone=datetime.fromisoformat(words[0]).tzinfo is not None)
-    numbers = {"f": sa.Double(), "i": sa.BigInteger(), "u": sa.BigInteger(), "b": sa.Boolean()}
+    numbers: dict[str, Any] = {
+        "f": sa.Double(),
+        "i": sa.BigInteger(),
+        "u": sa.BigInteger(),
+        "b": sa.Boolean(),
+    }
     return numbers.get(column.dtype.kind, sa.Text())

@@ -119,7 +119,7 @@ class ObjectStore:
 
 def _connected(url: urls.Url, name: str) -> tuple[fs.FileSystem, str]:
     if not url.scheme.startswith("s3"):
-        return fs.FileSystem.from_uri(name)  # type: ignore[no-any-return]
+        return fs.FileSystem.from_uri(name)
     # Not from_uri, which takes no timeouts and would decode a % in the key.
     options = {key: unquote(value) for key, value in url.parameters}
     if unknown := options.keys() - _S3_PARAMETERS:

@@ -83,7 +83,7 @@ def _prometheus(name: str, response: dict[str, Any]) -> Columns:
     seconds, values = np.array([pair for each in series for pair in each["values"]], object).T
     times = pd.to_datetime(np.rint(seconds.astype(float) * 1000).astype(int), unit="ms", utc=True)
     numbers = values.astype(float)
-    return found | {"time": times, "value": np.where(np.isinf(numbers), np.nan, numbers)}  # type: ignore[dict-item]
+    return found | {"time": times, "value": np.where(np.isinf(numbers), np.nan, numbers)}
 
 
 class _Finder:
@@ -137,7 +137,7 @@ class _Finder:
     def from_object(self, node: dict[str, Any]) -> Columns | None:
         """An object that is a table itself, as pandas writes each of its orientations."""
         names = node.get("columns")
-        rows = node.get("data", node.get("values"))
+        rows: Any = node.get("data", node.get("values"))
         if _all(names, str) and _all(rows, list):
             index = node.get("index", [])
             return _index(index if len(index) == len(rows) else []) | _rows([names, *rows], True)
@@ -191,7 +191,7 @@ class _Finder:
 
 def _flat(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     """The cells of a record. Those of an object inside it get dotted names, such as tags.host."""
-    cells = {}
+    cells: dict[str, Any] = {}
     for key, value in record.items():
         if isinstance(value, dict) and not _are_row_keys([*value]):
             cells |= _flat(value, f"{prefix}{key}.")
