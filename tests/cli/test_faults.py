@@ -24,6 +24,7 @@ def data(weekly):
         "forecast data.csv --plot loop.csv/chart.png",
         "forecast data.csv --scheduler local --output loop.csv/parts",
         "train data.csv --model loop.csv",
+        "forecast loop.csv",
         "predict --model loop.csv",
         "batch loop.csv",
         "schedule data.csv --jobs loop.csv",
