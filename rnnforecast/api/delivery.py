@@ -7,6 +7,7 @@ import pandas as pd
 
 from rnnforecast.atomic import StrPath
 from rnnforecast.notices import notify
+from rnnforecast.output.tables import Prediction
 from rnnforecast.output.writers import write_table
 from rnnforecast.panel import Calendar
 from rnnforecast.settings.output import WriteSettings
@@ -22,6 +23,7 @@ def write_output(
     calendar: Calendar,
     inputs: Iterable[StrPath] = (),
     writer: str = "",
+    prediction: Prediction | None = None,
 ) -> None:
     """`writer` tells this result's rows from others in a database table."""
     written = write_table(
@@ -32,6 +34,7 @@ def write_output(
         inputs=inputs,
         table=writing.output_table,
         writer=writer,
+        prediction=prediction,
     )
     if written:
         notify("written", f"Wrote {counted(len(table), 'row')} to {written}.")

@@ -3,15 +3,36 @@
 What a plain `predict` never runs is imported on use, since imports are half of its time.
 """
 
-from dataclasses import replace
+from __future__ import annotations
 
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from rnnforecast.data import Dataset
 from rnnforecast.drivers.checks import check_drivers
 from rnnforecast.errors import InputError
 from rnnforecast.forecasting import prediction
+from rnnforecast.forecasting.horizon import choose_horizon, is_date
 from rnnforecast.forecasting.model import Model
 from rnnforecast.output.tables import Prediction
 from rnnforecast.panel import Panel
 from rnnforecast.settings.output import OutputSettings
+from rnnforecast.settings.reading import ReadSettings
+
+if TYPE_CHECKING:
+    from rnnforecast.data.adjustments import AdjustmentRow
+
+
+def adjustments_for(
+    dataset: Dataset, reading: ReadSettings, output: OutputSettings
+) -> tuple[AdjustmentRow, ...] | None:
+    if output.adjust is None:
+        return None
+    from rnnforecast.data.adjustments import read_adjustments
+
+    return read_adjustments(output.adjust, reading, dataset)
 
 
 def predict_on(
@@ -20,33 +41,54 @@ def predict_on(
     output: OutputSettings,
     *,
     horizon: int | str | None = None,
+    adjustments: tuple[AdjustmentRow, ...] | None = None,
     threads: int | None = None,
 ) -> Prediction:
     """Forecast data already read. The horizon is the model's unless one is given."""
     if output.top > 1:
         raise InputError("--top ranks classes or states. For numbers, use --level or --quantile.")
-    count = prediction.horizon_steps(model, panel, horizon)
-    steps, times = panel.calendar.following(panel.ends, count)
-    check_drivers(model.drivers, panel, steps)
-    on_grid = prediction.predict(
+    if horizon is None and is_date(model.settings.horizon):
+        horizon = model.settings.horizon
+    ahead = choose_horizon(panel, horizon, model.plan.horizon, output)
+    check_drivers(model.drivers, panel, np.minimum(ahead.steps, ahead.last_steps[:, None]))
+    count, levels, changes = int(ahead.steps.max()), set(output.probabilities), None
+    if adjustments is not None:
+        from rnnforecast.forecasting.adjustments import combine_adjustments
+
+        changes = combine_adjustments(adjustments, panel, ahead, output)
+    if output.has_totals:
+        from rnnforecast.forecasting.totals.forecasting import forecast_totals
+        from rnnforecast.forecasting.totals.summing import SUM_LEVELS
+
+        levels.update(SUM_LEVELS)
+    plain = prediction.predict(
         model,
         panel,
-        horizon=int(steps.max()),
-        levels=output.probabilities,
+        horizon=count,
+        levels=sorted(levels),
         point=output.point_kind,
         minimum=output.min,
         maximum=output.max,
         threads=threads,
     )
-    result = Prediction(panel=panel, forecast=on_grid, steps=steps, times=times, settings=output)
+    forecast = changes.adjusted(plain) if changes else plain
+    result = Prediction(
+        panel=panel,
+        forecast=ahead.cut(forecast),
+        steps=ahead.steps,
+        times=ahead.times,
+        settings=output,
+        unadjusted=plain.point if changes else None,
+        adjustments=changes.rows if changes else (),
+    )
     if output.has_totals:
-        from rnnforecast.forecasting.totals.forecasting import forecast_totals
-
-        totals = forecast_totals(model, panel, on_grid, steps, output, threads=threads)
+        totals = forecast_totals(
+            model, panel, forecast, ahead, output, unadjusted=result.unadjusted, threads=threads
+        )
         return replace(result, totals=totals)
     if output.samples:
         from rnnforecast.forecasting.sampling import sample_paths
 
-        paths = sample_paths(model, panel, output, horizon=int(steps.max()), threads=threads)
-        return replace(result, paths=paths)
+        paths = sample_paths(model, panel, output, horizon=count, threads=threads)
+        return replace(result, paths=changes.apply(paths) if changes else paths)
     return result

@@ -77,7 +77,7 @@ class SeriesSelector:
     def __init__(self, table: Table, panel: Panel, own_columns: Collection[str]) -> None:
         self._table, self._count = table, len(panel)
         own = {table.find(name) for name in ("start", "end", *own_columns)}
-        known = _attributes(panel) | {"target": panel.targets} | panel.ids
+        known = panel.attributes | _attributes(panel) | {"target": panel.targets} | panel.ids
         self._keys: dict[Column, tuple[np.ndarray, dict[str, Ints]]] = {}
         for name, values in known.items():
             if (column := table.find(name)) and column not in own:

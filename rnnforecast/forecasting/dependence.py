@@ -36,18 +36,18 @@ def standardised_errors(
 
 
 def process_chances(
-    model: Model, panel: Panel, *, horizon: int, threads: int | None = None
+    model: Model, panel: Panel, *, horizon: int, origins: int = ORIGINS, threads: int | None = None
 ) -> Floats:
     """[series, process]: how likely each error process is, going by that series' history alone."""
     steps, lengths = min(horizon, _MOST_STEPS), panel.lengths
-    spacing = np.clip(lengths // (2 * ORIGINS), 1, steps)
-    cuts = lengths - spacing * np.arange(1, ORIGINS + 1)[:, None]
+    spacing = np.clip(lengths // (2 * origins), 1, steps)
+    cuts = lengths - spacing * np.arange(1, origins + 1)[:, None]
     usable = cuts >= _LEAST_HISTORY
     windows = Windows(np.nonzero(usable)[1], cuts[usable])
     errors = np.full((*cuts.shape, steps), np.nan)
     errors[usable] = standardised_errors(model, panel, windows, horizon=steps, threads=threads)
     # Overlapping windows see the same points again, which must not count as more evidence.
-    distinct = np.minimum(1, ORIGINS * spacing / (1 + (~np.isnan(errors)).sum(axis=(0, 2))))
+    distinct = np.minimum(1, origins * spacing / (1 + (~np.isnan(errors)).sum(axis=(0, 2))))
     evidence = log_likelihoods(errors) * distinct[:, None]
     chances = np.exp(evidence - evidence.max(axis=1, keepdims=True))
     return chances / chances.sum(axis=1, keepdims=True)

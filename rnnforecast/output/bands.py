@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
 from rnnforecast.core.forecaster.forecast import Forecast
 from rnnforecast.panel import Floats
 from rnnforecast.settings.output import interval_bounds
@@ -15,4 +17,4 @@ def bands_of(forecast: Forecast, row: int, levels: Iterable[float]) -> Bands:
     for level in sorted(levels):
         low, high = interval_bounds(level)
         bands[level] = forecast.quantile(low)[row], forecast.quantile(high)[row]
-    return bands
+    return {level: ends for level, ends in bands.items() if not np.isnan(ends).all()}

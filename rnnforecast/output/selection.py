@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from rnnforecast.errors import InputError, suggestion
-from rnnforecast.panel import Ints, Panel
+from rnnforecast.panel import Floats, Ints, Panel
 
 _DRAWN = 6
 _RECENT = 64  # steps over which a series' size is taken
@@ -21,19 +22,17 @@ def series_to_draw(
     if len(series) <= _DRAWN:
         return series.tolist()
     recent = panel.take(series, panel.lengths[series], np.arange(-_RECENT, 0))
-    order = series[np.argsort(-np.nansum(np.abs(recent), axis=1), kind="stable")]
-    order = open_first(panel, order)
-    by_target = [
-        order[panel.targets[order] == target] for target in dict.fromkeys(panel.targets.tolist())
-    ]
-    turns = [int(rows[turn]) for turn in range(_DRAWN) for rows in by_target if turn < len(rows)]
-    return turns[:_DRAWN]
+    sizes = np.nansum(np.abs(recent), axis=1)
+    return series[largest_first(panel.select(series), sizes)[:_DRAWN]].tolist()
 
 
-def open_first(panel: Panel, series: Ints) -> Ints:
-    """In the same order, except that those which ended before most of the others go last."""
-    is_closed = panel.ends[series] < np.quantile(panel.ends, 0.75, method="lower")
-    return series[np.argsort(is_closed, kind="stable")]
+def largest_first(panel: Panel, sizes: Floats) -> Ints:
+    """Each target takes its turn, and series that ended before most of the others go last."""
+    is_closed = panel.ends < np.quantile(panel.ends, 0.75, method="lower")
+    order = np.lexsort((-sizes, is_closed))
+    targets = pd.factorize(panel.targets)[0][order]
+    turns = pd.Series(targets).groupby(targets).cumcount().to_numpy()
+    return order[np.argsort(turns, kind="stable")]
 
 
 def _named(panel: Panel, names: Sequence[str]) -> list[int]:

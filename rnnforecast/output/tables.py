@@ -1,5 +1,7 @@
 """Panels and forecasts as the tables that users get."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
@@ -11,38 +13,58 @@ import pandas as pd
 from rnnforecast.core.forecaster.forecast import Forecast
 from rnnforecast.panel import Floats, Ints, Panel
 from rnnforecast.settings.output import OutputSettings
-from rnnforecast.settings.totals import FIRST_TIME
+from rnnforecast.settings.totals import FIRST_TIME, LAST_TIME
 
 if TYPE_CHECKING:
+    from rnnforecast.data.adjustments import AdjustmentRow
     from rnnforecast.forecasting.totals.forecasting import Totals
+    from rnnforecast.forecasting.totals.periods import Periods, TimeSpans
 
-_DIGITS = 6
+_DIGITS, _EXACT_DIGITS = 6, 13
 
 
 @dataclass(frozen=True, kw_only=True)
 class Prediction:
-    """A forecast with the history it continues and the real times it is for."""
+    """A forecast with the history it continues and the real times it is for.
+
+    It is NaN past a series' own horizon, which a date makes shorter for one that ends later.
+    """
 
     panel: Panel
     forecast: Forecast  # on the grid, which a clock change makes differ from the real times
     steps: Ints  # [series, time]: how many grid steps ahead each real time is
     times: pd.Index  # flat, series by series
     settings: OutputSettings
-    totals: "Totals | None" = None  # only in `table`, `with_totals` and `over_horizon`
+    unadjusted: Floats | None = None  # the point forecast before --adjust, on the grid
+    adjustments: tuple[AdjustmentRow, ...] = ()
+    totals: Totals | None = None  # only in `table`, `with_totals` and `over_time`
     paths: Floats | None = None  # [series, step, path], on the grid
+    booked: Floats | None = None  # [series, period]: the actuals within a period
 
     @cached_property
     def numbers(self) -> dict[str, Floats]:
-        """The forecast, interval and quantile columns, each [series, time]."""
+        """The forecast, its intervals and quantiles, `actual` and `unadjusted`: [series, time]."""
         grids = {"forecast": self.forecast.point}
         grids |= {name: self.forecast.quantile(p) for name, p in self.settings.columns.items()}
+        if self.unadjusted is not None:
+            grids["unadjusted"] = self.unadjusted
         if (self.steps != np.arange(1, self.steps.shape[1] + 1)).any():
             grids = {name: self.at_real_times(grid) for name, grid in grids.items()}
         decimals = _decimals(grids)
-        return {name: self._bounded(_rounded(grid, decimals)) for name, grid in grids.items()}
+        if self.unadjusted is not None:  # one large adjustment must not coarsen the rest
+            decimals = np.maximum(decimals, _decimals(grids | {"forecast": grids["unadjusted"]}))
+        numbers = {name: self._bounded(_rounded(grid, decimals)) for name, grid in grids.items()}
+        if self.unadjusted is not None:  # a value that a planner typed keeps its digits
+            ours = [grid for name, grid in grids.items() if name != "unadjusted"]
+            is_certain = np.ptp(ours, axis=0) == 0
+            for name in list(grids)[:-1]:
+                numbers[name][is_certain] = significant(grids[name][is_certain])
+        if self.booked is not None:  # with every digit but the noise of adding up
+            numbers["actual"] = significant(self.booked)
+        return numbers
 
     @cached_property
-    def with_totals(self) -> "Prediction":
+    def with_totals(self) -> Prediction:
         """Step by step, with a series for each total over a group ahead of the others."""
         if self.totals is None:
             return self
@@ -53,28 +75,36 @@ class Prediction:
             steps=self.steps[members],
             times=self.times.take((members[:, None] * horizon + np.arange(horizon)).ravel()),
             settings=replace(self.settings, min=None, max=None),  # they bound the terms, not a sum
+            unadjusted=self.totals.unadjusted,
         )
 
     @cached_property
-    def over_horizon(self) -> "Prediction | None":
-        """The sum of each series of `with_totals`, as one step dated at its last time."""
-        if self.totals is None or self.totals.over_horizon is None:
+    def over_time(self) -> Prediction | None:
+        """Each series of `with_totals`, with a step for each period or for the whole horizon."""
+        if self.totals is None or (sums := self.totals.over_time) is None:
             return None
-        each, horizon = self.with_totals, self.steps.shape[1]
+        each, shape = self.with_totals, sums.actual.shape
         return replace(
             each,
-            forecast=self.totals.over_horizon,
-            steps=np.ones_like(each.steps[:, :1]),
-            times=each.times[horizon - 1 :: horizon],
+            forecast=sums.forecast,
+            steps=np.broadcast_to(np.arange(1, shape[1] + 1), shape),
+            times=span_times(each.panel, sums.spans, sums.periods)[0],
+            unadjusted=sums.unadjusted,
+            booked=sums.actual if sums.periods else None,
         )
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        each, horizon = self.with_totals, self.steps.shape[1]
-        if self.over_horizon is None:
+        each = self.with_totals
+        if self.over_time is None:
             return each.table_with(self._samples())
-        last_step = {"step": np.full(len(each.panel), horizon)} if self.settings.details else {}
-        return self.over_horizon.table_with(last_step | {FIRST_TIME: each.times[::horizon]})
+        assert self.totals and self.totals.over_time
+        panel, sums, extra = each.panel, self.totals.over_time, dict[str, Any]()
+        if sums.periods:
+            extra["cutoff"] = panel.calendar.times(panel.ends.repeat(sums.actual.shape[1]))
+        elif self.settings.details:
+            extra["step"] = (~np.isnan(each.numbers["forecast"])).sum(axis=1)
+        return self.over_time.table_with(extra | span_times(panel, sums.spans, sums.periods)[1])
 
     def table_with(self, extra: Mapping[str, Any]) -> pd.DataFrame:
         """The forecast table, with further columns of one value per row at its end."""
@@ -86,7 +116,9 @@ class Prediction:
             columns["step"] = np.tile(np.arange(1, horizon + 1), count)
             columns["note"] = _text(self.forecast.notes, series)
         columns.update(extra)
-        return series_table(panel, series, self.times, columns, with_target=self.settings.details)
+        table = series_table(panel, series, self.times, columns, with_target=self.settings.details)
+        is_made = ~np.isnan(columns["forecast"])
+        return table if is_made.all() else table[is_made].reset_index(drop=True)
 
     def at_real_times(self, grid: Floats) -> Floats:
         return np.take_along_axis(grid, self.steps - 1, axis=1)
@@ -104,6 +136,16 @@ class Prediction:
         low = -np.inf if self.settings.min is None else self.settings.min
         high = np.inf if self.settings.max is None else self.settings.max
         return grid.clip(low, high)
+
+
+def span_times(
+    panel: Panel, spans: TimeSpans, periods: Periods | None
+) -> tuple[pd.Index, dict[str, pd.Index]]:
+    """The time that each sum is dated at, and the column that gives its other end."""
+    last = panel.calendar.times(spans.last.ravel())
+    if periods:
+        return periods.first_days(spans.first), {LAST_TIME: last}
+    return last, {FIRST_TIME: panel.calendar.times(spans.first.ravel())}
 
 
 def history_table(panel: Panel) -> pd.DataFrame:
@@ -153,13 +195,19 @@ def _text(per_series: np.ndarray, series: Ints) -> Any:
 def _decimals(grids: Mapping[str, Floats]) -> Floats:
     """For each series, the decimal places that keep six digits of its level and its movement."""
     point = grids["forecast"]
-    least, most = point.min(axis=1), point.max(axis=1)
-    low = reduce(np.minimum, grids.values()).min(axis=1)
-    high = reduce(np.maximum, grids.values()).max(axis=1)
+    least, most = np.fmin.reduce(point, axis=1), np.fmax.reduce(point, axis=1)
+    low = np.fmin.reduce(reduce(np.minimum, grids.values()), axis=1)
+    high = np.fmax.reduce(reduce(np.maximum, grids.values()), axis=1)
     sizes = np.stack([most - least, high - low, np.maximum(most, -least)])
     smallest = np.where(sizes > 0, sizes, np.inf).min(axis=0)
     # A flat forecast with no interval repeats a value of the user's, which keeps all its digits.
     return np.where(high > low, _DIGITS - 1 - np.floor(np.log10(smallest)), np.inf)
+
+
+def significant(values: Floats, digits: int = _EXACT_DIGITS) -> Floats:
+    with np.errstate(divide="ignore"):
+        decimals = digits - 1 - np.floor(np.log10(np.abs(values).ravel()))
+    return _rounded(values.reshape(-1, 1), decimals).reshape(values.shape)
 
 
 def _rounded(grid: Floats, decimals: Floats) -> Floats:

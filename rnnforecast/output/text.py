@@ -37,6 +37,12 @@ def number(value: float | None, *, spread: float = 0.0, digits: int = 3) -> str:
     return f"{value:,.{max(decimals, 0)}f}"
 
 
+def change(share: float | None) -> str:
+    if share is None or not math.isfinite(share):
+        return "-"
+    return f"{share:+,.{1 if abs(share) < 1 else 0}%}"
+
+
 def percent(share: float) -> str:
     """Whole percents from 10% up, and two significant digits below."""
     value = 100 * share

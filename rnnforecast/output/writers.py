@@ -18,7 +18,6 @@ import pyarrow as pa
 from rnnforecast import atomic, urls
 from rnnforecast.atomic import StrPath
 from rnnforecast.core.threads import usable_cores
-from rnnforecast.errors import InputError
 from rnnforecast.output.destinations import (
     STDOUT,
     database_named,
@@ -26,13 +25,13 @@ from rnnforecast.output.destinations import (
     format_of,
     object_named,
 )
+from rnnforecast.output.tables import Prediction
 from rnnforecast.panel import Calendar
 from rnnforecast.wording import quoted
 
 # A signed number such as -5 is data to a spreadsheet, not a formula.
 _FORMULA = r"^(\s*[=@+\-]|[\t\r])"
 _NUMBER = r"^[+\-]\d+([.,]\d+)?$"
-_SHEET_ROWS = 1_048_575
 _JSON_BATCH = 50_000
 _CSV_BATCH = 65_536
 
@@ -46,11 +45,13 @@ def write_table(
     inputs: Iterable[StrPath] = (),
     table: str | None = None,
     writer: str = "",
+    prediction: Prediction | None = None,
 ) -> Path | str | None:
     """Write in the format of the extension, or CSV to standard output for "-".
 
     `calendar` spells the times. A database needs a `table`, in which the earlier rows of this
-    `writer` are replaced. Returns the place written, with its placeholders filled.
+    `writer` are replaced. A workbook gets further sheets from the `prediction` that the frame
+    holds. Returns the place written, with its placeholders filled.
     """
     if path == STDOUT:
         print_table(frame, "csv", calendar=calendar, escape=escape)
@@ -65,11 +66,11 @@ def write_table(
     kind = format_of(name)
     if urls.is_url(name):
         store, content = object_named(name, inputs), io.BytesIO()
-        _write(frame, content, kind, calendar, escape)
+        _write(frame, content, kind, calendar, escape, prediction)
         store.write(content.getvalue())
         return urls.public(name)
     with atomic.replacing(name, inputs=inputs) as file:
-        _write(frame, file, kind, calendar, escape)
+        _write(frame, file, kind, calendar, escape, prediction)
     return Path(name)
 
 
@@ -94,12 +95,19 @@ def escaped(text: pa.Array) -> pa.Array:
 
 
 def _write(
-    frame: pd.DataFrame, file: BinaryIO, kind: str, calendar: Calendar | None, escape: bool
+    frame: pd.DataFrame,
+    file: BinaryIO,
+    kind: str,
+    calendar: Calendar | None,
+    escape: bool,
+    prediction: Prediction | None = None,
 ) -> None:
     if kind == "parquet":
         frame.to_parquet(file, index=False)
     elif kind == "xlsx":
-        _write_workbook(frame, file, calendar)
+        from rnnforecast.output.workbook import workbook
+
+        file.write(workbook(frame, calendar, prediction))
     elif kind == "json":
         _write_json(_spelled(frame, calendar), file)
     elif kind == "gzip":
@@ -176,41 +184,3 @@ def _write_json(table: pa.Table, file: BinaryIO) -> None:
         rows = ",\n".join(map(encode, batch.to_pylist()))
         file.write(f"{',' if index else ''}\n{rows}".encode())
     file.write(b"\n]\n")
-
-
-def _write_workbook(frame: pd.DataFrame, file: BinaryIO, calendar: Calendar | None) -> None:
-    import xlsxwriter
-
-    if len(frame) > _SHEET_ROWS:
-        raise InputError(
-            f"A workbook holds {_SHEET_ROWS:,} rows and this table has {len(frame):,}. "
-            "Write .csv or .parquet instead."
-        )
-    spelled = _spelled(frame, calendar)
-    # Built in memory, so that a full disk is our error and leaves no file in the temp folder.
-    content = io.BytesIO()
-    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
-        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
-        sheet.freeze_panes(1, 0)
-        for index, (name, column) in enumerate(frame.items()):
-            sheet.write_string(0, index, name, bold)
-            sheet.set_column(index, index, max(len(str(name)) + 2, 18))
-            cells, style = spelled.column(index).to_pylist(), None
-            write = sheet.write_number if column.dtype.kind in "iufb" else sheet.write_string
-            if _suits_date_cells(column):
-                has_clock = (column != column.dt.normalize()).any()
-                style = book.add_format(
-                    {"num_format": "yyyy-mm-dd" + " hh:mm:ss" * bool(has_clock)}
-                )
-                cells, write = column.tolist(), sheet.write_datetime
-            for row, cell in enumerate(cells, start=1):
-                if cell is not None:
-                    write(row, index, cell, style)
-    file.write(content.getbuffer())
-
-
-def _suits_date_cells(column: pd.Series) -> bool:
-    """A workbook's dates have no offsets, and are only right from March 1900."""
-    return bool(
-        pd.api.types.is_datetime64_dtype(column) and (column >= pd.Timestamp("1900-03-01")).all()
-    )

@@ -18,7 +18,7 @@ class ForecastSettings(Settings):
 
     horizon: int | str | None = option(
         None,
-        "How far to forecast: steps, or a duration such as 4w.",
+        "How far to forecast: steps, a duration such as 4w, or the last date.",
         minimum=1,
         maximum=MAX_HORIZON,
         metavar="SPAN",

@@ -6,9 +6,10 @@ from typing import Literal
 from rnnforecast.errors import InputError
 from rnnforecast.settings.base import Settings, option, threads_option
 from rnnforecast.settings.model import MAX_HORIZON
-from rnnforecast.settings.totals import TotalSettings
+from rnnforecast.settings.totals import AdjustSettings, TotalSettings
 
 DEFAULT_LEVELS = (80.0, 95.0)
+FIRST_SHEET = "Sheet1"  # of a workbook, with the table
 
 
 def interval_bounds(level: float) -> tuple[float, float]:
@@ -22,7 +23,7 @@ class PredictSettings(Settings):
     """What may differ from training when a model is used."""
 
     horizon: int | str | None = option(
-        None, "How far to forecast, if not as trained: steps, or a duration such as 4w.",
+        None, "How far to forecast, if not as trained: steps, a duration such as 4w, or a date.",
         minimum=1, maximum=MAX_HORIZON, metavar="SPAN", section="Model",
     )  # fmt: skip
     threads: int | None = threads_option()
@@ -66,7 +67,7 @@ class IntervalSettings(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class OutputSettings(TotalSettings, IntervalSettings):
+class OutputSettings(AdjustSettings, TotalSettings, IntervalSettings):
     details: bool = option(
         False, "Add the target, cutoff, step and note columns.", section="Output"
     )

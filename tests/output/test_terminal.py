@@ -1,4 +1,7 @@
+import re
+
 import numpy as np
+import pandas as pd
 import pytest
 from rich.cells import cell_len
 from rich.console import Console
@@ -74,7 +77,31 @@ def test_users_text_is_not_markup_and_what_is_left_out_is_said(predicted, stores
     show_forecast(predicted(stores(["[bold]a[/bold]", "b\x1b[2Jb", "c:smile:", "d"], days=10)))
     out = capsys.readouterr().out
     assert "[bold]a[/bold]" in out and "c:smile:" in out and "\x1b[2J" not in out
-    assert "3 of 4 series" in out and "all 12 rows" in out
+    assert "all 12 rows" in out
+
+
+def test_the_view_ends_with_the_total_and_the_largest_series(cli, stores, monkeypatch):
+    data = stores([f"shop {letter}" for letter in "abcdefghijkl"], days=400)
+    data.loc[data.date > "2024-06-01", "sales"] *= 1.5
+    data.to_csv("sales.csv", index=False)
+    table = cli("forecast", "sales.csv").table
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    out = cli("forecast", "sales.csv").out
+    assert re.findall(r"shop \w", out)[:5] == ["shop l", "shop k", "shop j", "shop l", "shop k"]
+    total, change = re.search(
+        r"Total\D+([\d,]+).*\+([\d.]+)%", re.sub(r"\x1b.*?m", "", out)
+    ).groups()
+    year_before = data[data.date.isin(pd.to_datetime(table.date) - pd.Timedelta(weeks=52))]
+    assert float(total.replace(",", "")) == pytest.approx(table.forecast.sum(), abs=1)
+    expected = 100 * (table.forecast.sum() / year_before.sales.sum() - 1)
+    assert float(change) == pytest.approx(expected, abs=0.06)
+    assert "the 9 largest of 12 series" in out
+
+
+def test_readings_such_as_prices_are_averaged_and_not_added(predicted, stores, capsys):
+    show_forecast(predicted(stores(days=10).rename(columns={"sales": "price"})))
+    out = capsys.readouterr().out
+    assert "The average over the next 3 days" in out and "Total" not in out
 
 
 def test_series_that_have_closed_do_not_head_the_view(predicted, stores, capsys):
@@ -82,4 +109,4 @@ def test_series_that_have_closed_do_not_head_the_view(predicted, stores, capsys)
     early = frame.date < frame.date.unique()[10]
     show_forecast(predicted(frame[(frame.store != "closed") | early]))
     out = capsys.readouterr().out
-    assert "west" in out and "closed" not in out
+    assert out.index("closed") > out.index("The sum") > out.index("west")

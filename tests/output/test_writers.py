@@ -76,7 +76,7 @@ def test_a_workbook_has_text_cells_and_date_cells():
 
 
 def test_too_many_rows_for_a_workbook_keep_the_old_file(monkeypatch):
-    monkeypatch.setattr(writers, "_SHEET_ROWS", 2)
+    monkeypatch.setattr("rnnforecast.output.workbook._MOST_ROWS", 2)
     Path("out.xlsx").write_bytes(b"old")
     with pytest.raises(InputError, match=r"\.parquet"):
         write_table(pd.DataFrame({"forecast": [1.0, 2, 3]}), "out.xlsx")

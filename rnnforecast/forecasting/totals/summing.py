@@ -19,9 +19,10 @@ from rnnforecast.notices import warn
 from rnnforecast.panel import Floats, Ints, Panel
 from rnnforecast.settings.output import IntervalSettings
 
-_SCORES = np.linspace(-3, 3, 13)  # a forecast at these normal scores stands for its distribution
-_LEVELS = tuple(NormalDist().cdf(score) for score in _SCORES)
-_WEIGHTS = np.exp(-(_SCORES**2) / 2) / np.exp(-(_SCORES**2) / 2).sum()
+# A forecast at these normal scores stands for its distribution.
+SUM_SCORES = np.linspace(-3, 3, 13)
+SUM_LEVELS = tuple(NormalDist().cdf(score) for score in SUM_SCORES)
+_WEIGHTS = np.exp(-(SUM_SCORES**2) / 2) / np.exp(-(SUM_SCORES**2) / 2).sum()
 
 _FEWEST_ORIGINS, _MOST_ORIGINS = 8, 48
 _WANTED_WINDOWS = 20_000
@@ -65,13 +66,16 @@ def forecast_sums(
     bounds: IntervalSettings,
     threads: int | None = None,
 ) -> list[Forecast]:
-    """For each of `sums`, a forecast whose point is exactly the sum of the points."""
+    """For each of `sums`, a forecast whose point is exactly the sum of the points.
+
+    `forecast` holds `SUM_LEVELS`, and may have been adjusted.
+    """
     horizon = forecast.point.shape[1]
 
     def outlook(windows: Windows) -> _Outlook:
         return _outlook(model, panel, windows, horizon, bounds, threads)
 
-    ahead = outlook(Windows.at_ends(panel))
+    ahead = _Outlook(*_moments(forecast))
     backs = _origins(panel, horizon)
     found = _correlations(sums, ahead.deviation, _past_errors(panel, backs, horizon, outlook))
     correlations = [
@@ -105,15 +109,20 @@ def _outlook(
             panel,
             windows[first : first + size],
             horizon=horizon,
-            levels=_LEVELS,
+            levels=SUM_LEVELS,
             minimum=bounds.min,
             maximum=bounds.max,
             threads=threads,
         )
-        grid = made.quantiles
-        variance = (grid - (grid @ _WEIGHTS)[..., None]) ** 2 @ _WEIGHTS
-        parts.append(np.stack([made.mean, np.sqrt(variance), grid[..., 0], grid[..., -1]]))
+        parts.append(_moments(made))
     return _Outlook(*np.concatenate(parts, axis=1))
+
+
+def _moments(forecast: Forecast) -> Floats:
+    grid = np.stack([forecast.quantile(level) for level in SUM_LEVELS], axis=-1)
+    variance = (grid - (grid @ _WEIGHTS)[..., None]) ** 2 @ _WEIGHTS
+    variance[grid[..., 0] == grid[..., -1]] = 0  # exactly, for a value that is certain
+    return np.stack([forecast.mean, np.sqrt(variance), grid[..., 0], grid[..., -1]])
 
 
 def _origins(panel: Panel, horizon: int) -> Ints:

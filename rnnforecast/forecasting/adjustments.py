@@ -1,0 +1,125 @@
+"""A planner's adjustments, combined into one change for each series and step of a forecast."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rnnforecast.core.forecaster.forecast import Forecast
+from rnnforecast.data.adjustments import AdjustmentRow
+from rnnforecast.errors import InputError
+from rnnforecast.forecasting.horizon import Horizon
+from rnnforecast.notices import notify
+from rnnforecast.panel import Floats, Ints, Panel
+from rnnforecast.settings.output import IntervalSettings
+from rnnforecast.wording import counted
+
+
+@dataclass(frozen=True, kw_only=True)
+class Adjustments:
+    """Each value is multiplied, added to and then bounded, which keeps quantiles in order."""
+
+    rows: tuple[AdjustmentRow, ...]  # those that reach the horizon
+    factor: Floats  # [series, step]
+    add: Floats
+    low: Floats
+    high: float
+
+    def apply(self, values: Floats) -> Floats:
+        """To `values` [series, step, ...]."""
+        changed, adjusted = (self.factor != 1) | (self.add != 0), values.copy("K")
+        shape = (-1, *[1] * (values.ndim - 2))
+        factor, add, low = (x[changed].reshape(shape) for x in (self.factor, self.add, self.low))
+        adjusted[changed] = (values[changed] * factor + add).clip(low, self.high)
+        return adjusted
+
+    def adjusted(self, forecast: Forecast) -> Forecast:
+        changed = ("point", "mean", "quantiles")
+        point, mean, quantiles = (self.apply(getattr(forecast, name)) for name in changed)
+        return replace(forecast, point=point, mean=mean, quantiles=quantiles)
+
+
+def combine_adjustments(
+    rows: Sequence[AdjustmentRow], panel: Panel, horizon: Horizon, bounds: IntervalSettings
+) -> Adjustments:
+    """Factors multiply, additions come after them, and a value or a factor of 0 is final.
+
+    The order of the rows changes nothing.
+    """
+    wanted = horizon.weights > 0
+    factor, add, fixed_by = np.ones(wanted.shape), np.zeros(wanted.shape), np.full(wanted.shape, -1)
+    rows, used = _without_repeats(rows), set()
+    for index in sorted(range(len(rows)), key=lambda index: _fixed_value(rows[index]) is None):
+        row = rows[index]
+        cells = _cells(row, panel, wanted)
+        if len(cells[0]):
+            used.add(index)
+        for other in np.unique(fixed_by[cells]):
+            if other >= 0 and not _is_compatible(rows[other], row):
+                at = int(np.argmax(fixed_by[cells] == other))
+                series = cells[0][at]
+                time = panel.calendar.text(panel.ends[series] + 1 + cells[1][at])
+                raise _contradiction(rows[other], row, f"{panel.name(series)} at {time}")
+        if (value := _fixed_value(row)) is not None:
+            factor[cells], add[cells], fixed_by[cells] = 0, value, index
+        elif row.kind == "factor":
+            factor[cells] *= row.amount
+        else:
+            add[cells] += row.amount * (fixed_by[cells] < 0)
+    if idle := len(rows) - len(used):
+        rest = f"{rows[0].file}: no time of the forecast is in {counted(idle, 'row')}."
+        notify("unused-adjustments", rest)
+    floors = np.where(_is_signed(panel)[:, None] | (fixed_by >= 0), -np.inf, 0.0)
+    return Adjustments(
+        rows=tuple(rows[index] for index in sorted(used)),
+        factor=factor,
+        add=add,
+        low=floors if bounds.min is None else np.full(wanted.shape, bounds.min),
+        high=np.inf if bounds.max is None else bounds.max,
+    )
+
+
+def _is_signed(panel: Panel) -> np.ndarray:
+    return np.logical_or.reduceat(panel.values < 0, panel.offsets[:-1])
+
+
+def _cells(row: AdjustmentRow, panel: Panel, wanted: np.ndarray) -> tuple[Ints, Ints]:
+    """The series and step of each value that a row covers."""
+    positions = panel.ends[row.series, None] + 1 + np.arange(wanted.shape[1])
+    inside = (row.first <= positions) & (positions <= row.last) & wanted[row.series]
+    among, steps = np.nonzero(inside)
+    return row.series[among], steps
+
+
+def _fixed_value(row: AdjustmentRow) -> float | None:
+    return row.amount if row.kind == "value" or (row.kind, row.amount) == ("factor", 0) else None
+
+
+def _without_repeats(rows: Sequence[AdjustmentRow]) -> list[AdjustmentRow]:
+    """A row that was pasted twice counts once. With two amounts for one reason, neither does."""
+    kept: dict[object, AdjustmentRow] = {}
+    for row in rows:
+        key = (row.series.tobytes(), row.first, row.last, row.kind, row.reason.casefold())
+        if (earlier := kept.setdefault(key, row)).amount != row.amount:
+            raise _contradiction(earlier, row, "the same series, dates and reason")
+    return list(kept.values())
+
+
+def _is_compatible(fixed: AdjustmentRow, other: AdjustmentRow) -> bool:
+    """Whether both can hold, or the fixed value is an exception within a wider change."""
+    if (value := _fixed_value(other)) is not None:
+        return value == _fixed_value(fixed)
+    is_inside = other.first <= fixed.first and fixed.last <= other.last
+    is_inside = is_inside and bool(np.isin(fixed.series, other.series).all())
+    extents = [(row.first, row.last, len(row.series)) for row in (fixed, other)]
+    is_exception = is_inside and extents[0] != extents[1]
+    is_scaled_zero = fixed.amount == 0 and other.kind == "factor" and extents[0] != extents[1]
+    return is_exception or is_scaled_zero
+
+
+def _contradiction(one: AdjustmentRow, other: AdjustmentRow, subject: str) -> InputError:
+    both = " and ".join(f"{row.line} ({row.kind} {row.amount:,.10g})" for row in (one, other))
+    return InputError(
+        f"{one.file}: {both} contradict each other for {subject}. Remove one, or change their "
+        "dates so that they do not overlap."
+    )

@@ -1,0 +1,227 @@
+"""What a reader asks first: the total, the change on last year, and the largest series."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from rnnforecast.core.forecaster.forecast import Forecast, stacked
+from rnnforecast.data.calendars.calendar import Calendar
+from rnnforecast.data.cells.dates import WEEK
+from rnnforecast.data.cells.names import mentions
+from rnnforecast.errors import InputError
+from rnnforecast.evaluation.memory import step_name
+from rnnforecast.forecasting.totals.forecasting import Totals, with_sums
+from rnnforecast.forecasting.totals.groups import Grouping, groupings, with_totals
+from rnnforecast.forecasting.totals.periods import Periods, TimeSpans, missing_points
+from rnnforecast.notices import collected
+from rnnforecast.output.selection import largest_first
+from rnnforecast.output.tables import Prediction
+from rnnforecast.panel import Floats, Ints, Panel
+from rnnforecast.settings.totals import ALL, TotalSettings
+from rnnforecast.wording import counted
+
+_LEVEL_WORDS = (
+    *("temp", "temperature", "humidity", "pressure", "speed", "latency", "level", "index"),
+    *("price", "close", "rate", "ratio", "share", "percent", "pct", "average", "avg", "mean"),
+    *("balance", "inventory", "headcount", "occupancy", "utilisation", "utilization", "cpu"),
+    *("memory", "disk"),
+)
+_PER_YEAR = {"week": 52, "month": 12, "quarter": 4, "year": 1}
+_MOST_GAPS = 0.2  # the share of an earlier span that may be missing
+
+
+def holds_levels(panel: Panel) -> bool:
+    """Whether the targets are named as readings, such as a price, whose sum would mean nothing."""
+    names = set(panel.targets.tolist())
+    return all(name in panel.percentages or mentions(name, *_LEVEL_WORDS) for name in names)
+
+
+def has_grand_total(panel: Panel) -> bool:
+    """Whether to add the series up unasked. Columns without ids may each have their own unit."""
+    if not panel.ids or len(panel) == len(set(panel.targets.tolist())) or holds_levels(panel):
+        return False
+    with suppress(InputError), collected(forward=False):
+        return bool(groupings(panel, TotalSettings(totals=True))[1])
+    return False
+
+
+@dataclass(frozen=True)
+class Overview:
+    """Arrays are [row, span]. A row is a total or a series, and a span a period or the horizon."""
+
+    asked: Prediction
+
+    @cached_property
+    def result(self) -> Prediction:
+        """With a grand total, which has no interval unless it was asked for."""
+        result = self.asked
+        if (result.totals and result.totals.groups) or not has_grand_total(result.panel):
+            return result
+        return _with_grand_total(result)
+
+    @property
+    def stepwise(self) -> Prediction:
+        return self.result.with_totals
+
+    @property
+    def panel(self) -> Panel:
+        return self.stepwise.panel
+
+    @property
+    def total_count(self) -> int:
+        """The totals are the first rows."""
+        return len(self.panel) - len(self.asked.panel)
+
+    @property
+    def periods(self) -> Periods | None:
+        totals = self.result.totals
+        return totals.over_time.periods if totals and totals.over_time else None
+
+    @cached_property
+    def is_average(self) -> bool:
+        return self.result.over_time is None and holds_levels(self.asked.panel)
+
+    @cached_property
+    def spans(self) -> TimeSpans:
+        if (totals := self.result.totals) and totals.over_time:
+            return totals.over_time.spans
+        steps = self.stepwise.steps * ~np.isnan(self.stepwise.numbers["forecast"])
+        ends = self.panel.ends[:, None]
+        return TimeSpans(ends + steps[:, :1], ends + steps.max(axis=1, keepdims=True))
+
+    @cached_property
+    def numbers(self) -> dict[str, Floats]:
+        """The columns of the sums. Only totals over time have intervals."""
+        if self.result.over_time:
+            return self.result.over_time.numbers
+        numbers, add = self.stepwise.numbers, np.nanmean if self.is_average else np.nansum
+        is_made = ~np.isnan(numbers["forecast"])
+        return {
+            name: add(np.where(is_made, numbers[name], np.nan), axis=1, keepdims=True)
+            for name in ("forecast", "unadjusted")
+            if name in numbers
+        }
+
+    @cached_property
+    def order(self) -> Ints:
+        """The totals, and then the series from the largest down, each target in turn."""
+        first, panel = self.total_count, self.asked.panel
+        sizes = np.nansum(np.abs(self.numbers["forecast"][first:]), axis=1)
+        return np.r_[np.arange(first), first + largest_first(panel, sizes)]
+
+    @property
+    def reference(self) -> str:
+        """What `changes` are measured from."""
+        return "last year" if self._year_before is not None else f"the {self.length} before"
+
+    @cached_property
+    def changes(self) -> Floats:
+        """As shares of the earlier figure. NaN where that is unknown, or not above zero."""
+        spans, first = self._year_before, self.total_count
+        if spans is None and self.periods:
+            return np.full(self.spans.first.shape, np.nan)
+        if spans is None:
+            spans = TimeSpans(2 * self.spans.first - self.spans.last - 1, self.spans.first - 1)
+        earlier = self._sums_within(spans[first:])
+        if self.result.totals:
+            sums = with_sums(self.result.totals.groups, np.nan_to_num(earlier))
+            earlier = np.r_[sums[:first], earlier]
+        return self.numbers["forecast"] / np.where(earlier > 0, earlier, np.nan) - 1
+
+    @property
+    def length(self) -> str:
+        """Such as "14 days"."""
+        times = (~np.isnan(self.asked.numbers["forecast"])).sum(axis=1)
+        return counted(int(times.min()), step_name(self.panel.calendar))
+
+    def name(self, row: int) -> str:
+        if row >= self.total_count:
+            return self.panel.name(row)
+        parts = [part for part in self.panel.name(row).split(" / ") if part != ALL]
+        return " / ".join(["Total", *parts])
+
+    def titles(self, row: int) -> list[str]:
+        """Of each span that the row uses."""
+        spans, calendar = self.spans, self.panel.calendar
+        if self.periods is None:
+            return [f"Next {self.length}"]
+        firsts, lasts = (ends[row, spans.used[row]] for ends in (spans.first, spans.last))
+        titles = self.periods.titles(firsts)
+        if lasts[-1] < self.periods.last_position(self.periods.number(lasts[-1:]))[0]:
+            titles[-1] += f", to {calendar.text(lasts[-1])}"
+        return titles
+
+    @cached_property
+    def _year_before(self) -> TimeSpans | None:
+        calendar, spans = self.panel.calendar, self.spans
+        assert isinstance(calendar, Calendar)
+        if not calendar.has_dates or calendar.step_length > 53 * WEEK:
+            return None
+        if periods := self.periods:
+            numbers = periods.number(spans.first.ravel()).reshape(spans.first.shape)
+            whole = periods.spans(numbers - _PER_YEAR[periods.name])
+            cut = periods.last_position(numbers) - spans.last
+            earlier = TimeSpans(whole.first, whole.last - cut)
+        else:
+            # 52 weeks keep the weekdays, which matter more than the dates over a short span.
+            back = 52 * WEEK if calendar.unit == "time" else 365 * WEEK // 7 - WEEK // 2
+            first = calendar.floor(calendar.wall(spans.first[:, 0]) - back)[:, None]
+            earlier = TimeSpans(first, first + spans.last - spans.first)
+        overlaps = (earlier.last > spans.first + 1).any()
+        return None if overlaps or earlier.first.max() < self.asked.panel.starts.min() else earlier
+
+    def _sums_within(self, spans: TimeSpans) -> Floats:
+        """Of the history, and of the forecast where a span reaches it. Gaps count as average."""
+        panel, point = self.asked.panel, np.nan_to_num(self.asked.forecast.point)
+        series, is_gap = np.arange(len(panel)), np.zeros(len(panel.values))
+        is_gap[missing_points(panel)[0]] = 1
+        gaps = spans.sum_history(panel, series, is_gap)
+        seen = spans.sum_history(panel, series, ~np.isnan(panel.values))
+        seen += spans.sum_ahead(np.ones_like(point), panel.ends)
+        sums = spans.sum_history(panel, series) + spans.sum_ahead(point, panel.ends)
+        is_known = (spans.first >= panel.starts.min()) & (gaps <= _MOST_GAPS * (gaps + seen))
+        means = np.where(is_known, sums / seen.clip(1), np.nan)
+        return means if self.is_average else means * (gaps + seen)
+
+
+def _with_grand_total(result: Prediction) -> Prediction:
+    with collected(forward=False):
+        named, groups = groupings(result.panel, TotalSettings(totals=True))
+    members = np.r_[groups[0].leaders, np.arange(len(named))]
+
+    def summed(values: Floats | None) -> Floats | None:
+        return None if values is None else with_sums(groups, values)
+
+    over_time = result.totals.over_time if result.totals else None
+    if over_time:
+        over_time = replace(
+            over_time,
+            spans=over_time.spans[members],
+            forecast=_with_point_sums(groups[0], over_time.forecast),
+            actual=with_sums(groups, over_time.actual),
+            unadjusted=summed(over_time.unadjusted),
+        )
+    totals = Totals(
+        panel=with_totals(named, groups),
+        groups=groups,
+        members=members,
+        stepwise=_with_point_sums(groups[0], result.forecast),
+        unadjusted=summed(result.unadjusted),
+        over_time=over_time,
+    )
+    return replace(result, totals=totals)
+
+
+def _with_point_sums(group: Grouping, forecast: Forecast) -> Forecast:
+    point = group.sum(forecast.point)
+    sums = replace(
+        forecast,
+        point=point,
+        mean=point,
+        quantiles=np.full((*point.shape, len(forecast.levels)), np.nan),
+        notes=np.full(len(point), "", object),
+        is_intermittent=np.zeros(len(point), bool),
+    )
+    return stacked([sums, forecast])
