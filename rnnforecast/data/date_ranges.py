@@ -12,14 +12,13 @@ from rnnforecast.data.cells.dates import DAY
 from rnnforecast.data.columns.dates import text_times
 from rnnforecast.data.columns.escapes import unescaped
 from rnnforecast.data.columns.numbers import NumberReader
-from rnnforecast.data.columns.timed_rows import plain_settings
 from rnnforecast.data.columns.zones import in_one_zone
 from rnnforecast.data.sources import Source, load
 from rnnforecast.data.table import Column, Table, folded
 from rnnforecast.data.times import NO_TIME, STEP
 from rnnforecast.errors import InputError, suggestion
 from rnnforecast.panel import Ints, Panel
-from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.settings.reading import ListSettings, ReadSettings
 from rnnforecast.settings.totals import ALL
 from rnnforecast.wording import listed, quoted
 
@@ -37,7 +36,7 @@ def read_date_ranges(
     source: Source, settings: ReadSettings, calendar: Calendar, style: str | None, *, option: str
 ) -> DateRanges:
     """`style` is how the data writes its dates, which settles one such as 03/04/2025."""
-    table = load(source, plain_settings(settings))
+    table = load(source, ListSettings())
     filled = np.zeros(len(table), bool)
     for column in table.columns:
         filled |= cells_of(column) != ""

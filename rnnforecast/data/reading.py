@@ -19,7 +19,7 @@ from rnnforecast.data.calendars.timeline import (
 from rnnforecast.data.cells.names import is_id_name
 from rnnforecast.data.columns.attributes import latest_cells, matching_series
 from rnnforecast.data.columns.id_columns import find_ids
-from rnnforecast.data.columns.identity import number_series, report_lookalikes
+from rnnforecast.data.columns.identity import number_series, without_lookalikes
 from rnnforecast.data.columns.known_drivers import with_known_drivers
 from rnnforecast.data.columns.measures import flagged_rows, read_measures
 from rnnforecast.data.columns.numbers import NumberReader
@@ -27,10 +27,14 @@ from rnnforecast.data.columns.roles import Roles, stated_roles, unused_columns, 
 from rnnforecast.data.columns.target_columns import find_targets
 from rnnforecast.data.columns.time_columns import find_time_columns
 from rnnforecast.data.columns.timed_rows import timed_rows
+from rnnforecast.data.columns.unbooked import without_plans, without_unbooked
+from rnnforecast.data.columns.units import is_percentage
 from rnnforecast.data.gridding.assembly import assemble
 from rnnforecast.data.gridding.rows import PlacedRows
+from rnnforecast.data.repeated_hour import repeated_hour
 from rnnforecast.data.schema import Dataset, Schema
 from rnnforecast.data.sources import Source, check_query, load, named_sources, source_files
+from rnnforecast.data.subtotals import find_subtotals
 from rnnforecast.data.table import Table
 from rnnforecast.data.times import STEP, Times
 from rnnforecast.errors import InputError
@@ -46,24 +50,29 @@ def read(source: Source, settings: ReadSettings, schema: Schema | None = None) -
         check_query(source, settings)
     rows, found = read_rows(load(source, settings), settings, schema)
     panel, count = panel_of(rows), len(rows.table)
+    twice = repeated_hour(rows, panel)
     del rows
     pa.default_memory_pool().release_unused()
-    return Dataset(panel, found, named_sources(source), source_files(source), count)
+    return Dataset(panel, found, named_sources(source), source_files(source), count, twice)
 
 
 def panel_of(rows: PlacedRows) -> Panel:
     """The series on their grid, with what the table says about each."""
-    panel = assemble(rows)
-    if not rows.roles.attribute:
-        return panel
-    numbers = NumberReader(rows.table, rows.settings)
+    panel, table, series = assemble(rows), rows.table, rows.timeline.series
+    numbers = NumberReader(table, rows.settings)
     owners = matching_series(panel.ids, rows.ids, len(panel))
-    columns = {name: rows.table.column(name, "--attribute") for name in rows.roles.attribute}
-    cells = {
-        name: latest_cells(numbers, column, rows.timeline.series, rows.positions)[owners]
-        for name, column in columns.items()
-    }
-    return replace(panel, attributes=cells)
+    columns = {name: table.column(name, "--attribute") for name in rows.roles.attribute}
+    starts = np.flatnonzero(np.r_[True, series[1:] != series[:-1]])
+    places = np.argsort(pd.unique(series[starts]))  # of each series in the file
+    return replace(
+        panel,
+        attributes={
+            name: latest_cells(numbers, column, series, rows.positions)[owners]
+            for name, column in columns.items()
+        },
+        subtotals=find_subtotals(panel, np.argsort(places[owners], kind="stable")),
+        percentages=frozenset(name for name in rows.roles.target if is_percentage(table, name)),
+    )
 
 
 def identified(
@@ -74,6 +83,7 @@ def identified(
         raise InputError(f"{table.name}: there are no rows of data.")
     table = with_implied_columns(table, settings, schema)
     roles = stated_roles(table, settings, schema)
+    table = without_plans(table, [] if settings.label else roles.free(table))
     table, roles, times = _with_times(table, settings, roles, schema)
     if times and (not roles.future or settings.freq == EVENTS):
         wanted = ~_after_until(table, times, settings)
@@ -81,8 +91,8 @@ def identified(
 
     numbers = NumberReader(table, settings, schema.decimal if schema else None)
     if not settings.id and not schema:
-        ranks = _ranks(times) if times and settings.freq != EVENTS else None
-        roles = replace(roles, id=find_ids(numbers, roles, ranks))
+        when = None if settings.freq == EVENTS else times
+        roles = replace(roles, id=find_ids(numbers, roles, when))
     return numbers, roles, times
 
 
@@ -92,10 +102,9 @@ def read_rows(
     if settings.until and _may_find_drivers(settings, schema):
         settings = replace(settings, future=_drivers_after_until(table, settings) or ("none",))
     numbers, roles, times = identified(table, settings, schema)
-    table = numbers.table
+    table = without_lookalikes(numbers.table, roles.id, times)
+    numbers = replace(numbers, table=table)
     series, ids = number_series([table.column(name, "--id") for name in roles.id], len(table))
-    for name in roles.id:
-        report_lookalikes(table, table.column(name, "--id"))
     roles = _with_measures(numbers, roles, series, times, schema)
     time_columns, style = roles.time, times.style if times else "steps"
     if settings.freq == EVENTS:
@@ -120,6 +129,9 @@ def read_rows(
             measures[name] = replace(
                 measures[name], values=np.where(late, np.nan, measures[name].values)
             )
+    if not roles.label and "0" not in settings.keep_value:
+        targets = {name: measures[name] for name in roles.target}
+        measures |= without_unbooked(table.name, targets, positions, calendar)
     flagged = None
     for name in roles.exclude_when:
         flagged = flagged_rows(numbers, table.column(name, "--exclude-when"))
@@ -217,13 +229,6 @@ def _after_until(table: Table, times: Times, settings: ReadSettings) -> Bools:
     if late.all():
         raise InputError(f"{table.name}: every row is later than --until {settings.until}.")
     return late[times.codes]
-
-
-def _ranks(times: Times) -> Codes:
-    """For each row, the place of its time among all that occur."""
-    if is_rising(times.wall):
-        return times.codes
-    return np.unique(times.wall, return_inverse=True)[1].astype(np.int32)[times.codes]
 
 
 def _in_order(series: Codes, times: Times | None = None) -> Times:

@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
 from rnnforecast.data.calendars.calendar import Calendar
-from rnnforecast.panel import Panel
+from rnnforecast.panel import Floats, Ints, Panel
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,9 +33,30 @@ class Schema:
 
 
 @dataclass(frozen=True)
+class RepeatedHour:
+    """The values of the hour that comes twice when clocks go back, each at its own moment."""
+
+    points: Ints  # into `Panel.values`, where each pair shares one
+    times: pd.DatetimeIndex
+    values: Floats
+
+    def apart(self, history: pd.DataFrame) -> pd.DataFrame:
+        """`history` has a row for each point of the panel, and ends in the time and the value."""
+        *keys, time, value = history.columns
+        rows = np.setdiff1d(np.arange(len(history)), self.points)
+        both = history.iloc[self.points].copy()
+        both[time], both[value] = self.times, self.values
+        table = pd.concat([history.iloc[rows], both])
+        series = (~history.duplicated(keys)).cumsum() if keys else pd.Series(0, history.index)
+        order = np.lexsort((table[time].astype("int64"), series[table.index]))
+        return table.iloc[order].reset_index(drop=True)
+
+
+@dataclass(frozen=True)
 class Dataset:
     panel: Panel
     schema: Schema
     sources: tuple[str, ...]  # absolute paths or globs as given; none for a frame or a pipe
     files: tuple[Path, ...]  # the files really read
     rows: int
+    repeated_hour: RepeatedHour | None = None

@@ -66,7 +66,7 @@ class Column:
         """Some filled cells from all along the column."""
         stride = max(len(self.data) // _SAMPLE_RUNS, _SAMPLE_RUN)
         runs = (self.data.slice(at, _SAMPLE_RUN) for at in range(0, len(self.data), stride))
-        cells = [cell for run in runs for cell in _as_text(run).to_pylist() if cell]
+        cells = [cell for run in runs for cell in _cells(run) if cell]
         return cells or [cell for cell in self.distinct[1][:500].to_pylist() if cell]
 
     @property
@@ -83,7 +83,7 @@ class Column:
         return Column(self.name, self.data.take(rows)).distinct[0]
 
     def cell(self, row: int) -> str:
-        text = str(_as_text(self.data.slice(row, 1))[0].as_py())
+        [text] = _cells(self.data.slice(row, 1))
         return text.replace(".000000", "") if self.holds_times else text
 
     def text(self) -> pa.ChunkedArray:
@@ -92,6 +92,12 @@ class Column:
 
 def _as_text(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
     return pc.utf8_trim_whitespace(pc.fill_null(cells.cast(pa.string()), ""))
+
+
+def _cells(some: pa.ChunkedArray) -> list[str]:
+    """As `_as_text`, for so few cells that Arrow's overhead would count."""
+    text = some if pa.types.is_string(some.type) else some.cast(pa.string())
+    return [(cell or "").strip() for cell in text.to_pylist()]
 
 
 def _encoded(data: pa.ChunkedArray) -> tuple[Codes, pa.Array]:
@@ -192,8 +198,12 @@ def stacked(name: str, tables: Sequence[Table]) -> Table:
         pieces = [part.data if alike else part.text() for part in parts]
         chunks = [chunk for piece in pieces for chunk in piece.chunks]
         columns.append(Column(title, pa.chunked_array(chunks, pieces[0].type)))
-    lines = np.concatenate([t.lines + np.int64(i * LINES_PER_FILE) for i, t in enumerate(tables)])
-    return Table(name, tuple(columns), lines, tuple(t.name for t in tables), tables[0].delimiter)
+    files: list[str] = []
+    lines = []
+    for table in tables:
+        lines.append(table.lines + np.int64(len(files) * LINES_PER_FILE))
+        files += table.files or [table.name]
+    return Table(name, tuple(columns), np.concatenate(lines), tuple(files), tables[0].delimiter)
 
 
 def file_numbers(table: Table) -> Ints:

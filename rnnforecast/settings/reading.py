@@ -1,13 +1,15 @@
 """How a data file is read. Every command that takes DATA shares these, and a model keeps them."""
 
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from rnnforecast.settings.base import Settings, TableOption, option
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReadSettings(Settings):
+    holds_series: ClassVar[bool] = True
+
     time: tuple[str, ...] = option(
         (), "The time column, or its parts.", metavar="COLUMN", section="Reading"
     )
@@ -60,3 +62,9 @@ class ReadSettings(Settings):
         items = (item for v in values for item in (v if isinstance(v, tuple | list) else [v]))
         names = (item for item in items if isinstance(item, str))
         return self.updated(attribute=tuple(dict.fromkeys((*self.attribute, *names))))
+
+
+class ListSettings(ReadSettings):
+    """For a list, such as of events: its rows are taken as typed, and there may be none."""
+
+    holds_series = False

@@ -60,7 +60,7 @@ def read():
             source = "data.csv"
         with collected(forward=False) as notices:
             dataset = data.read(source, ReadSettings(**options), schema)
-        return Result(dataset, {notice.code: notice.message for notice in notices})
+        return Result(dataset, {notice.code: notice.shown for notice in notices})
 
     return call
 

@@ -84,6 +84,17 @@ def test_unpacked_size_is_limited(refusal, monkeypatch):
     assert "limit" in refusal(gzip.compress(b"1\n" * 1000))
 
 
+def test_thousands_of_columns_with_hardly_a_row_are_refused(refusal):
+    names = ",".join(f"c{i}x" for i in range(10_001))
+    assert "long form" in refusal(names + "\n" + "1," * 10_000 + "1\n")
+
+
+def test_a_tsv_is_split_at_its_tabs_however_many_commas_it_has(read):
+    rows = [f"M,NR,I55,DOM,{geo}\t: \t: \t7 \t9 p\n" for geo in ("AT", "BE")]
+    Path("a.tsv").write_text("f,u,n,r,geo\t2021-01\t2021-02\t2021-03\t2021-04\n" + "".join(rows))
+    assert read("a.tsv").values == [7, 9, 7, 9]
+
+
 def test_columns_are_limited(refusal):
     assert "50,000" in refusal("a," * 50_001 + "\n" + "1," * 50_001 + "\n")
 
@@ -107,7 +118,7 @@ def test_a_dataframe_of_mixed_objects(read, frame):
 
 def test_a_workbook_gives_its_largest_sheet_or_the_one_named(read, refusal, frame):
     with pd.ExcelWriter("book.xlsx", engine="xlsxwriter") as book:
-        frame[:3].to_excel(book, sheet_name="Draft", index=False)
+        frame[:3].set_axis(["date", "y"], axis=1).to_excel(book, sheet_name="Draft", index=False)
         frame.assign(sales=1.234).to_excel(
             book, sheet_name="Final", index=False, startrow=2, startcol=1
         )

@@ -1,4 +1,12 @@
+from dataclasses import asdict
+from pathlib import Path
+
 import pytest
+
+from rnnforecast import data
+from rnnforecast.data.sources import load
+from rnnforecast.notices import collected
+from rnnforecast.settings.reading import ListSettings, ReadSettings
 
 BODY = "".join(f"2024-01-0{day},{day + 10},{day + 20}.5\n" for day in range(1, 8))
 HEADER = "date,sales,cost\n"
@@ -165,11 +173,59 @@ def test_a_damaged_first_row_is_reported_and_not_taken_for_the_header(read):
     assert "line 2" in result.notices["unreadable-time"]
 
 
-@pytest.mark.parametrize(("whole", "cut"), [("17.25", "17.2"), ("17.25", "1"), ("4810", "48")])
-def test_a_last_number_that_stops_short_is_masked(read, daily, whole, cut):
-    result = read(daily([whole] * 40 + [cut]).rstrip())
-    assert len(result.values) == 40 and "line 42" in result.notices["cut-off"]
-    assert len(read(daily([whole] * 40 + [cut])).values) == 41
+@pytest.mark.parametrize(("usual", "last"), [(17.25, 17.2), (4810, 7)])
+def test_a_low_last_value_needs_no_line_end(read, daily, usual, last):
+    assert read(daily([usual] * 40 + [last]).rstrip()).values[-2:] == [usual, last]
+
+
+def test_a_last_row_as_short_as_others_is_whole(read):
+    assert read("date,y,note\n2024-01-01,5,a\n2024-01-02,6\n2024-01-03,7").values == [5, 6, 7]
+
+
+@pytest.mark.parametrize("label", ["Service total", "Totals", "Overall"])
+def test_a_row_of_totals_is_not_the_header(read, label):
+    assert read(f"Service,sales,cost\n{label},98,171.5\n" + BODY).series == CLEAN
+
+
+@pytest.mark.parametrize(
+    ("headers", "blank"), [("{}", 14), ("{}", 25), ("{}-06", 25), ("d_{}", 25)]
+)
+def test_a_first_or_last_series_may_start_late(read, headers, blank):
+    names = ",".join(map(headers.format, range(1990, 2020)))
+    cells = [[str(7 * k + j * j) * (k % 3 > 0 or j >= blank) for j in range(30)] for k in range(4)]
+    rows = "".join(f"Land {'ABCD'[k]},GDP,{','.join(row)}\n" for k, row in enumerate(cells))
+    lengths = read(f"name,measure,{names}\n{rows}").panel.lengths
+    assert lengths.tolist() == [30 - blank, 30, 30, 30 - blank]
+
+
+@pytest.mark.parametrize(
+    ("table", "count"),
+    [
+        ("item,2019,2020,2021\na,1,2,4\nb,3,5,9\n", 2),
+        ("year,y\n2019,1\n2020,2\n2021,4\n", 1),
+        (HEADER + BODY, 2),
+    ],
+)
+def test_numbered_footnotes_are_no_data(read, table, count):
+    result = read(table + "\nFootnotes:\n1,Figures for part 1 are revised.\n2,As of the last day.")
+    assert len(result.series) == count
+    assert not {"stray-text", "unreadable-time", "cut-off", "empty-series"} & set(result.notices)
+
+
+def test_skipped_text_is_shown_but_not_stored(daily):
+    rows = daily([*range(5), "a SECRET", *range(40)]).replace("2024-01-20", "SECRET")
+    Path("data.csv").write_text(f"# SECRET\n{rows}For SECRET\n\nSECRET,b\nx,1\n")
+    with collected(forward=False) as notices:
+        data.read("data.csv", ReadSettings())
+    told = {notice.code for notice in notices if "SECRET" in notice.shown}
+    assert told == {"skipped-lines", "stray-text", "unreadable-time", "second-table"}
+    assert "SECRET" not in str([asdict(notice) for notice in notices])
+
+
+def test_a_second_table_that_goes_on_from_the_first_is_refused(read, refusal):
+    text = HEADER + BODY + "\nDatum,Umsatz,Kosten\n" + BODY.replace("-01-", "-02-")
+    assert "line 10" in refusal(text)
+    assert read(text, header_row=1).series == CLEAN
 
 
 def test_a_second_table_is_reported_and_can_be_chosen(read):
@@ -189,3 +245,13 @@ def test_a_blank_that_is_part_of_an_id_is_not_filled_from_above(read):
     rows = ["Ontario,Canada", ",Chad", ",Peru", ",Togo"]
     result = read("province,land,2019,2020,2021\n" + "".join(f"{r},1,2,4\n" for r in rows))
     assert "filled-down" not in result.notices and len(result.series) == 4
+
+
+@pytest.mark.parametrize(
+    "rows", [[], ["a,2024-01-01,1", ",2024-01-01,2", ",2024-01-01,3", "b c,soon"]]
+)
+def test_a_list_is_read_as_typed(rows):
+    Path("list.csv").write_text("\n".join(["Changes", "store,start,add", *rows]))
+    table = load("list.csv", ListSettings())
+    cells = [",".join(c.cell(row) for c in table.columns).rstrip(",") for row in range(len(table))]
+    assert (table.names, [*filter(None, cells)]) == (["store", "start", "add"], rows)

@@ -80,8 +80,20 @@ def test_a_marker_of_ones_own(read, daily):
     ]
 
 
-def test_different_units_are_refused(refusal, daily):
-    assert "units differ" in refusal(daily(["12 kg", "500 g", "3 kg"]))
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["12 kg", "500 g", "0.5 t"], [12, 0.5, 500]),
+        (["900 B", "2 kB", "1.5MB"], [900, 2000, 1.5e6]),
+        (["1 TiB", "512 GiB", "0"], [1, 0.5, 0]),
+        (["512Mi", "2Gi", "1Gi"], [512, 2048, 1024]),
+        (["900M", "1.2G", "7K"], [9e8, 1.2e9, 7000]),
+        (["950ms", "1.5s", "2 min"], [950, 1500, 120_000]),
+        (["800 kWh", "1.5 MWh", "900"], [800, 1500, 900]),
+    ],
+)
+def test_prefixes_are_brought_to_the_unit_of_the_first_row(read, daily, cells, values):
+    assert read(daily(cells)).values == pytest.approx(values)
 
 
 @pytest.mark.parametrize("mark", ".,")
@@ -145,14 +157,29 @@ def test_digits_survive(read, daily):
     assert read(daily([repr(value) for value in values])).values == values
 
 
-@pytest.mark.parametrize("cells", [["$5", "€6"], ["900 B", "2 kB"], ["5 CR", "6 DR"]])
-def test_different_currencies_or_sizes_are_refused(refusal, daily, cells):
-    assert "units differ" in refusal(daily(cells * 3))
+@pytest.mark.parametrize(
+    "cells", [["$5", "€6"], ["9 kg", "2 kB"], ["5 CR", "6 DR"], ["45%", "0.45"], ["12 kg", "500"]]
+)
+def test_units_that_cannot_be_converted_are_refused(refusal, daily, cells):
+    assert f'line 3 is "{cells[1]}"' in refusal(daily(cells * 3))
 
 
-@pytest.mark.parametrize("cells", [["45%", "0.45"], ["12 kg", "500"]])
-def test_a_unit_on_only_some_cells_gets_a_warning(read, daily, cells):
-    assert cells[1] in read(daily(cells * 3)).notices["mixed-units"]
+def test_percentages_are_known_by_their_cells_or_name(read):
+    text = "date,used,free pct,size\n2024-01-01,5%,95,7\n2024-01-02,6%,94,9\n"
+    assert read(text).panel.percentages == {"used", "free pct"}
+
+
+@pytest.mark.parametrize(("name", "low"), [("wind_dir", 0), ("y", 0), ("bearing", -180)])
+def test_angles_that_wrap_around_are_refused(read, refusal, weekly, name, low):
+    degrees = np.random.default_rng(0).normal(0, 15, 200).round()
+    frame = weekly(200).assign(**{name: degrees % 360 + low})
+    assert "compass" in refusal(frame, target=name)
+    assert read(frame.assign(**{name: degrees + 360}), target=name).values == [*degrees + 360]
+
+
+def test_angles_are_not_among_the_guessed_targets(read, weekly):
+    frame = weekly(200).assign(direction=np.resize([350, 355, 5, 0], 200))
+    assert list(read(frame).series) == ["sales"]
 
 
 def test_nines_are_a_sentinel_where_nothing_else_is_negative(refusal, daily):

@@ -161,11 +161,24 @@ def test_labelled_sequences(read):
 
 
 @pytest.mark.parametrize("slip", ["ZÜRICH", "Zu\N{COMBINING DIAERESIS}rich", "Zürich.", "Zürich\0"])
-def test_a_slip_in_an_id_gets_a_warning(read, stores, slip):
+def test_a_slip_in_an_id_does_not_split_its_series(read, stores, slip):
     frame = stores(["Zürich", "Bern"], 9)
+    expected = read(frame).series
     frame.loc[4, "store"] = slip
     result = read(frame)
-    assert slip in result.series and "line 5" in result.notices["similar-ids"]
+    assert result.series == expected and "line 5" in result.notices["similar-ids"]
+
+
+def test_similar_ids_with_rows_at_the_same_time_stay_apart(read, stores):
+    assert list(read(stores(["a", "A"], 9)).series) == ["A", "a"]
+
+
+@pytest.mark.parametrize(
+    ("name", "gap", "count"), [("host", 0, 2), ("owner", 30, 2), ("owner", 0, 1), ("status", 30, 1)]
+)
+def test_series_that_never_overlap_are_told_apart(read, weekly, name, gap, count):
+    frame = weekly(60 + gap).drop(range(30, 30 + gap))
+    assert len(read(frame.assign(**{name: ["old"] * 30 + ["new"] * 30})).series) == count
 
 
 def test_a_slip_in_a_state_gets_a_warning(read, daily):

@@ -2,6 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from rnnforecast.output.tables import history_table
+
 DAYS = pd.date_range("2020-01-05", periods=40)
 HOURS = pd.date_range("2020-01-12 21:00", periods=40, freq="h")
 MONTHS = pd.date_range("2019-11-01", periods=30, freq="MS")
@@ -213,3 +215,43 @@ def test_a_53rd_week_that_iso_lacks_shows_weeks_from_sunday(read):
 def test_elapsed_seconds_with_jitter_snap_to_their_step(read, timed):
     seconds = np.arange(200) / 100 + np.random.default_rng(0).normal(0, 1e-4, 200)
     assert read(timed(seconds.round(5), "time")).following(1) == ["2.0"]
+
+
+@pytest.mark.parametrize("options", [{}, {"date_format": "%F %T %Z"}])
+@pytest.mark.parametrize(
+    ("zone", "offset"),
+    [
+        ("Europe/Berlin", "+01:00"),
+        ("America/Sao_Paulo", "-03:00"),
+        ("Asia/Kolkata", ""),
+        ("PRC", ""),
+    ],
+)
+def test_a_zone_name_gives_an_offset_unless_it_is_ambiguous(read, timed, options, zone, offset):
+    result = read(timed(HOURS.tz_localize(zone).strftime("%Y-%m-%d %H:%M:%S %Z")), **options)
+    assert result.times == [hour.isoformat() + offset for hour in HOURS]
+
+
+def test_a_format_may_use_shorthands(read, timed):
+    text = timed(HOURS.strftime("at %H:%M:%S on %Y-%m-%d"))
+    assert read(text, date_format="at %T on %F").times[0] == "2020-01-12T21:00:00"
+
+
+def test_the_time_is_the_column_that_every_row_has(read):
+    frame = pd.DataFrame({"paid": DAYS.where(DAYS.day % 2 == 0), "created": DAYS, "y": 1.5})
+    assert read(frame.to_csv(index=False)).schema.time == ("created",)
+
+
+def test_the_latest_rows_are_not_lost_to_a_change_of_form(refusal, timed):
+    cells = [*pd.date_range("2020", periods=99).strftime("%Y-%m-%d"), "100|2020", "101|2020"]
+    assert "line 101" in refusal(timed(cells))
+
+
+@pytest.mark.parametrize("ids", [[], ["a", "b"]])
+def test_offsets_keep_the_two_hours_of_a_clock_change_apart(read, ids):
+    times = pd.date_range("2024-10-26 22:00", periods=18, freq="30min", tz="Europe/Berlin")
+    frame = pd.DataFrame({"time": times, "y": np.arange(18.0)})
+    frame = pd.concat([frame.assign(site=name) for name in ids] or [frame])
+    dataset = read(frame.to_csv(index=False)).dataset
+    table = dataset.repeated_hour.apart(history_table(dataset.panel))
+    assert (list(table.time), list(table.value)) == (list(frame.time), list(frame.y))

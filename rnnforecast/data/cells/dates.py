@@ -13,13 +13,13 @@ HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 WEEK = 7 * DAY
 
-_ZONE = rf"(?:{'|'.join(ZONE_HOURS)})?(?: ?[-+]\d\d?(?::?\d\d)?)?"
+_ZONE = r"(?:z|[a-z]{3,5})?(?: ?[-+]\d\d?(?::?\d\d)?)?"
 _HALF = r" ?[ap]\.?m\.?"
 _TIME_OF_DAY = rf"\d\d?(?::\d\d(?::\d\d(?:[.,:]\d+)?)?(?:{_HALF})?|{_HALF})"
 # Read by Arrow as well as by `re`. A clock with dots, an h or no marks needs a date before it.
 STAMP = (
     rf"(?i)^(?P<date>.*?)(?:(?:^|[ t_,]+|[ ][-@][ ])(?P<clock>{_TIME_OF_DAY} ?{_ZONE})"
-    rf"(?: uhr)?(?P<year> \d{{4}})?|[ t_](?P<bare>(?:\d\d?[.h]\d\d(?:\.\d\d)?|\d{{6}})z?))?$"
+    rf"(?P<year> \d{{4}})?|[ t_](?P<bare>(?:\d\d?[.h]\d\d(?:\.\d\d)?|\d{{6}})z?))?$"
 )
 _STAMP = re.compile(STAMP)
 _DAY = r"\d+[-/.]\d+[-/.]\d+"
@@ -50,7 +50,7 @@ _REWRITES = [(re.compile(pattern), plain) for pattern, plain in REWRITES.items()
 _INTERVAL = re.compile(r"(\d\d?(?:[:.]\d\d){0,2}) ?[-\u2013] ?(\d\d?(?:[:.]\d\d){0,2})")
 _CLOCK = re.compile(
     r"(\d\d?)(?:[:.h]?(\d\d)(?:[:.]?(\d\d)(?:[.,:](\d+))?)?)? ?(?:([ap])\.?m\.?)? ?"
-    r"([a-z]+)? ?(?:([-+])(\d\d?):?(\d\d)?)?"
+    r"(z|[a-z]{3,5})? ?(?:([-+])(\d\d?):?(\d\d)?)?"
 )
 _EPOCH = datetime.date(1970, 1, 1)
 
@@ -158,13 +158,13 @@ def parse_clock(text: str) -> tuple[int, int | None] | None:
         return None
     hour, minute, second = (int(part or 0) for part in match.groups()[:3])
     fraction, half, zone, sign, zone_hours, zone_minutes = match.groups()[3:]
-    if hour > (12 if half else 24) or minute > 59 or second > 60 or zone not in (None, *ZONE_HOURS):
+    if hour > (12 if half else 24) or minute > 59 or second > 60:
         return None
     if half:
         hour = hour % 12 + 12 * (half == "p")
     time = hour * HOUR + minute * MINUTE + second * SECOND + int(f"{fraction or ''}000000"[:6])
     if not sign:
-        return time, ZONE_HOURS[zone] * HOUR if zone else None
+        return time, ZONE_HOURS[zone] * HOUR if zone in ZONE_HOURS else None
     offset = int(zone_hours) * HOUR + int(zone_minutes or 0) * MINUTE
     return (time, -offset if sign == "-" else offset) if offset <= 14 * HOUR else None
 
@@ -179,7 +179,12 @@ def interval_starts(cells: list[str]) -> list[str] | None:
 
 
 def parse_clocks(cells: list[str]) -> list[tuple[int, int | None] | None]:
-    return [parse_clock(cell) for cell in interval_starts(cells) or cells]
+    """Without offsets where a zone's name leaves them open: IST is India, Ireland or Israel."""
+    clocks = [parse_clock(cell) for cell in interval_starts(cells) or cells]
+    zones = {zone.lower() for cell in cells for zone in re.findall(r" ([A-Z]{3,5})$", cell)}
+    if zones - {*ZONE_HOURS} or zones == {"cst"}:  # which without CDT may as well be China
+        return [clock and (clock[0], None) for clock in clocks]
+    return clocks
 
 
 def looks_like_date(cell: str) -> bool:

@@ -10,7 +10,7 @@ from rnnforecast.data.cells.numbers import is_missing, looks_like_number
 _TOTAL = re.compile(
     r"(grand |sub-?)?(totals?|totale|totaal|totaux|sum|summe|suma|somme|gesamt(summe)?|"
     r"average|mean|итого|всего|合计|总计|合計|總計)\b.{0,30}|.{1,40} total|"
-    r"annual|M13|Q05|min(imum)?|max(imum)?|median|avg\.?|st(d|andard)\.? ?dev\w*\.?",
+    r"\(?all\)?|annual|M13|Q05|min(imum)?|max(imum)?|median|avg\.?|st(d|andard)\.? ?dev\w*\.?",
     re.IGNORECASE,
 )
 

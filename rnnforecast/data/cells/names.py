@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from rnnforecast.data.table import folded
 
@@ -45,6 +46,7 @@ _PARTS = {
 _PART_NAMES = {name: part for part, names in _PARTS.items() for name in names}
 
 
+@lru_cache(maxsize=1024)
 def _words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
 
@@ -95,9 +97,23 @@ def is_outcome_name(name: str) -> bool:
     return mentions(name, *_OUTCOME_WORDS)
 
 
+def is_machine_name(name: str) -> bool:
+    return mentions(name, "host", "hostname", "server", "instance", "node", "pod", "container")
+
+
+def is_angle_name(name: str) -> bool:
+    words = ("direction", "dir", "wd", "wdir", "winddir", "bearing", "heading", "azimuth", "angle")
+    return mentions(name, *words, "windrichtung")
+
+
+def is_percentage_name(name: str) -> bool:
+    return "%" in name or mentions(name, "pct", "percent", "percentage")
+
+
 def is_remark_name(name: str) -> bool:
     """Whether a column of text says something of the row's value, or restates its time."""
-    return is_time_name(name) or mentions(name, "status", "flag", "note", "notes", "comment")
+    words = ("status", "flag", "note", "notes", "comment", "term", "semester")
+    return is_time_name(name) or mentions(name, *words)
 
 
 def is_log_key_name(name: str) -> bool:

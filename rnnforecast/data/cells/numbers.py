@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from typing import NamedTuple
 
 from rnnforecast.data.cells.dates import month_number
 
@@ -19,20 +20,35 @@ _CURRENCY = (
     r"CLP|COP|ZAR|NGN|KES|EGP|AED|SAR|ILS|HKD|SGD|KRW|TWD|THB|IDR|MYR|PHP|VND|PKR)"
 )
 _SCALES = {"k": 3, "m": 6, "b": 9, "t": 12, "bn": 9, "mn": 6, "mio": 6, "mrd": 9, "万": 4, "亿": 8}
-_SCALES |= {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
-_CLOSE_UNIT = r"[kMG]?(?:Wh?|V)|[kKMGT]i?B|[km]?g|[kcm]m|ms|ml|hPa|ppm|pcs"
+_SCALES |= {"g": 9, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
+_PREFIXES = {"n": 1e-9, "μ": 1e-6, "u": 1e-6, "m": 1e-3, "c": 1e-2, "": 1, "k": 1e3}
+_PREFIXES |= {prefix: 1000**power for power, prefix in enumerate("KMGTP", 1)}
+_PREFIXES |= {f"{prefix}i": 1024**power for power, prefix in enumerate("KMGTP", 1)}
+_BASES = r"(?:B|b|bit)/s|bps|bit|B|Wh?|V|Hz|J|Pa|g|s"
+_PREFIXED = re.compile(rf"({'|'.join(_PREFIXES)})({_BASES}|[mlLA]|(?<=i))")
+_SIZES = {"min": ("s", 60), "h": ("s", 3600), "d": ("s", 86_400), "t": ("g", 1e6)}
+_CLOSE_UNIT = rf"(?:[KMGTP]i|[nμumkKMGTP])(?:{_BASES})|[KMGTP]i"
+_CLOSE_UNIT += r"|Wh?|[Vgsh]|min|[kcm]m|ml|hPa|ppm|pcs"
 _FOOTNOTE = re.compile(r"(?<=[\d%]) ?(?:\*+|[†‡#]|\[\w{1,2}\]|\([a-zA-Z]\))$|[.,]--?$")
 _ACCOUNTING_ZERO = re.compile(rf"{_CURRENCY} *-|- *{_CURRENCY}")
 _NUMBER = re.compile(
     r"(?P<open>\()?(?P<bound>[<>]=?|[≤≥])? ?(?P<sign>[-+])? ?"
     rf"(?P<lead>{_CURRENCY}|%)? ?(?P<inner>[-+(])? ?"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?)(?P<exponent>[eE][-+]?[0-9]{1,3})?"
-    rf" ?(?P<scale>(?!{_CLOSE_UNIT})[kKMBT]|bn|mn|Mio\.?|Mrd\.?|万|亿|"
+    rf" ?(?P<scale>(?!{_CLOSE_UNIT})[kKMGBT]|bn|mn|Mio\.?|Mrd\.?|万|亿|"
     r"(?i:thousand|million|billion|trillion))?"
     rf" ?(?P<trail>{_CURRENCY}|%)?"
     rf"(?P<unit> [^\W\d_][\w/]{{0,5}}| ?°[CF]?|{_CLOSE_UNIT})?(?P<after>-)?(?P<close>\))?"
 )
 _LOOKALIKES = str.maketrans({"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\u2019": "'"})
+
+
+class Spelling(NamedTuple):
+    """What is written with a number."""
+
+    currency: str = ""
+    scale: str = ""  # such as the K of 65K
+    unit: str = ""
 
 
 def _digits_pattern(decimal: str, marks: str) -> re.Pattern[str]:
@@ -83,19 +99,24 @@ def looks_like_number(cell: str) -> bool:
     return bool(decimal_marks(cell))
 
 
-def unit_of(cell: str) -> str:
-    match = _match(cell)
-    return (match["unit"] or "").strip() if match else ""
+def spelling_of(cell: str) -> Spelling:
+    if not (match := _match(cell)):
+        return Spelling()
+    sign = match["lead"] or match["trail"] or ""
+    unit = "%" if sign == "%" else (match["unit"] or "").strip()
+    return Spelling(sign.strip("%"), match["scale"] or "", unit)
+
+
+def unit_size(unit: str) -> tuple[str, float]:
+    """The base unit, and how many of it make this one: ("B", 1024) for KiB."""
+    if unit in _SIZES or not (match := _PREFIXED.fullmatch(unit)):
+        return _SIZES.get(unit) or (unit.lower().removesuffix("s"), 1)
+    return match[2] or "B", _PREFIXES[match[1]]
 
 
 def is_status(unit: str) -> bool:
     """Whether letters after a number say provisional, estimated or the like, as agencies do."""
     return bool(re.fullmatch("[bcdefiprsu]{1,3}|[PER]", unit))
-
-
-def currency_of(cell: str) -> str:
-    match = _match(cell)
-    return (match["lead"] or match["trail"] or "").strip("%") if match else ""
 
 
 def parse_number(cell: str, decimal: str) -> float | None:

@@ -21,7 +21,11 @@ _YEARS = r"(?:1[6-9]|2[01])\d\d"
 _YEAR = rf"(?P<year>{_YEARS})"
 _YEAR_FIRST = re.compile(rf"{_YEAR}(?P<mark>[-/.,_ \u2013]?)(?P<count>\d\d?|(?<=\D)\d{{4}})", re.A)
 _YEAR_LAST = re.compile(rf"(?P<count>\d\d?)(?P<mark>[-/.]){_YEAR}", re.A)
-_SUMMARIES = (re.compile(_YEAR), re.compile(rf"{_YEAR}\W?Q\d|Q\d\W?{_YEARS}"))
+_ANY_YEAR = r"(?:[FC]Y ?)?'?(?:\d\d){1,2}"
+_SUMMARIES = (
+    re.compile(rf"(?:[FC]Y ?)?{_YEARS}|[FC]Y ?'?\d\d|[FC]Y ?\d+[-/]\d\d"),
+    *(re.compile(rf"{_ANY_YEAR}\W?{part}|{part}\W?{_ANY_YEAR}") for part in (r"H\d", r"(Q\d|\dQ)")),
+)
 _MOST_LABELS = 50_000
 
 
@@ -94,7 +98,7 @@ def _is_weekly(name: str) -> bool:
 
 def summary_rows(column: Column) -> Bools | None:
     """The rows for whole years or quarters, in a column that is mostly of shorter periods."""
-    if column.holds_times or not any(len(cell) < 9 for cell in column.sample):
+    if column.holds_times or not any(len(cell) < 10 for cell in column.sample):
         return None
     codes, labels = column.distinct
     cells = labels.to_pylist() if len(labels) <= _MOST_LABELS else []
@@ -103,7 +107,7 @@ def summary_rows(column: Column) -> Bools | None:
         longer = np.array([bool(pattern.fullmatch(cell)) for cell in cells], bool)
         rest = [cell for cell, known in zip(cells, longer | summaries, strict=True) if not known]
         shorter = [_is_period(cell) for cell in rest[:: max(len(rest) // 50, 1)]]
-        if len(rest) > 2 * longer.sum() > 0 and _mostly(shorter):
+        if len(rest) > 1.5 * longer.sum() > 0 and _mostly(shorter):
             summaries |= longer
     return summaries[codes] if summaries.any() else None
 

@@ -18,7 +18,9 @@ _ORDERS = {"dmy": "day-first", "mdy": "month-first", "ymd": "year-first"}
 
 def format_order(date_format: str) -> str | None:
     """The order, if that is all a format adds: then times of day and other marks may vary."""
-    match = re.fullmatch(r"%-?([dmy])[-/.]%-?([dm])[-/.]%-?([dy])", date_format.lower())
+    # pandas takes %Z for a name such as Europe/Berlin, and knows no CEST.
+    date = re.sub(r"[ T]%.*%Z$", "", date_format).replace("%F", "%Y-%m-%d")
+    match = re.fullmatch(r"%-?([dmy])[-/.]%-?([dm])[-/.]%-?([dy])", date.lower())
     order = "".join(match.groups()) if match else None
     return order if order in _ORDERS else None
 

@@ -25,6 +25,7 @@ from rnnforecast.panel import Ints
 from rnnforecast.wording import quoted
 
 _ISO_OFFSET = r"(Z|[-+]\d\d(:?\d\d)?)$"
+_SHORTHANDS = {"%F": "%Y-%m-%d", "%T": "%H:%M:%S", "%D": "%m/%d/%y", "%R": "%H:%M"}  # not in pandas
 
 
 def typed_times(column: Column) -> Times:
@@ -131,8 +132,9 @@ def _joined(parts: pa.StructArray, first: str, second: str) -> tuple[Codes, list
 def _formatted(column: Column, date_format: str) -> Times:
     codes, labels = column.distinct
     cells = labels.to_pylist()
+    full = re.sub("%[FTDR]", lambda code: _SHORTHANDS[code[0]], date_format)
     try:
-        parsed = pd.to_datetime(cells, format=date_format, errors="coerce", utc=True)
+        parsed = pd.to_datetime(cells, format=full, errors="coerce", utc=True)
     except (ValueError, re.error) as error:
         raise InputError(f"--date-format {quoted(date_format)}: {error}.") from None
     instants = within_range(microseconds(parsed))

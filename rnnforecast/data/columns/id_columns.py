@@ -14,11 +14,13 @@ from rnnforecast.data.columns.roles import FILE_COLUMN, Roles
 from rnnforecast.data.columns.target_columns import named_target
 from rnnforecast.data.columns.time_columns import is_time_like
 from rnnforecast.data.table import Column, Table
+from rnnforecast.data.times import Times
 from rnnforecast.notices import notify
 from rnnforecast.wording import listed
 
 
-def find_ids(numbers: NumberReader, roles: Roles, times: Codes | None) -> tuple[str, ...]:
+def find_ids(numbers: NumberReader, roles: Roles, when: Times | None) -> tuple[str, ...]:
+    times = _ranks(when) if when else None
     table = numbers.table
     free = roles.free(table)
     target = None if roles.target or roles.label else named_target(free)
@@ -27,6 +29,9 @@ def find_ids(numbers: NumberReader, roles: Roles, times: Codes | None) -> tuple[
         free = [column for column in free if column.name != FILE_COLUMN or roles.label]
     settled = bool(roles.target or target)
     ids = tuple(c.name for c in _fewest_columns(numbers, free, times, spare_numbers=settled))
+    if not ids and when and when.has_dates and not numbers.settings.aggregate:
+        text = (c for c in free[:20] if c.variety > 1 and not numbers.is_numeric(c))
+        ids = tuple(column.name for column in text if _takes_turns(column, when))[:1]
     if not ids and roles.attribute and times is not None and times.max() + 1 < len(times):
         # Such as a country, where there is one series for each.
         described = [table.column(name, "--attribute") for name in roles.attribute]
@@ -36,6 +41,25 @@ def find_ids(numbers: NumberReader, roles: Roles, times: Codes | None) -> tuple[
     if ids:
         notify("id-columns", f"Series are told apart by {listed(ids)} (--id).")
     return ids
+
+
+def _ranks(times: Times) -> Codes:
+    """For each row, the place of its time among all that occur."""
+    if is_rising(times.wall):
+        return times.codes
+    return np.unique(times.wall, return_inverse=True)[1].astype(np.int32)[times.codes]
+
+
+def _takes_turns(column: Column, times: Times) -> bool:
+    """Whether each label has a stretch of time to itself, as a host and its successor do."""
+    if column.holds_times or names.is_remark_name(column.name) or not _is_in_blocks(column):
+        return False
+    wall = times.wall[times.codes]
+    order = np.argsort(wall, kind="stable")
+    gaps, switches = np.diff(wall[order]), np.diff(column.distinct[0][order]) != 0
+    is_apart = gaps[switches].min() > 5 * gaps[~switches].max(initial=0)
+    # Among files, one month's export may simply be missing.
+    return names.is_machine_name(column.name) or (is_apart and column.name != FILE_COLUMN)
 
 
 def _overlap(table: Table, ids: tuple[str, ...], times: Codes) -> bool:
@@ -60,15 +84,17 @@ def _fewest_columns(
     rows = len(numbers.table)
     numeric = [column for column in free if numbers.is_numeric(column)]
     spare = [c for c in numeric if names.is_id_name(c.name)]
-    measured = [column for column in numeric if column not in spare]
+    measured = [column for column in numeric if not names.is_id_name(column.name)]
     spare = spare if measured or spare_numbers else spare[:-1]
     whole = [c for c in spare if _is_code(c) or not all(map(looks_like_number, c.sample))]
     is_log = bool(numbers.settings.aggregate)
     if not spare_numbers and (is_log or len(measured) < 2):
         measured = measured[:-1]
     whole += sorted(filter(_is_code, measured), key=lambda column: column.variety)
-    text = [column for column in free if column not in numeric and not column.holds_times]
-    named = [c for c in free if c in (*text, *whole) and names.is_id_name(c.name) and _repeats(c)]
+    numerals = set(numeric)
+    text = [column for column in free if column not in numerals and not column.holds_times]
+    labels = {*text, *whole}
+    named = [c for c in free if c in labels and names.is_id_name(c.name) and _repeats(c)]
     named = [column for column in named if not (is_log and names.is_log_key_name(column.name))]
     if times is None:
         return named or [column for column in text if _is_in_blocks(column)][:1]

@@ -1,6 +1,7 @@
 """Which series each row belongs to."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from rnnforecast.data.arrays import Codes, is_rising
 from rnnforecast.data.table import Column, Table
+from rnnforecast.data.times import Times
 from rnnforecast.notices import warn
 
 Ids = dict[str, NDArray[np.object_]]
@@ -45,18 +47,46 @@ def _natural_order(labels: pa.Array) -> NDArray[np.uint64]:
     return np.asarray(order.to_numpy())
 
 
-def report_lookalikes(table: Table, column: Column) -> None:
-    """Names stay as typed, so a slip in one splits a series, a state or a class in two."""
-    codes, labels = column.distinct
+def without_lookalikes(table: Table, ids: Sequence[str], times: Times | None) -> Table:
+    """Join the series whose ids are spelled nearly alike, if no two of them share a time."""
+    for name in ids:
+        column = table.column(name, "--id")
+        if (groups := _lookalikes(column)) is None:
+            continue
+        codes, labels = column.distinct
+        rows = pd.Series(np.bincount(codes))
+        usual = rows.groupby(groups).transform("idxmax").to_numpy()
+        joined = Column.of_codes(column.name, usual[codes], labels)
+        merged = replace(table, columns=tuple(joined if c is column else c for c in table.columns))
+        if times and _repeats(merged, ids, times) == _repeats(table, ids, times):
+            report_lookalikes(table, column, "taken as one, since they share no time")
+            table = merged
+        else:
+            report_lookalikes(table, column)
+    return table
+
+
+def report_lookalikes(
+    table: Table, column: Column, outcome: str = "kept apart. If they are one, spell them alike"
+) -> None:
+    if (groups := _lookalikes(column)) is not None:
+        pair = np.flatnonzero(groups == np.bincount(groups).argmax())[:2]
+        rows = (int(np.argmax(column.distinct[0] == code)) for code in pair)
+        warn(
+            "similar-ids",
+            f"{table.where(column)}: names that differ only in case, spacing or unseen marks "
+            f"({'; '.join(table.cite(column, row) for row in rows)}) are {outcome}.",
+        )
+
+
+def _lookalikes(column: Column) -> Codes | None:
+    """For each distinct cell, a number that its lookalikes share. None if it has none."""
+    labels = column.distinct[1]
     plain = pc.utf8_lower(pc.utf8_normalize(labels, "NFKD"))
     keys = pc.dictionary_encode(pc.replace_substring_regex(plain, r"[\pC\s]|\.$", ""))
-    if len(keys.dictionary) == len(labels):
-        return
-    groups = keys.indices.to_numpy()
-    pair = np.flatnonzero(groups == np.bincount(groups).argmax())[:2]
-    examples = "; ".join(table.cite(column, int(np.argmax(codes == code))) for code in pair)
-    warn(
-        "similar-ids",
-        f"{table.where(column)}: names that differ only in case, spacing or unseen marks are kept "
-        f"apart ({examples}). If they are one, spell them alike.",
-    )
+    return None if len(keys.dictionary) == len(labels) else keys.indices.to_numpy()
+
+
+def _repeats(table: Table, ids: Sequence[str], times: Times) -> int:
+    series, _ = number_series([table.column(name, "--id") for name in ids], len(table))
+    return int(pd.MultiIndex.from_arrays([series, times.wall[times.codes]]).duplicated().sum())

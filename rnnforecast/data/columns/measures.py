@@ -9,6 +9,7 @@ from rnnforecast.data.cells.numbers import is_missing
 from rnnforecast.data.columns.identity import report_lookalikes
 from rnnforecast.data.columns.numbers import NumberReader
 from rnnforecast.data.columns.roles import Roles
+from rnnforecast.data.columns.sentinels import wraps_around
 from rnnforecast.data.limits import MAX_STATES
 from rnnforecast.data.schema import Schema
 from rnnforecast.data.table import Column
@@ -34,6 +35,8 @@ def read_measures(numbers: NumberReader, roles: Roles, schema: Schema | None) ->
         else:
             categorical = column is not None and _is_categorical(numbers, roles, column)
         measure = measures[name] = read_measure(numbers, column, categorical=categorical)
+        if column and name in roles.target and not categorical and not roles.label:
+            _check_linear(numbers, column, measure.values)
         if column and measure.categories and name in forecast:
             _check_states(numbers, column, measure.categories, forecast)
             report_lookalikes(numbers.table, column)
@@ -64,6 +67,15 @@ def read_measure(numbers: NumberReader, column: Column | None, *, categorical: b
     categories = tuple(sorted(cell for cell in real if cell not in markers))
     number = {category: code for code, category in enumerate(categories)}
     return Measure(np.array([number.get(cell, np.nan) for cell in cells], float)[codes], categories)
+
+
+def _check_linear(numbers: NumberReader, column: Column, values: Floats) -> None:
+    if wraps_around(column.name, values):
+        raise InputError(
+            f"{numbers.table.where(column)}: these are compass angles, which wrap around, so 359 "
+            "and 1 would average to the south. Forecast their sine and cosine as two columns, "
+            "add 360 to the low ones if they keep near one bearing, or name another --target."
+        )
 
 
 def _check_states(

@@ -15,9 +15,11 @@ from rnnforecast.data.cells.numbers import (
     is_status,
     looks_like_number,
     parse_number,
-    unit_of,
+    spelling_of,
+    unit_size,
 )
-from rnnforecast.data.columns.sentinels import find_sentinel, report_spellings
+from rnnforecast.data.columns.sentinels import find_sentinel
+from rnnforecast.data.columns.units import in_one_unit
 from rnnforecast.data.limits import MAX_MAGNITUDE
 from rnnforecast.data.table import Column, Table
 from rnnforecast.errors import InputError
@@ -27,6 +29,7 @@ from rnnforecast.settings.reading import ReadSettings
 from rnnforecast.wording import counted, quoted
 
 _RARE = 0.1
+_BLANK = pa.scalar("")
 _TWO_WAYS = re.compile(r"[^.,]*[0-9]([.,])[0-9]{3}[^.,0-9]*")
 _DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.\d{4}")  # goes with decimal commas
 _TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "y": 1.0, "n": 0.0}
@@ -54,7 +57,8 @@ class NumberReader:
         if column.holds_numbers or column.holds_times:
             return column.holds_numbers
         cells = self.filled(column)[::3]
-        units = {unit for unit in map(unit_of, cells) if not is_status(unit)}
+        units = {spelling_of(cell).unit for cell in cells if not cell[-1].isdigit()}
+        units = {unit_size(unit)[0] for unit in units if not is_status(unit)}
         return 2 * sum(map(looks_like_number, cells)) >= len(cells) and len(units - {""}) <= 2
 
     def is_text(self, column: Column) -> bool:
@@ -92,7 +96,7 @@ class NumberReader:
             values = values if number is None else np.where(values == number, np.nan, values)
         infinite = (values > MAX_MAGNITUDE) | (values < -MAX_MAGNITUDE)
         if stray is not None:
-            report_spellings(self.table.where(column), column.distinct[1])
+            values = in_one_unit(self.table, column, values)
         if stray is not None or infinite.any():
             values = np.where(infinite, np.nan, values)
             self._report_stray(column, infinite if stray is None else stray | infinite, values)
@@ -176,24 +180,21 @@ class NumberReader:
                 f"({examples}). Name missing markers with --na-value, the decimal mark with "
                 "--decimal, or another column with --target."
             )
-        cells = counted(len(rows), "unreadable cell")
-        warn("stray-text", f"{where}: {cells} taken as missing ({examples}).")
+        cells, first = counted(len(rows), "unreadable cell"), self.table.line(rows[0])
+        warn("stray-text", f"{where}: {cells} taken as missing, from {first}.", f"({examples})")
 
 
 def _cast(column: Column) -> Floats | None:
     """The fast path: every cell is a plain number or blank."""
     if not pa.types.is_string(column.data.type):
         return None
-    values, at = np.empty(len(column.data)), 0
-    for chunk in column.data.chunks:
-        blank = pc.equal(chunk, "")
-        cells = pc.if_else(blank, None, chunk) if blank.true_count else chunk
-        try:
-            values[at : at + len(chunk)] = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
-        except pa.ArrowInvalid:
-            return None
-        at += len(chunk)
-    return values
+    blank = pc.equal(column.data, _BLANK)
+    cells = pc.if_else(blank, None, column.data) if pc.any(blank).as_py() else column.data
+    try:
+        cells[:100].cast(pa.float64())  # Arrow goes through every cell before it gives up.
+        return cells.cast(pa.float64()).to_numpy()
+    except pa.ArrowInvalid:
+        return None
 
 
 def _shown_decimal(cells: list[str]) -> str | None:

@@ -1,54 +1,30 @@
-"""What reads as a number but may mean something else: bounds, units and sentinels."""
+"""Numbers that are not what they seem: sentinels for missing data, and compass angles."""
 
 import re
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from rnnforecast.data.cells.numbers import currency_of, is_status, looks_like_number, unit_of
-from rnnforecast.errors import InputError
-from rnnforecast.notices import notify, warn
+from rnnforecast.data.cells.names import is_angle_name
 from rnnforecast.panel import Floats
-from rnnforecast.wording import listed, quoted
 
 _NINES = re.compile(r"9{2,}(\.9+)?|9\.9+|999\.25|3276[78]|65535|8{4,}|7{4,}")
-_JUDGED_CELLS = 2_000
 
 
-def report_spellings(where: str, labels: pa.Array) -> None:
-    """`labels` are the distinct cells of a column of numbers."""
-
-    def matching(pattern: str, most: int = _JUDGED_CELLS) -> list[str]:
-        found = labels.filter(pc.match_substring_regex(labels, pattern))
-        cells = found[:: max(len(found) // most, 1)].to_pylist()
-        return [cell for cell in cells if looks_like_number(cell)]
-
-    if bounds := matching(r"^[<>≤≥]=? ?[.,]?\d"):
-        rule = "half the bound after <, and as the bound after >"
-        notify("bounds", f"{where}: {listed(bounds)} read as {rule}.")
-    worded = matching(r"[\p{Sc}°]|\pL\pL|\d ?\pL$")
-    currencies = {currency_of(cell)[-1:]: cell for cell in worded if currency_of(cell)}
-    _check_one_unit(where, list(currencies.values()))
-    units = {unit_of(cell).lower().removesuffix("s"): cell for cell in worded if unit_of(cell)}
-    units |= {"%": shares[0]} if (shares := matching("%", 1)) else {}
-    if not units:
-        return
-    bare = matching(r"^-?[\d.,]*[1-9][\d.,]*$", 1)
-    if bare and all(is_status(unit_of(cell)) for cell in units.values()):
-        notify("units", f"{where}: status letters are left off ({listed([*units.values()], 3)}).")
-        return
-    _check_one_unit(where, [*units.values(), *matching(r"\d ?[kKMBT]$")[:1]])
-    [example] = units.values()
-    if bare:
-        warn("mixed-units", f"{where}: {listed([example, bare[0]])} are read as in the same unit.")
-    elif unit_of(example):
-        notify("units", f"{where}: the unit {quoted(unit_of(example))} is left off.")
-
-
-def _check_one_unit(where: str, examples: list[str]) -> None:
-    if len(examples) > 1:
-        raise InputError(f"{where}: the units differ ({listed(examples)}). Use one throughout.")
+def wraps_around(name: str, values: Floats) -> bool:
+    """Whether these are degrees that cross from 360 to 0, or from 180 to -180."""
+    values = values[:20_000][~np.isnan(values[:20_000])]
+    if len(values) < 3 or not 300 < np.ptp(values) <= 360:
+        return False
+    if not any(low <= values.min() and values.max() <= low + 360 for low in (0, -180)):
+        return False
+    steps = np.diff(values)
+    crossings = min(np.count_nonzero(steps > 270), np.count_nonzero(steps < -270))
+    if is_angle_name(name):
+        return bool(np.abs(steps).max() > 270)
+    # With no name to go by, the steps must be far shorter around the circle than along the line.
+    around = np.minimum(np.abs(steps), 360 - np.abs(steps))
+    is_full = np.ptp(values) >= 350 and len(np.unique(values)) > 4
+    return bool(is_full and crossings >= 3 and around.mean() < 0.5 * np.abs(steps).mean())
 
 
 def find_sentinel(values: Floats) -> float | None:

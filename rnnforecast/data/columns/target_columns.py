@@ -8,6 +8,7 @@ from rnnforecast.data.arrays import Codes
 from rnnforecast.data.cells import names
 from rnnforecast.data.columns.numbers import NumberReader
 from rnnforecast.data.columns.roles import Roles
+from rnnforecast.data.columns.sentinels import wraps_around
 from rnnforecast.data.columns.time_columns import is_time_like
 from rnnforecast.data.table import Column, folded
 from rnnforecast.errors import InputError
@@ -29,7 +30,7 @@ def find_targets(numbers: NumberReader, roles: Roles, series: Codes) -> tuple[st
     measured = [c for c in numeric if not is_time_like(c) and not names.is_reference_name(c.name)]
     has_channels = bool(roles.label and roles.past)
     if len(measured) > 1 or has_channels:
-        telling = [c for c in measured if _tells(numbers.quietly(c), series, bool(roles.label))]
+        telling = [c for c in measured if _tells(c, numbers.quietly(c), series, bool(roles.label))]
         if has_channels and not telling:
             return ()
         measured = (
@@ -61,12 +62,13 @@ def is_counter(values: Floats) -> bool:
     )
 
 
-def _tells(values: Floats, series: Codes, is_channel: bool) -> bool:
-    """False for counters, 0/1 flags and what is constant within each series."""
+def _tells(column: Column, values: Floats, series: Codes, is_channel: bool) -> bool:
+    """False for counters, 0/1 flags, compass angles and what is constant within each series."""
     known = ~np.isnan(values)
     if not known.any():
         return True  # skipped later, with a notice of its own
-    if is_counter(values) or (not is_channel and np.all((values == 0) | (values == 1) | ~known)):
+    is_flag = np.all((values == 0) | (values == 1) | ~known)
+    if is_counter(values) or (not is_channel and (is_flag or wraps_around(column.name, values))):
         return False
     return varies(values, series)
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
+import pyarrow.compute as pc
 
 from rnnforecast.data.cells import names
 from rnnforecast.data.cells.kinds import Kind, kind_of
@@ -80,11 +81,20 @@ def _refuse_tables_side_by_side(table: Table, date: Column) -> None:
 
 
 def _main_date(dates: list[Column]) -> Column | None:
-    """Not an export's stamp, and the day where there is also its month."""
+    """Not an export's stamp or a date that rows lack, and the day where there is also its month."""
     dates = [column for column in dates if column.variety > 1] or dates
+    if len(dates) > 1:
+        filled = [_filled_rows(c) for c in dates]
+        dates = [c for c, count in zip(dates, filled, strict=True) if count >= 0.99 * max(filled)]
     named = [column for column in dates if names.is_only_time_name(column.name)]
     finest = max((column.variety for column in named), default=0)
     return next((c for c in named if 1.5 * c.variety >= finest), dates[0] if dates else None)
+
+
+def _filled_rows(column: Column) -> int:
+    if column.holds_times:
+        return len(column.data) - int(column.data.null_count)
+    return int(pc.sum(pc.match_substring_regex(column.text(), r"\d")).as_py())
 
 
 def _is_finer(numbers: NumberReader, columns: list[Column], date: Column) -> bool:

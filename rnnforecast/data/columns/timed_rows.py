@@ -1,5 +1,6 @@
 """The rows of a table that have a time, and that time on one local clock."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -68,19 +69,23 @@ def _report_unreadable(table: Table, columns: Sequence[Column], readable: Bools)
         return f"{lost.line(row)} is {listed([' '.join(cells)])}"
 
     good = int(np.count_nonzero(readable))
-    if not good or len(faulty) > max(_RARE * good, min(good // 5, 2)):
+    # Dates that change their form at one end of the file would take its latest rows with them.
+    rows, known = np.flatnonzero(~readable)[faulty], np.flatnonzero(readable)
+    outer = faulty[(rows < known[0]) | (rows > known[-1])] if good else faulty
+    dated = sum(bool(re.search(r"\d\d", time.cell(row))) for row in outer[:50])
+    if not good or dated > 1 or len(faulty) > max(_RARE * good, min(good // 5, 2)):
         raise InputError(
             f"{where}: cannot read the time of {counted(len(faulty) or len(lost), 'row')} "
             f"({cite(faulty[0] if len(faulty) else 0)}). Give its form with --date-format, "
             "or name the time column with --time."
         )
     if len(faulty):
-        rows = counted(len(faulty), "row")
-        warn("unreadable-time", f"{where}: left out {rows} with no valid time ({cite(faulty[0])}).")
+        left = f"{counted(len(faulty), 'row')} with no valid time, from {lost.line(faulty[0])}"
+        warn("unreadable-time", f"{where}: left out {left}.", f"({cite(faulty[0])})")
     if harmless.any():
         lines = counted(int(harmless.sum()), "line")
-        first = lost.cite(time, int(harmless.argmax()))
-        notify("skipped-lines", f"{table.name}: skipped {lines} of notes or totals ({first}).")
+        first = lost.line(int(harmless.argmax()))
+        notify("skipped-lines", f"{table.name}: skipped {lines} of notes or totals, from {first}.")
 
 
 def plain_settings(settings: ReadSettings) -> ReadSettings:

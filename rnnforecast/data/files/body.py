@@ -1,7 +1,7 @@
 """The rows below the header, as a report lays them out."""
 
 from dataclasses import replace
-from itertools import takewhile
+from itertools import takewhile, zip_longest
 
 import numpy as np
 import pandas as pd
@@ -14,33 +14,33 @@ from rnnforecast.data.table import Column, Table
 from rnnforecast.notices import notify
 from rnnforecast.wording import counted, listed, quoted
 
-_FOOTER_ROWS = 40
+_FOOTER_ROWS = 200
 
 
 def trimmed(table: Table) -> Table:
     """Without unnamed empty columns or the totals and notes below, and with every label written."""
-    columns = tuple(column for column in table.columns if not _is_padding(column))
-    table = replace(table, columns=columns)
-    judged = columns[:JUDGED_COLUMNS]
-    stop, skipped = len(table), []
-    kinds = column_kinds(
-        [[c.cell(row) for c in judged] for row in range(min(stop // 2 + 1, stop, 9))]
-    )
+    table = replace(table, columns=tuple(c for c in table.columns if not _is_padding(c)))
+    judged = table.columns[:JUDGED_COLUMNS]
+    stop = len(table)
+    skipped: list[int] = []
+    top = range(min(stop // 2 + 1, stop, 9))
+    kinds = column_kinds([[column.cell(row) for column in judged] for row in top])
+    has_footers = any(_holds_a_value(table, row, kinds) for row in top)
     for row in range(stop - 1, max(stop - _FOOTER_ROWS, 0), -1):
         cells = [column.cell(row) for column in judged]
-        if _is_footer(table, cells, kinds):
+        if has_footers and _is_footer(table, row, cells, kinds, above_one=bool(skipped)):
             skipped.append(row)
         elif any(cells):
             break
         stop = row
     if skipped:
-        example = " ".join(filter(None, (column.cell(skipped[-1]) for column in judged)))
         notify(
             "skipped-lines",
             f"{table.name}: skipped {counted(len(skipped), 'line')} below the data, "
-            f"from {table.line(skipped[-1])} ({quoted(example)}).",
+            f"from {table.line(skipped[-1])}.",
+            f"It is {quoted(' '.join(filter(None, (c.cell(skipped[-1]) for c in judged))))}.",
         )
-    columns = tuple(Column(column.name, column.data[:stop]) for column in columns)
+    columns = tuple(Column(column.name, column.data[:stop]) for column in table.columns)
     return _filled_down(replace(table, columns=columns, lines=table.lines[:stop]))
 
 
@@ -51,21 +51,28 @@ def _is_padding(column: Column) -> bool:
     return not pc.any(pc.match_substring_regex(column.text(), r"[^\s,;|]")).as_py()
 
 
-def _is_footer(table: Table, cells: Row, kinds: list[Kind]) -> bool:
+def _holds_a_value(table: Table, row: int, kinds: list[Kind]) -> bool:
+    """Whether a row has a time where times belong, or a number in any column but one of text."""
+    found = (kind_of(column.cell(row)) for column in table.columns)
+    return any(
+        own is (Kind.TIME if usual is Kind.TIME else Kind.NUMBER) and usual is not Kind.TEXT
+        for own, usual in zip_longest(found, kinds)
+    )
+
+
+def _is_footer(table: Table, row: int, cells: Row, kinds: list[Kind], *, above_one: bool) -> bool:
     filled = [i for i, cell in enumerate(cells) if cell]
-    if not filled or kind_of(cells[filled[0]]) is not Kind.TEXT:
+    texts = [i for i in filled if kind_of(cells[i]) is Kind.TEXT]
+    if not texts:
         return False
     first = filled[0]
-    if kinds[first] in (Kind.NUMBER, Kind.TIME) and len(filled) == 1:
-        return True
-    if not any(kind in (Kind.NUMBER, Kind.TIME) for kind in kinds):
-        return False
-    if len(filled) == 1 and " " in cells[first]:
-        return True
-    # A series may be called Total, but then it has more than one row.
-    return names_a_total(cells[first]) and (
-        pc.sum(pc.equal(table.columns[first].text(), cells[first])).as_py() <= 1
-    )
+    if names_a_total(cells[first]):  # A series may be called Total, but then has several rows.
+        return pc.sum(pc.equal(table.columns[first].text(), cells[first])).as_py() <= 1
+    misplaced = [cells[i] for i in texts if kinds[i] in (Kind.NUMBER, Kind.TIME)]
+    if _holds_a_value(table, row, kinds):  # perhaps only the number of a footnote
+        return len(filled) == 2 and Kind.TIME not in kinds and len(" ".join(misplaced).split()) > 3
+    is_sparse = len(filled) <= max(len(cells) // 3, 1)
+    return bool(misplaced) or (is_sparse and (above_one or " " in cells[texts[-1]]))
 
 
 def _filled_down(table: Table) -> Table:

@@ -28,7 +28,7 @@ _STAMP = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(Z?)")
 
 def read_clean(name: str, stream: pa.NativeFile, settings: ReadSettings) -> Table | None:
     """None for anything but a large UTF-8 table that needs no more care than its header does."""
-    if stream.size() < LARGE_BYTES or settings.encoding:
+    if stream.size() < LARGE_BYTES or settings.encoding or not settings.holds_series:
         return None
     with collected(forward=False) as notices:
         try:
@@ -48,7 +48,7 @@ def _parsed(name: str, stream: pa.NativeFile, settings: ReadSettings) -> Table |
     head = as_utf8(name, start, None)
     if not start.endswith(head):
         return None
-    plain, delimiter = with_delimiter(head, settings)
+    plain, delimiter = with_delimiter(name, head, settings)
     opening = read_opening(name, plain, delimiter, settings)
     width = len(opening.names)
     if plain != head or {len(row) for row in opening.rows} != {width}:

@@ -24,8 +24,9 @@ from rnnforecast.wording import counted, quoted
 
 _BLOCK_BYTES = 2**21
 # A line after an empty one and any comments, with a number in the line below it.
-_AFTER_EMPTY_LINE = re.compile(rb"\n\r?\n(?:#[^\n]*\n){0,20}([^#\r\n][^\r\n]*)(?=\r?\n[^\n\d]*\d)")
-_CELLS_THAT_SHOW_A_FORM = 30
+_AFTER_EMPTY_LINE = re.compile(
+    rb"\n\r?\n(?:#[^\n]*\n){0,20}([^#\r\n][^\r\n]*)(?=\r?\n([^\r\n\d]*\d[^\r\n]*))"
+)
 
 
 @dataclass(frozen=True)
@@ -43,23 +44,25 @@ def read_delimited(name: str, data: bytes, settings: ReadSettings) -> Table:
         data = data.rstrip(b"\0")
     data = as_utf8(name, data, settings.encoding)
     if data[:200].lstrip()[:1] in (b"{", b"<") and data[-200:].rstrip()[-1:] in (b"}", b">"):
-        raise InputError(f"{name}: this is JSON or a web page, not a table. Export it as CSV.")
-    data, delimiter = with_delimiter(data, settings)
+        raise InputError(f"{name}: this is a web page or a document, not a table. Export CSV.")
+    data, delimiter = with_delimiter(name, data, settings)
     try:
         opening = read_opening(name, data, delimiter, settings)
-        stop = _table_end(name, data, opening.offset, opening.names, delimiter)
+        stop = _table_end(name, data, opening, delimiter, chosen=bool(settings.header_row))
         body = pa.py_buffer(data)[opening.offset : stop]
+        if not settings.holds_series:  # so that no last line passes for cut off
+            body = pa.py_buffer(data[opening.offset :] + b"\n")
         table = _body(name, body, opening.names, delimiter, opening.line)
     except (csv.Error, pa.ArrowInvalid) as error:
         raise InputError(f"{name}: not readable as a table ({error}). Check its quotes.") from None
-    return trimmed(table)
+    return trimmed(table) if settings.holds_series else table
 
 
 def read_opening(name: str, data: bytes, delimiter: str, settings: ReadSettings) -> Opening:
     lines = head_lines(data, settings)
     rows, numbers = _head_rows(lines, delimiter)
     check_width(name, max(map(len, rows), default=0))
-    header = find_header(name, rows, numbers, settings.header_row)
+    header = find_header(name, rows, numbers, settings)
     line = numbers[header.first_row]
     offset = sum(len(text.encode()) for text in lines[: line - 1])
     return Opening(header.names, rows[header.first_row :], line, offset)
@@ -76,20 +79,24 @@ def _head_rows(lines: list[str], delimiter: str) -> tuple[list[list[str]], list[
     return rows, numbers
 
 
-def _table_end(name: str, data: bytes, start: int, names: list[str], delimiter: str) -> int:
+def _table_end(name: str, data: bytes, opening: Opening, delimiter: str, *, chosen: bool) -> int:
     """Where another table starts, with its own header after an empty line, or else the end."""
-    own = set(map(folded, names))
+    own, start = set(map(folded, opening.names)), opening.offset
     for gap in islice(_AFTER_EMPTY_LINE.finditer(data, start, start + HEAD_BYTES), 200):
-        cells = next(csv.reader([gap[1].decode(errors="replace")], delimiter=delimiter))
+        texts = [line.decode(errors="replace") for line in gap.groups()]
+        cells, below = (next(csv.reader([text], delimiter=delimiter)) for text in texts)
         worded = len(cells) > 1 and all(kind_of(cell) is Kind.TEXT for cell in cells[:20])
         is_new = worded and not own.issuperset(map(folded, cells))
         if is_new and not data.count(b'"', start, gap.start()) % 2:
             line = data.count(b"\n", 0, gap.start(1)) + 1
-            warn(
-                "second-table",
-                f"{name}: skipped a second table, from line {line} ({quoted(' '.join(cells))}). "
-                f"Read that one with --header-row {line}.",
-            )
+            goes_on = kind_of(below[0]) is Kind.TIME and len(cells) == len(opening.names)
+            if goes_on and not chosen and data.find(below[0].encode(), start, gap.start()) < 0:
+                raise InputError(
+                    f"{name}, line {line}: a second table starts here, with other times and "
+                    "another header. Give both one header, or choose one with --header-row."
+                )
+            skipped = f"{name}: skipped a second table, from line {line} (--header-row {line})."
+            warn("second-table", skipped, f"Its header is {quoted(' '.join(cells))}.")
             return gap.start() + 1
     return len(data)
 
@@ -123,12 +130,13 @@ def _body(name: str, body: pa.Buffer, names: list[str], delimiter: str, first_li
     count = parsed.num_rows + len(ragged)
     columns = tuple(Column(title, parsed[title]) for title in names)
     table = Table(name, columns, np.arange(first_line, first_line + count), delimiter=delimiter)
-    last = ragged.get(count - 1)
     fields = {row: _fields(table, row, text) for row, text in ragged.items()}
     table = _with_rows(table, fields) if fields else table
     open_quote = tail.rsplit(b"\n", 1)[-1].count(b'"') % 2 and delimiter.encode() + b'"' in tail
-    if unended and count > 1 and (last is not None or open_quote or _stops_short(table)):
-        table = _mask_cut_field(table, len(fields.get(count - 1, names)) - 1)
+    *others, last = (len(fields.get(row, names)) for row in (*fields, count - 1))
+    is_short = last < len(names) and others.count(last) == 1  # as no other row is
+    if unended and count > 1 and (is_short or open_quote):
+        table = _mask_cut_field(table, last - 1)
     return _with_true_lines(table) if b'"' in body[:HEAD_BYTES].to_pybytes() else table
 
 
@@ -140,7 +148,7 @@ def _fields(table: Table, row: int, text: str) -> list[str]:
         return fields[:width]
     remark = all(kind_of(field) is Kind.TEXT for field in fields[width:])
     if table.delimiter == "\t" and remark and kind_of(fields[width - 1]) is not Kind.TEXT:
-        notify("skipped-lines", f"{table.name}: skipped remarks such as {quoted(fields[width])}.")
+        notify("skipped-lines", f"{table.name}: skipped remarks at the ends of rows.")
         return fields[:width]
     if text.startswith("#") or sum(kind_of(f) is Kind.TEXT for f in islice(fields, 9)) > width:
         return [text]
@@ -164,29 +172,13 @@ def _with_rows(table: Table, fields: dict[int, list[str]]) -> Table:
     return replace(table, columns=tuple(columns))
 
 
-def _stops_short(table: Table) -> bool:
-    """Whether the very last number lacks decimals or digits that all those above it have."""
-    if len(table) <= _CELLS_THAT_SHOW_A_FORM:
-        return False
-    *above, last = table.columns[-1].data[-_CELLS_THAT_SHOW_A_FORM - 1 :].to_pylist()
-    if last == "0" or not all(re.fullmatch(r"-?\d+([.,]\d*)?", cell) for cell in (*above, last)):
-        return False
-    *wholes, whole = (re.split("[.,]", cell)[0].lstrip("-") for cell in (*above, last))
-    *decimals, own = (len(cell.lstrip("-").lstrip("0123456789")) for cell in (*above, last))
-    fixed = len(set(decimals)) == 1 and own < decimals[0]
-    return fixed or (not own and len(whole) < min(map(len, wholes)) - 1)
-
-
 def _mask_cut_field(table: Table, index: int) -> Table:
     """Blank the field in which a file breaks off."""
     last, cut = len(table) - 1, table.columns[max(index, 0)]
-    if index == 0 and not cut.cell(last)[:1].isdigit():
+    if re.search(r"[^\W\d] ", cut.cell(last)) or not (index or cut.cell(last)[:1].isdigit()):
         return table  # a footer
-    warn(
-        "cut-off",
-        f"{table.name} breaks off in {table.line(last)}; "
-        f"{quoted(cut.cell(last))} in column {quoted(cut.name)} is taken as missing.",
-    )
+    taken = f"its cell in column {quoted(cut.name)} is taken as missing"
+    warn("cut-off", f"{table.name} breaks off in {table.line(last)}, so {taken}.")
     masked = Column(cut.name, pa.chunked_array([*cut.data[:last].chunks, pa.array([""])]))
     return replace(table, columns=tuple(masked if c is cut else c for c in table.columns))
 

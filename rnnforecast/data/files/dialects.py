@@ -3,7 +3,6 @@
 import re
 
 import chardet
-import numpy as np
 
 from rnnforecast.data.cells.kinds import Kind, is_value, kind_of
 from rnnforecast.data.files.layout import HEAD_ROWS
@@ -13,7 +12,6 @@ from rnnforecast.settings.reading import ReadSettings
 from rnnforecast.wording import quoted
 
 HEAD_BYTES = 2**22
-_DELIMITERS = [",", ";", "\t", "|"]
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _UNUSED = "\x1f"  # the delimiter of a file with one column
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
@@ -52,16 +50,20 @@ def head_lines(data: bytes, settings: ReadSettings) -> list[str]:
     return lines
 
 
-def with_delimiter(data: bytes, settings: ReadSettings) -> tuple[bytes, str]:
+def with_delimiter(name: str, data: bytes, settings: ReadSettings) -> tuple[bytes, str]:
     """The text as plain delimited rows, and their delimiter."""
-    if b"\r\r\n" in data[:4096]:  # line ends that were converted twice
-        data = data.replace(b"\r\r\n", b"\n")
     lines = [line.strip("\r\n") for line in head_lines(data, settings)]
     lines = [line for line in lines if line.strip() and line[0] != "#"]
-    delimiter = _given(settings.delimiter) if settings.delimiter is not None else _sniffed(lines)
-    if delimiter == _UNUSED and _is_wrapped(lines):
+    if not lines:
+        return data, _UNUSED
+    if all(re.fullmatch(r'"[^",;\t]*[,;\t](?:[^"]|"")*"', line) for line in lines[:20]):
+        # A spreadsheet took each whole row for one cell.
         unwrapped = re.sub(rb'(?m)^"(.*)"(?=\r?$)', lambda m: m[1].replace(b'""', b'"'), data)
-        return with_delimiter(unwrapped, settings) if unwrapped != data else (data, delimiter)
+        if unwrapped != data and not is_value(lines[0].strip('"')):
+            return with_delimiter(name, unwrapped, settings)
+    delimiter = _sniffed(name, lines) if settings.delimiter is None else _given(settings.delimiter)
+    if settings.delimiter is None and 4 * sum(delimiter in line for line in lines) < len(lines):
+        delimiter = " " if _is_aligned(lines[len(lines) // 2], lines[0]) else _UNUSED
     if delimiter == " ":
         return _tabs_for_spaces(data, 2 if _has_wide_gaps(lines) else 1), "\t"
     if any('="' in line for line in lines):  # ="007" keeps a spreadsheet from dropping the zeros
@@ -76,48 +78,32 @@ def _given(typed: str) -> str:
     return delimiter
 
 
-def _sniffed(lines: list[str]) -> str:
-    # Quoted text says nothing of the delimiter, and the first few fields say enough.
-    shapes = [re.sub(r'"[^"]*"', "text", line[:5000])[:300] for line in lines[-40:]]
-    sample = "\n".join(shapes)
-    if sum(";" in shape or "\t" in shape for shape in shapes) > len(shapes) / 2:
-        sample = re.sub(r"(?<=\d),(?=\d+[^\d,]*(?:[;\t\n]|$))|, ", "", sample)  # decimals, prose
-    sample = re.sub(r"[^,;\t|\n]+", "text", sample)
-    if len(used := set(sample) & set(_DELIMITERS)) == len(set(sample.split("\n"))) == 1:
-        return used.pop()
-    from clevercsv import Sniffer  # a tenth of a second, which most files can be spared
+def _sniffed(name: str, lines: list[str]) -> str:
+    from clevercsv import Sniffer
 
-    dialect = Sniffer().sniff(sample + "\n", delimiters=_DELIMITERS) if sample else None
-    if dialect and dialect.delimiter:
-        return str(dialect.delimiter)
-    return " " if shapes and _is_spaced(shapes[len(shapes) // 2], lines[0]) else _UNUSED
+    sample = "".join(f"{line[:10_000]}\n" for line in lines[:20] + lines[20:][-20:])
+    declared = re.search(r"(?i)\.tsv(\.\w+)?$", name) and "\t" in sample
+    dialect = Sniffer().sniff(sample, delimiters=["\t"] if declared else ["\t", ";", ",", "|"])
+    return str((dialect and dialect.delimiter) or _UNUSED)
 
 
-def _is_spaced(line: str, header: str) -> bool:
+def _is_aligned(line: str, header: str) -> bool:
     """Whether a line with no delimiter is several fields, and not one such as "1 200 €"."""
     count, kind = len(line.split()), kind_of(line)
     named = kind is Kind.TIME and count == len(header.split()) and ":" not in line
     return count > 1 and (kind is Kind.TEXT or named or "  " in line.strip())
 
 
-def _is_wrapped(lines: list[str]) -> bool:
-    """Whether a spreadsheet took each whole row for one cell, and saved it in quotes."""
-    rows = lines[:1] + lines[1:][-20:]
-    wrapped = all(re.fullmatch(r'".*[,;\t].*"', row[:5000]) for row in rows)
-    return wrapped and len(rows) > 1 and kind_of(lines[0].strip('"')) is Kind.TEXT
-
-
 def _has_wide_gaps(lines: list[str]) -> bool:
     """Whether only two spaces or more part the columns, since names or cells hold single ones."""
     fields = [len(re.split(r"\s\s+|\t", line.strip())) for line in lines]
-    words = [len(line.split()) for line in lines]
     half = len(lines) // 2
     width = fields[half]
-    if width < 2 or np.mean(np.array(fields[half:]) == width) < 0.9:
+    if width < 2 or fields[half:].count(width) < 0.9 * len(fields[half:]):
         return False
-    start = fields.index(width)
-    has_header = not any(map(is_value, lines[start].split()))
-    return has_header and any(count != width for count in (words[start], *words[half:-3]))
+    header = lines[fields.index(width)]
+    spaced = any(len(line.split()) != width for line in (header, *lines[half:-3]))
+    return spaced and not any(map(is_value, header.split()))
 
 
 def _tabs_for_spaces(data: bytes, gap: int) -> bytes:

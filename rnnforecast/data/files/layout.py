@@ -4,15 +4,17 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import accumulate, zip_longest
 
 import numpy as np
 
 from rnnforecast.data.cells.kinds import Kind, is_value, kind_of, names_a_total
 from rnnforecast.data.cells.names import is_only_time_name, is_time_name, time_part
+from rnnforecast.data.cells.scenarios import ACTUAL, PLAN, is_scenario
 from rnnforecast.data.table import unique_names
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify
+from rnnforecast.settings.reading import ReadSettings
 from rnnforecast.wording import counted, quoted
 
 HEAD_ROWS = 200
@@ -33,20 +35,28 @@ class Header:
     first_row: int  # where the data starts
 
 
-def find_header(name: str, rows: list[Row], lines: Sequence[int], given: int | None) -> Header:
+def find_header(name: str, rows: list[Row], lines: Sequence[int], settings: ReadSettings) -> Header:
     """The column names, from the first rows of a file and the line on which each starts."""
-    rows = [[cell.strip() for cell in row] for row in rows]
+    rows, given = [[cell.strip() for cell in row] for row in rows], settings.header_row
     filled = [i for i, row in enumerate(rows) if any(row) and not _is_comment(row)]
     if not filled:
         raise InputError(f"{name}: the file is empty.")
+    if not settings.holds_series:
+        top = max(filled, key=lambda i: sum(map(bool, rows[i])) * (not any(map(is_value, rows[i]))))
+        return Header(unique_names(rows[top]), top + 1)
     if given:
         top = next((i for i in range(len(rows)) if lines[i] >= given), len(rows))
         filled = [top, *(i for i in filled if i > top)]
     if len(filled) == 1 and (given or not any(map(is_value, rows[filled[0]]))):
         raise InputError(f"{name}: there are no rows of data below the header.")
+    if scenarios := _with_scenarios(rows, filled, given):
+        names, used = scenarios
+        start = _below(rows, filled, max(used))
+        _report_skipped(name, rows[:start], lines, used, given)
+        return Header(unique_names(names), start)
     kinds = column_kinds([rows[i] for i in filled[len(filled) // 2 :]])
     candidates = filled[1:] if given else filled
-    first = None if given is not None else _below_dates(rows, filled)
+    first = None if given is not None else _below_times(rows, filled)
     if first is None:
         first = _first_data_row(rows, candidates, kinds)
     if first is None:
@@ -54,7 +64,8 @@ def find_header(name: str, rows: list[Row], lines: Sequence[int], given: int | N
     used = _header_rows(rows, first, kinds) if given is None else filled[: min(given, 1)]
     # Rows between the header and the first clean one may be damaged data, which must be reported.
     between = (i for i in filled if used and used[-1] < i < first)
-    first = next((i for i in between if _holds_values(rows[i], kinds)), first)
+    damaged = (i for i in between if not any(map(names_a_total, rows[i][:2])))
+    first = next((i for i in damaged if _holds_values(rows[i], kinds)), first)
     names = _merged_names([_uncommented(rows[i]) for i in used])
     body = [rows[i] for i in filled if i >= first]
     width = Counter(map(len, body)).most_common(1)[0][0]
@@ -114,19 +125,53 @@ def _counts_up(row: Row) -> bool:
 
 
 def _holds_values(row: Row, kinds: list[Kind]) -> bool:
-    numbers = [cell for cell, kind in zip(row, kinds, strict=False) if kind is Kind.NUMBER]
-    return any(map(is_value, numbers)) and not any(map(names_a_total, row[:2]))
+    cells = zip_longest(row, kinds[: len(row)], fillvalue=Kind.NUMBER)
+    return any(is_value(str(cell)) for cell, kind in cells if kind is Kind.NUMBER)
 
 
-def _below_dates(rows: list[Row], filled: list[int]) -> int | None:
-    """The row under a header of dates, where the table has a column for each time."""
+def _is_times(row: Row) -> bool:
+    """Whether a row is the header of a table that has a column for each time."""
+    found = [kind_of(cell) for cell in [*filter(None, row)][-JUDGED_COLUMNS:]]
+    return found.count(Kind.TIME) >= max(3, 0.6 * len(found)) or (len(row) > 3 and _counts_up(row))
 
-    def is_dates(row: Row) -> bool:
-        found = [kind_of(cell) for cell in row[-JUDGED_COLUMNS:] if cell]
-        return found.count(Kind.TIME) >= max(3, 0.6 * len(found))
 
-    dated = [at for at, i in enumerate(filled[:30]) if is_dates(rows[i])]
-    return filled[dated[0] + 1] if len(dated) == 1 and dated[0] + 1 < len(filled) else None
+def _below_times(rows: list[Row], filled: list[int]) -> int | None:
+    timed = [i for i in filled[:30] if _is_times(rows[i])]
+    return _below(rows, filled, timed[0]) if len(timed) == 1 and timed[0] < filled[-1] else None
+
+
+def _below(rows: list[Row], filled: list[int], header: int) -> int:
+    """The first row with a number, however late its series starts, or else the very next row."""
+    below = [i for i in filled if i > header] or [header]
+    numeric = (i for i in below[:30] if Kind.NUMBER in map(kind_of, rows[i][1:]))
+    return next(numeric, below[0])
+
+
+def _with_scenarios(
+    rows: list[Row], filled: list[int], given: int | None
+) -> tuple[list[str], list[int]] | None:
+    """The names, and their rows, where a row of Actual and Budget lies beside a row of times.
+
+    Any label but Actual goes before the time, so that the name is no time any more.
+    """
+    for at, row in enumerate(rows[: filled[0] + 30 if given != 0 else 0]):
+        words = [cell for cell in row[1:100] if cell]
+        if 3 * sum(map(is_scenario, words)) < max(len(words), 1) or any(map(is_value, words)):
+            continue
+        for near in (i for i in (at + 1, at - 1, at + 2) if i in filled and _is_times(rows[i])):
+            width = max(len(row), len(rows[near]))
+            labels, times = ([*r, *[""] * (width - len(r))] for r in (row, rows[near]))
+            times = [
+                t if label else own
+                for own, t, label in zip(times, _filled_right(times), labels, strict=True)
+            ]
+            has_actuals, names = any(map(ACTUAL.search, labels)), [times[0] or labels[0]]
+            for time, label in zip(times[1:], _filled_right(labels)[1:], strict=True):
+                is_history = ACTUAL.search(label) if has_actuals else not PLAN.search(label)
+                names.append(time if is_history or not time else f"{label} {time}".strip())
+            if any(map(is_value, names)):  # or else the label is the title of the whole sheet
+                return names, sorted((at, near))
+    return None
 
 
 def _first_data_row(rows: list[Row], filled: list[int], kinds: list[Kind]) -> int | None:
@@ -220,13 +265,17 @@ def _merged_names(rows: list[Row]) -> list[str]:
     for number, row in enumerate(rows):
         cells = row + [""] * (width - len(row))
         if number < len(rows) - 1:  # a group's name stands over the first of its columns
-            for i in range(2, width):
-                cells[i] = cells[i] or cells[i - 1]
+            cells = _filled_right(cells)
         levels.append(cells)
     telling = [level for level in levels if len(set(level[1:])) > 1] or levels[:1]
     corners = [level[0] for level in levels if level[0]]
     corner = next(filter(is_time_name, corners), corners[-1] if corners else "")
     return [corner, *(" ".join(level[i] for level in telling).strip() for i in range(1, width))]
+
+
+def _filled_right(row: Row) -> Row:
+    """Merged cells show their text only in the first of their columns."""
+    return row[:1] + list(accumulate(row[1:], lambda left, cell: cell or left))
 
 
 def _check_header_fits(name: str, names: list[str], body: list[Row], above: list[Row]) -> None:
@@ -247,12 +296,12 @@ def _report_skipped(
 ) -> None:
     skipped = [i for i, row in enumerate(above) if any(row) and i not in used]
     if skipped:
-        example = quoted(" ".join(filter(None, above[skipped[0]])))
         header = f"; the header is line {lines[used[-1]]} (--header-row)" if used else ""
         notify(
             "skipped-lines",
             f"{name}: skipped {counted(len(skipped), 'line')} above the data, "
-            f"from line {lines[skipped[0]]} ({example}){header}.",
+            f"from line {lines[skipped[0]]}{header}.",
+            f"The first is {quoted(' '.join(filter(None, above[skipped[0]])))}.",
         )
     if not used and given is None:
         notify(

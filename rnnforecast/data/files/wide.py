@@ -3,29 +3,46 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress, pairwise
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from rnnforecast.data.cells import names
-from rnnforecast.data.cells.dates import looks_like_clock, looks_like_date, month_number
-from rnnforecast.data.cells.kinds import Kind, kind_of
+from rnnforecast.data.cells.dates import (
+    Date,
+    looks_like_clock,
+    looks_like_date,
+    month_number,
+    parse_date,
+)
+from rnnforecast.data.cells.kinds import Kind, kind_of, names_a_total
 from rnnforecast.data.cells.numbers import is_missing
+from rnnforecast.data.cells.scenarios import ACTUAL, PLAN
+from rnnforecast.data.columns.coded_times import summary_rows
 from rnnforecast.data.columns.time_parts import find_parts, is_part
 from rnnforecast.data.table import Column, Table, unique_names
+from rnnforecast.errors import InputError
 from rnnforecast.notices import notify
 from rnnforecast.settings.reading import ReadSettings
 from rnnforecast.wording import counted, quoted
 
 _FEWEST_DATES, _FEWEST_STEPS = 3, 20
+_MANY_COLUMNS, _FEWEST_ROWS = 10_000, 10
 _WITHIN_A_YEAR = ({"month"}, {"quarter"}, {"week"}, {"month", "day"})
 
 
 def lengthened(table: Table, settings: ReadSettings) -> Table:
     """The table in long form, if its headers are dates, months, times of day or numbered steps."""
+    if not settings.holds_series:
+        return table
     title, headers = _time_headers(table, is_labelled=bool(settings.label))
     if not headers or any(table.find(name) in headers for name in settings.target):
+        _check_rows_enough(table)
         return table
+    _check_calendar_years(table, list(headers.values()))
+    table, headers = _without_repeated_totals(table, headers)
     kept = [column for column in table.columns if column not in headers]
     if all(column is table.find(settings.label or "") for column in kept):
         kept.insert(0, Column("id", pa.chunked_array([np.arange(1, len(table) + 1)])))
@@ -56,9 +73,7 @@ def _time_headers(table: Table, *, is_labelled: bool) -> tuple[str, dict[Column,
     if len(table.columns) < _FEWEST_DATES or not len(table):
         return "", {}
     columns = table.columns
-    dates = {column: column.name for column in columns if looks_like_date(column.name)}
-    dates |= {c: c.name for c in columns if re.fullmatch(r"(19|20)\d\d[-/]\d\d(\d\d)?", c.name)}
-    dates = {column: dates[column] for column in columns if column in dates}
+    dates = _dates(columns)
     others = [column for column in columns if column not in dates][:12]
     parts = find_parts(others)
     dated = any(map(_holds_dates, others)) or {"year", "month", "day"} <= set(parts)
@@ -67,7 +82,7 @@ def _time_headers(table: Table, *, is_labelled: bool) -> tuple[str, dict[Column,
     years = all(re.fullmatch(r"(19|20)\d\d", name) for name in dates.values())
     if len(dates) > 1 and years and not dated and set(parts) in _WITHIN_A_YEAR:
         return "year", dates
-    if len(dates) >= max(_FEWEST_DATES, len(columns) // 3) and not (numbered and timed):
+    if len(dates) >= max(_FEWEST_DATES, len(columns) // 6) and not (numbered and timed):
         return "time", dates
     if not timed and len(stemmed := _years_after_a_word(columns)) >= _FEWEST_DATES:
         return "year", stemmed
@@ -94,6 +109,54 @@ def _time_headers(table: Table, *, is_labelled: bool) -> tuple[str, dict[Column,
         return "step", {column: str(step) for step, column in enumerate(months, 1)}
     enough = _FEWEST_DATES if names.is_only_time_name(stem) else _FEWEST_STEPS
     return ("step", steps) if labelled and len(steps) >= enough else ("", {})
+
+
+def _dates(columns: Sequence[Column]) -> dict[Column, str]:
+    """The columns of history, without budgets or the totals for each quarter and year."""
+
+    def time(column: Column) -> str | None:
+        text = ACTUAL.sub("", column.name).strip(" -_:")
+        is_time = looks_like_date(text) or re.fullmatch(r"(19|20)\d\d[-/]\d\d(\d\d)?", text)
+        return text if is_time and not PLAN.search(text) else None
+
+    if not any(map(time, columns[:: len(columns) // 200 * 2 + 1])):
+        return {}
+    dates = {column: text for column in columns if (text := time(column))}
+    longer = summary_rows(Column.of_text("", [*dates.values()]))
+    return dates if longer is None else dict(compress(dates.items(), ~longer))
+
+
+def _check_rows_enough(table: Table) -> None:
+    if len(table.columns) > _MANY_COLUMNS and len(table) < _FEWEST_ROWS:
+        raise InputError(
+            f"{table.name}: {len(table.columns):,} columns and {counted(len(table), 'row')}. Over "
+            f"{_MANY_COLUMNS:,} columns need {_FEWEST_ROWS} rows or more, unless the headers are "
+            "times. Save it in long form, with a row for each series and time."
+        )
+
+
+def _check_calendar_years(table: Table, times: list[str]) -> None:
+    """A fiscal year's number does not say in which calendar year its months lie."""
+    for before, after in pairwise(times[:40]):
+        months = [parse_date(time) or parse_date(f"{time} 2000") for time in (before, after)]
+        year = months[0].numbers[0] if months[0] else 0
+        if months == [Date((year, 12, 1)), Date((year, 1, 1))]:
+            raise InputError(
+                f"{table.name}: the column {quoted(after)} follows {quoted(before)} within one "
+                "year, as in a fiscal year. Head each column with its month and calendar year."
+            )
+
+
+def _without_repeated_totals(
+    table: Table, headers: dict[Column, str]
+) -> tuple[Table, dict[Column, str]]:
+    """Several rows that are all just called Total cannot be told apart as series."""
+    labels = [c for c in table.columns[:4] if c not in headers and not c.holds_numbers]
+    rows = pd.DataFrame({i: column.text().to_pandas() for i, column in enumerate(labels)})
+    repeated = rows[rows.duplicated(keep=False)]
+    totals = [row for row, *cells in repeated.itertuples() if any(map(names_a_total, cells))]
+    kept = table.filter(~np.isin(np.arange(len(table)), totals))
+    return kept, {kept.column(column.name, "a time"): time for column, time in headers.items()}
 
 
 def _years_after_a_word(columns: Sequence[Column]) -> dict[Column, str]:

@@ -1,0 +1,67 @@
+"""What a finance sheet holds besides history: budgets, and zeros for periods not yet booked."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from rnnforecast.data.calendars.calendar import Calendar
+from rnnforecast.data.cells.dates import DAY
+from rnnforecast.data.cells.scenarios import ACTUAL, PLAN
+from rnnforecast.data.columns.measures import Measure
+from rnnforecast.data.columns.zones import now
+from rnnforecast.data.table import Column, Table
+from rnnforecast.notices import notify
+from rnnforecast.panel import Ints
+from rnnforecast.wording import listed, quoted
+
+_RECENT = 12  # periods in which several series were never 0 at once
+
+
+def without_plans(table: Table, free: Sequence[Column]) -> Table:
+    """Without the rows of a budget, where a column says of each row whether it is actual."""
+    for column in free[:20]:
+        if any(map(ACTUAL.fullmatch, column.sample)):
+            codes, labels = column.distinct
+            plans = [cell for cell in labels[:20].to_pylist() if PLAN.match(cell)]
+            if plans and len(labels) <= len(plans) + 2:
+                message = f"skipped the rows of {listed(plans)}. To keep them, add it to --id."
+                notify("not-history", f"{table.where(column)}: {message}")
+                return table.filter(~np.isin(labels.to_pylist(), plans)[codes])
+    return table
+
+
+def without_unbooked(
+    name: str, targets: dict[str, Measure], positions: Ints, calendar: Calendar
+) -> dict[str, Measure]:
+    """Mask the zeros that formulas show after the last period with any other value.
+
+    They are taken for such if they are still to come, or if in monthly or slower data several
+    series that were never idle together all stop at once.
+    """
+    last = positions.max()
+    rows = np.flatnonzero(positions == last)
+    numbers = [m.values for m in targets.values() if m.categories is None]
+    if not calendar.has_dates or any(np.nan_to_num(values[rows]).any() for values in numbers):
+        return targets
+    active = np.concatenate([positions[np.abs(v) > 0] for v in numbers] or [positions])
+    end = active.max(initial=positions.min() - 1)
+    zeros = np.concatenate([positions[(v == 0) & (positions > end)] for v in numbers] or [[]])
+    if not len(active) or not len(zeros):
+        return targets
+    counts = np.bincount(end - active[active > end - _RECENT], minlength=_RECENT)
+    counts = counts[: end + 1 - active.min()]
+    is_upcoming = calendar.wall(zeros.max(keepdims=True))[0] > now(calendar.zone)
+    if not is_upcoming and (calendar.step_length < 28 * DAY or counts.min() < 2):
+        return targets
+    if not counts.all():  # intermittent demand, whose past zeros are real
+        end = max(end, calendar.floor(np.array([now(calendar.zone)]))[0] - 1)
+    notify(
+        "not-history",
+        f"{name}: every value after {quoted(calendar.text(end))} is 0, and is taken as not yet "
+        "booked. If the zeros are real, use --keep-value 0.",
+    )
+    return {
+        target: replace(measure, values=np.where(positions > end, np.nan, measure.values))
+        for target, measure in targets.items()
+    }

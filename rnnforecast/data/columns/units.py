@@ -1,0 +1,67 @@
+"""The units in a column of numbers: 900 MB and 1.2 GB are brought to one, $5 and €6 refused."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from rnnforecast.data.cells.names import is_percentage_name
+from rnnforecast.data.cells.numbers import Spelling, is_status, spelling_of, unit_size
+from rnnforecast.data.table import Column, Table
+from rnnforecast.errors import InputError
+from rnnforecast.notices import notify
+from rnnforecast.panel import Floats
+from rnnforecast.wording import listed, quoted
+
+_SAME_SIZE = 5  # the most by which bare numbers may differ from those with a unit, and share it
+
+
+def in_one_unit(table: Table, column: Column, values: Floats) -> Floats:
+    """The values in the unit of the first row, which stays the same as a file grows."""
+    codes, labels = column.distinct
+    marks = pc.dictionary_encode(pc.replace_substring_regex(labels, r"[\d\pZ.,'()+-]", ""))
+    forms = marks.indices.to_numpy()[codes]  # of each row: how it is written, less its digits
+    firsts = pd.Series(forms)[np.nan_to_num(values) != 0].drop_duplicates().index
+    spellings = {row: spelling_of(column.cell(row)) for row in firsts[:1000]}
+    where = table.where(column)
+    if bounds := [column.cell(row) for row in firsts if re.match("[<>≤≥]", column.cell(row))]:
+        rule = "half the bound after <, and as the bound after >"
+        notify("bounds", f"{where}: {listed(bounds)} read as {rule}.")
+    _check_one(table, column, {s.currency[-1]: row for row, s in spellings.items() if s.currency})
+
+    bare = [row for row, spelling in spellings.items() if spelling == Spelling()]
+    units = {row: s.unit for row, s in spellings.items() if s.unit}
+    if not units or (bare and all(map(is_status, units.values()))):
+        return values
+    scaled = {row: s.scale for row, s in spellings.items() if s.scale and not s.unit}
+    units = dict(sorted((units | scaled).items()))  # beside kB, a B is a byte and no billion
+    first = next(iter(units.values()))
+    if len({unit.lower().removesuffix("s") for unit in units.values()}) > 1:
+        _check_one(table, column, {unit_size(unit)[0]: row for row, unit in units.items()})
+        factors = np.ones(len(marks.dictionary))
+        for row, unit in units.items():
+            size = unit_size(unit)[1] / (1e9 if row in scaled else 1)
+            factors[forms[row]] = size / unit_size(first)[1]
+        values = values * factors[forms]
+    if bare:
+        sides = (np.isin(forms, forms[rows]) & (values != 0) for rows in (bare, [*units]))
+        plain, marked = (np.nanmedian(np.abs(values[side])) for side in sides)
+        if not 1 / _SAME_SIZE < plain / marked < _SAME_SIZE:
+            _check_one(table, column, {"": bare[0], first: min(units)})
+    if first != "%":
+        notify("units", f"{where}: read in {quoted(first)}.")
+    return values
+
+
+def is_percentage(table: Table, name: str) -> bool:
+    cells = table.column(name, "--target").sample
+    return is_percentage_name(name) or 2 * sum("%" in cell for cell in cells) > len(cells)
+
+
+def _check_one(table: Table, column: Column, rows: dict[str, int]) -> None:
+    if len(rows) > 1:
+        examples = "; ".join(table.cite(column, row) for row in sorted(rows.values())[:3])
+        raise InputError(
+            f"{table.where(column)}: the units differ ({examples}). Use one throughout."
+        )

@@ -1,0 +1,97 @@
+"""Find the series that are sums of others, which a total must not count again."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from rnnforecast.data.arrays import Bools
+from rnnforecast.data.cells.kinds import names_a_total
+from rnnforecast.notices import notify
+from rnnforecast.panel import Floats, Ints, Panel
+from rnnforecast.wording import listed
+
+_RECENT = 60  # the steps that are compared
+_MOST_SERIES = 2_000  # among more, subtotals are looked for only if one is named as a total
+
+
+def find_subtotals(panel: Panel, order: Ints) -> frozenset[str]:
+    """The names of those series. `order` lists the panel's series as the file does."""
+    if len(panel) < 3 or panel.states is not None:
+        return frozenset()
+    named = np.zeros(len(panel), bool)
+    for labels in (*panel.ids.values(), panel.targets):
+        cells = pd.Series(labels)
+        suspects = cells[cells.str.contains(r"(?i)tota|sum|gesamt|all|[^ -~]")].unique()
+        named |= cells.isin([cell for cell in suspects if names_a_total(cell)]).to_numpy()
+    if len(panel) > _MOST_SERIES and not named.any():
+        return frozenset()
+    cuts = panel.ends.max() + 1 - panel.starts
+    values = np.nan_to_num(panel.take(np.arange(len(panel)), cuts, np.arange(-_RECENT, 0)))
+    digits = (d for d in range(7) if np.array_equal(values[:200].round(d), values[:200]))
+    rounding = 0.5 * 10.0 ** -next(digits, 12)
+    found = np.zeros(len(panel), bool)
+    for group in _groups(panel, order):
+        if len(panel) <= _MOST_SERIES or named[group].any():
+            group = group[~found[group]]
+            found[group] = _sums_of_others(values[group], named[group], rounding)
+    return frozenset(map(panel.name, np.flatnonzero(found).tolist()))
+
+
+def without_subtotals(panel: Panel) -> Panel:
+    """The series that totals add up."""
+    if not panel.subtotals:
+        return panel
+    kept = np.flatnonzero([panel.name(i) not in panel.subtotals for i in range(len(panel))])
+    names = listed(sorted(panel.subtotals))
+    notify("subtotals", f"Left out, as sums that totals would count twice: {names}.")
+    return replace(panel.select(kept), subtotals=frozenset())
+
+
+def _groups(panel: Panel, order: Ints) -> Iterator[Ints]:
+    """The series that differ in one id alone, and then all those of one target."""
+    if not panel.ids:
+        yield order
+        return
+    keys = pd.DataFrame(dict(enumerate([panel.targets, *panel.ids.values()]))).iloc[order]
+    columns = range(keys.shape[1])
+    choices = [[other for other in columns if other != column] for column in columns[1:]]
+    for shared in choices if len(choices) == 1 else [*choices, [0]]:
+        groups = keys.groupby(shared, sort=False).indices.values()
+        yield from (order[rows] for rows in groups if len(rows) > 2)
+
+
+def _sums_of_others(values: Floats, named: Bools, rounding: float) -> Bools:
+    """The rows of `values` [series, time] that add up a run of rows above or below, or all."""
+    found = np.zeros(len(values), bool)
+    sizes = values.sum(1)
+
+    def is_sum(row: int, parts: Ints) -> bool:
+        total, some = values[row], values[parts]
+        times = (total != 0) | some.any(0)
+        slack = 0.01 * np.abs(total)
+        slack = slack if named[row] else np.minimum(slack, rounding * (len(parts) + 1) * 1.001)
+        fits = np.abs(some.sum(0) - total) <= slack + 1e-12 * np.abs(total)
+        if np.count_nonzero(times) < 3 or fits[times].mean() < 0.9:
+            return False
+        # Fixed multiples of one pattern, or a few small counts, can add up by chance.
+        varied = np.linalg.matrix_rank(some, tol=0.002 * np.linalg.norm(some)) > 1
+        return bool(named[row] or (varied and len(np.unique(total)) > 3))
+
+    for direction in (1, -1):
+        rows = np.flatnonzero(~found)[::direction]
+        plain, sums, count = np.empty_like(rows), np.zeros(len(rows) + 1), 0
+        for row in rows if len(rows) <= _MOST_SERIES else rows[:0]:
+            misses = np.abs(sums[count] - sums[:count] - sizes[row])
+            start = int(misses.argmin()) if count else 0
+            is_near = count and misses[start] <= 0.02 * abs(sizes[row])
+            if is_near and (named[row] or count - start > 1) and is_sum(row, plain[start:count]):
+                found[row] = True
+            else:
+                plain[count], sums[count + 1], count = row, sums[count] + sizes[row], count + 1
+    rest = np.flatnonzero(~found)
+    if len(rest) > 2:
+        row = rest[np.abs(2 * sizes[rest] - sizes[rest].sum()).argmin()]
+        found[row] = is_sum(row, rest[rest != row])
+    return found

@@ -1,0 +1,154 @@
+"""Sheets as accountants keep them: totals, budgets and months not yet booked beside the history."""
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rnnforecast import data
+from rnnforecast.data.subtotals import without_subtotals
+from rnnforecast.settings.reading import ReadSettings
+
+MONTHS = pd.date_range("2021-01-01", periods=24, freq="MS")
+NAMES = list(MONTHS.strftime("%b %Y"))
+LINES = {
+    name: np.random.default_rng(seed).integers(100, 999, 24).tolist()
+    for seed, name in enumerate(["Bread", "Coats", "Milk", "Shoes"])
+}
+BOOKED = {name: values[:20] for name, values in LINES.items()}
+
+
+def book(*sheets, formats=None):
+    workbook = openpyxl.Workbook()
+    for number, rows in enumerate(sheets):
+        sheet = workbook.create_sheet("abc"[number])
+        for row in rows:
+            sheet.append(row)
+        for cell in sheet["B"][1:] if formats else ():
+            cell.number_format = formats
+    workbook.save("book.xlsx")
+    return "book.xlsx"
+
+
+@pytest.mark.parametrize(
+    ("quarter", "year"),
+    [("Q{q} {y}", "{y}"), ("Q{q} FY{s}", "FY{s}"), ("{q}Q{s}", "FY {y}"), ("Q{q}", "Total {y}")],
+)
+def test_columns_for_quarters_and_years_are_totals(read, quarter, year):
+    frame = pd.DataFrame({"Line": list(LINES)})
+    for at, month in enumerate(MONTHS):
+        parts = {"q": month.quarter, "y": month.year, "s": month.year % 100}
+        totals = [quarter] * (month.month % 3 == 0) + [year] * (month.month == 12)
+        cells = [(NAMES[at], [values[at] for values in LINES.values()])]
+        for name, column in cells + [(form.format(**parts), 9000 + at) for form in totals]:
+            frame.insert(frame.shape[1], name, column, allow_duplicates=True)
+    assert read(frame.to_csv(index=False)).series == LINES
+
+
+BUDGETS = {
+    "above": [[None, *["Actual"] * 20, *["Budget"] * 4], ["Line", *MONTHS.to_pydatetime()]],
+    "below": [["Plan 2022"], [None, *NAMES], ["Line", *["Act"] * 20, *["Fcst"] * 4]],
+    "merged": [[None, "Actuals", *[None] * 19, "Forecast"], ["Line", *NAMES]],
+    "only the budget": [[None, *[None] * 20, "Budget"], ["Line", *NAMES]],
+    "words": [["Line", *(f"{n} Actual" for n in NAMES[:20]), *(f"{n} Plan" for n in NAMES[20:])]],
+    "brackets": [["Line", *NAMES[:20], *(f"{name} (budget)" for name in NAMES[20:])]],
+    "letters": [["Line", *(f"{year}{'AF'[year > 2019]}" for year in range(2000, 2024))]],
+    "years": [[None, *["Actual"] * 20, *["Budget"] * 4], ["Line", *range(2000, 2024)]],
+}
+
+
+@pytest.mark.parametrize("header", BUDGETS)
+def test_budget_columns_are_not_history(read, header):
+    rows = [[name, *values] for name, values in LINES.items()]
+    assert read(book(BUDGETS[header] + rows)).series == BOOKED
+
+
+def test_actual_and_budget_side_by_side_under_each_month(read):
+    head = [[None, *(c for n in NAMES for c in (n, None))], ["Line", *["Budget", "Actual"] * 24]]
+    rows = [[name, *(c for v in values for c in (7, v))] for name, values in LINES.items()]
+    assert read(book(head + rows)).series == LINES
+
+
+def test_rows_of_a_budget_are_not_history(read):
+    kinds = ["Actual"] * 20 + ["Budget"] * 4
+    frame = pd.DataFrame({"month": MONTHS, "version": kinds, "y": LINES["Milk"]})
+    assert read(frame).values == BOOKED["Milk"]
+    assert len(read(frame, id="version").series) == 2
+
+
+def test_zeros_in_every_line_are_months_not_yet_booked(read):
+    frame = pd.DataFrame({name: [*values, 0, 0, 0, 0] for name, values in BOOKED.items()}, MONTHS)
+    assert read(frame).series == read(frame.T.to_csv()).series == BOOKED
+    assert read(frame, keep_value=0).series["Milk"][-1] == 0
+    assert read(frame[["Milk"]]).values[-1] == 0  # one line may really have stopped
+
+
+def test_zeros_in_months_to_come_are_not_history(read):
+    months = pd.date_range(end=pd.Timestamp.now() + pd.Timedelta("95D"), periods=24, freq="MS")
+    assert read(pd.DataFrame({"y": [*BOOKED["Milk"], 0, 0, 0, 0]}, months)).values == BOOKED["Milk"]
+
+
+def test_months_under_a_fiscal_year_are_not_put_out_of_order(refusal):
+    names = [f"{month:%b} FY2022" for month in MONTHS[6:18]]
+    assert "fiscal year" in refusal(book([["Line", *names], ["Milk", *LINES["Milk"][:12]]]))
+
+
+@settings(max_examples=10, derandomize=True, deadline=None)
+@given(st.lists(st.integers(2, 4), min_size=2, max_size=4), st.booleans(), st.integers(0, 99))
+def test_subtotals_are_known_by_their_sums(sizes, above, seed):
+    rng, rows = np.random.default_rng(seed), {}
+    for group, size in enumerate(sizes):
+        lines = {f"line {group}{k}": rng.normal(100, 9, 24) for k in range(size)}
+        rows |= lines | {f"group {group}": sum(lines.values())}
+    rows["net"] = sum(values for name, values in rows.items() if name.startswith("line"))
+    frame = pd.DataFrame(rows, MONTHS).round(1)
+    frame = frame.iloc[:, ::-1] if above else frame
+    panel = without_subtotals(data.read(frame.T, ReadSettings()).panel)
+    assert list(panel.ids["index"]) == [name for name in rows if name.startswith("line")]
+
+
+def test_a_column_of_totals_is_forecast_but_not_added(read):
+    frame = pd.DataFrame(LINES, MONTHS)
+    frame.insert(2, "Net", frame.sum(axis=1))
+    panel = read(frame).panel
+    assert (len(panel), panel.subtotals) == (5, {"Net"})
+
+
+def test_totals_along_either_id(read):
+    bread, coats, milk, shoes = map(np.array, LINES.values())
+    cells = {("n", "x"): bread, ("n", "y"): coats, ("s", "x"): milk, ("s", "y"): shoes}
+    cells |= {("Total", "x"): bread + milk, ("Total", "y"): coats + shoes}
+    frame = pd.DataFrame(cells, MONTHS).T.reset_index(names=["region", "item"])
+    assert read(frame.to_csv(index=False)).panel.subtotals == {"Total / x", "Total / y"}
+
+
+def test_multiples_of_one_series_are_no_subtotals(read):
+    frame = pd.DataFrame({name: k * np.array(LINES["Milk"]) for k, name in enumerate("abc", 1)})
+    assert not read(frame.set_index(MONTHS)).panel.subtotals
+
+
+def test_rows_that_are_all_called_total_are_left_out(read):
+    rows = [[name, *values] for name, values in LINES.items()]
+    total = ["Total", *range(24)]
+    assert read(book([["Line", *NAMES], *rows[:2], total, *rows[2:], total])).series == LINES
+
+
+def test_sheets_with_the_same_columns_are_one_data_set(read):
+    milk, bread = ([*zip(NAMES, LINES[name], strict=True)] for name in ("Milk", "Bread"))
+    head, notes = [("month", "y")], [["Read me first"]]
+    assert read(book(head + milk[:20], notes, head + milk[20:])).series == {"y": LINES["Milk"]}
+    assert read(book(head + milk, head + bread)).series == {"a": LINES["Milk"], "b": LINES["Bread"]}
+
+
+@pytest.mark.parametrize("code", ["hh:mm", "[h]:mm"])
+def test_hour_24_is_the_next_midnight(read, code):
+    rows = [[f"2024-01-0{i // 24 + 1}", (i % 24 + 1) / 24, i] for i in range(48)]
+    result = read(book([["date", "time", "load"], *rows], formats=code))
+    assert (result.values, result.times[-1]) == (list(range(48)), "2024-01-03T00:00:00")
+
+
+@pytest.mark.parametrize("days", [1e12, -1e300])
+def test_a_huge_duration_is_refused(refusal, days):
+    assert "duration" in refusal(book([["n", "wait"], [1, days]], formats="[h]:mm"))
