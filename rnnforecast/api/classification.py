@@ -11,7 +11,7 @@ from rnnforecast.errors import InputError
 from rnnforecast.forecasting.model import Model
 from rnnforecast.forecasting.prediction import horizon_steps
 from rnnforecast.notices import notify
-from rnnforecast.output.classification_table import Answers
+from rnnforecast.output.classification_table import Classification
 from rnnforecast.panel import Panel
 from rnnforecast.settings.base import flag
 from rnnforecast.settings.output import IntervalSettings, OutputSettings
@@ -28,10 +28,10 @@ def refuse_numeric_options(model: Model, given: Iterable[str]) -> None:
             require_numeric_model(model, flag(name))
 
 
-def answer_on(
+def classify(
     model: Model, panel: Panel, output: OutputSettings, *, horizon: int | str | None = None
-) -> Answers:
-    """Answer for data already read. The horizon is the model's unless one is given."""
+) -> Classification:
+    """Classify data already read. The horizon is the model's unless one is given."""
     task, calendar = model.task, panel.calendar
     assert task is not None
     refuse_numeric_options(model, output.changed())
@@ -47,8 +47,8 @@ def answer_on(
         steps, times = calendar.following(panel.ends, horizon_steps(model, panel, horizon))
         ranking = rank(model, panel, horizon=int(steps.max()), top=output.top)
         ranking = ranking[(steps - 1 + steps.max() * np.arange(len(panel))[:, None]).ravel()]
-        return Answers(panel=panel, task=task, ranking=ranking, times=times, settings=output)
+        return Classification(panel=panel, task=task, ranking=ranking, times=times, settings=output)
     ranking = rank(model, panel, top=output.top)
     positions = panel.starts[ranking.series] + ranking.index
     each = calendar.times(positions) if task.shape == "aligned" else None
-    return Answers(panel=panel, task=task, ranking=ranking, times=each, settings=output)
+    return Classification(panel=panel, task=task, ranking=ranking, times=each, settings=output)

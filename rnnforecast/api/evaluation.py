@@ -18,14 +18,17 @@ from rnnforecast.data.sources import check_query
 from rnnforecast.errors import InputError
 from rnnforecast.evaluation.backtest import run_backtest
 from rnnforecast.evaluation.classification.backtest import backtest_states
-from rnnforecast.evaluation.classification.comparison import AnswerComparison, in_classes
-from rnnforecast.evaluation.classification.grading import grade_answers
+from rnnforecast.evaluation.classification.comparison import (
+    ClassifierComparison,
+    grade_classifier,
+    in_classes,
+)
 from rnnforecast.evaluation.comparison import Comparison
 from rnnforecast.evaluation.grading import grade
 from rnnforecast.forecasting.planning import make_plan
 from rnnforecast.metrics.scoring import SCHEMA_VERSION
 from rnnforecast.notices import Notice, Progress, collected, no_progress, notify
-from rnnforecast.output.comparison_table import answer_comparison_table, comparison_table
+from rnnforecast.output.comparison_table import classifier_comparison_table, comparison_table
 from rnnforecast.settings.base import Settings, flag
 from rnnforecast.settings.commands import BacktestOptions, ScoreOptions
 from rnnforecast.settings.model import ForecastSettings
@@ -41,7 +44,7 @@ _OF_FORECASTING = ("targets", "unused-columns")  # notices that would puzzle the
 class Evaluation:
     """`summary` is what `--json` prints, and `table` what `--output` writes."""
 
-    comparison: Comparison | AnswerComparison
+    comparison: Comparison | ClassifierComparison
     intervals: IntervalSettings
     inputs: tuple[StrPath, ...]
     notices: tuple[Notice, ...]
@@ -63,8 +66,8 @@ class Evaluation:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        if isinstance(self.comparison, AnswerComparison):
-            return answer_comparison_table(self.comparison)
+        if isinstance(self.comparison, ClassifierComparison):
+            return classifier_comparison_table(self.comparison)
         return comparison_table(self.comparison, self.intervals)
 
     def __repr__(self) -> str:
@@ -101,7 +104,7 @@ def backtest(
             )
         panel, start = dataset.panel, trained.model if trained else None
         earliest = panel.calendar.position(trained.last_time) if trained else None
-        comparison: Comparison | AnswerComparison
+        comparison: Comparison | ClassifierComparison
         if panel.states is None:
             comparison = run_backtest(
                 panel,
@@ -160,9 +163,9 @@ def score(
             if remark.code not in _OF_FORECASTING:
                 remark.tell()
         panel, source = dataset.panel, source_name(dataset.sources)
-        comparison: Comparison | AnswerComparison
+        comparison: Comparison | ClassifierComparison
         if trained and task:
-            comparison = grade_answers(stored, panel, task, source=source)
+            comparison = grade_classifier(stored, panel, task, source=source)
             if dataset.schema.label and set(dataset.sources) & set(trained.sources):
                 notify("trained-on", f"The model was trained on {source}, which may flatter it.")
         else:

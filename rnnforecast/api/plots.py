@@ -20,10 +20,10 @@ from rnnforecast.settings.plots import DiagnoseSettings, PlotSettings
 
 if TYPE_CHECKING:
     from rnnforecast.core.classifier.task import Task
-    from rnnforecast.evaluation.classification.comparison import AnswerComparison
+    from rnnforecast.evaluation.classification.comparison import ClassifierComparison
     from rnnforecast.evaluation.comparison import Comparison
     from rnnforecast.output.charts.canvas import Chart
-    from rnnforecast.output.classification_table import Answers
+    from rnnforecast.output.classification_table import Classification
 
 
 def check_plot(asked: PlotSettings | DiagnoseSettings) -> None:
@@ -34,11 +34,11 @@ def check_plot(asked: PlotSettings | DiagnoseSettings) -> None:
 
 
 def plot_forecast(
-    result: Prediction | Answers, asked: PlotSettings, *, inputs: Iterable[StrPath]
+    result: Prediction | Classification, asked: PlotSettings, *, inputs: Iterable[StrPath]
 ) -> None:
     if asked.plot is None:
         return
-    from rnnforecast.output.charts.classification import draw_answers
+    from rnnforecast.output.charts.classification import draw_classification
     from rnnforecast.output.charts.series import draw_forecast, series_grid
 
     if isinstance(result, Prediction):
@@ -46,7 +46,7 @@ def plot_forecast(
         draw, heading = partial(draw_forecast, result), "Forecast"
     else:
         _require_steps(result.task)
-        draw = partial(draw_answers, result)
+        draw = partial(draw_classification, result)
         heading = "Forecast" if result.task.shape == "categorical" else "Predictions"
     shown = series_to_draw(result.panel, asked.plot_series)
     write_chart(series_grid(result.panel, shown, draw, heading), asked.plot, inputs)
@@ -62,7 +62,7 @@ def plot_history(panel: Panel, asked: PlotSettings, *, inputs: Iterable[StrPath]
 
 
 def plot_comparison(
-    comparison: Comparison | AnswerComparison,
+    comparison: Comparison | ClassifierComparison,
     levels: Sequence[float],
     asked: PlotSettings,
     *,
@@ -72,7 +72,7 @@ def plot_comparison(
         return
     from rnnforecast.evaluation.comparison import Comparison
     from rnnforecast.output.charts.accuracy import draw_folds
-    from rnnforecast.output.charts.classification import draw_past_answers
+    from rnnforecast.output.charts.classification import draw_past_classification
     from rnnforecast.output.charts.series import series_grid
 
     heading = "Past forecasts"
@@ -80,7 +80,7 @@ def plot_comparison(
         draw, tried = partial(draw_folds, comparison, levels), comparison.windows.series
     else:
         _require_steps(comparison.task)
-        draw, tried = partial(draw_past_answers, comparison), comparison.series
+        draw, tried = partial(draw_past_classification, comparison), comparison.series
         heading = heading if comparison.task.shape == "categorical" else "Predictions"
     shown = series_to_draw(comparison.panel, asked.plot_series, among=tried)
     write_chart(series_grid(comparison.panel, shown, draw, heading), asked.plot, inputs)

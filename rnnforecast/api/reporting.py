@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from rnnforecast import atomic
-from rnnforecast.api.classification import answer_on
+from rnnforecast.api.classification import classify
 from rnnforecast.api.inspection import describe_data, describe_model
 from rnnforecast.api.models import files_of, loaded, read_for
 from rnnforecast.api.numeric import predict_on
@@ -15,7 +15,7 @@ from rnnforecast.errors import InputError
 from rnnforecast.evaluation.diagnosis import diagnose_model
 from rnnforecast.evaluation.replay import Replay, replay
 from rnnforecast.notices import Progress, collected, no_progress, notify, warn
-from rnnforecast.output.classification_table import Answers
+from rnnforecast.output.classification_table import Classification
 from rnnforecast.output.destinations import expand_name
 from rnnforecast.output.selection import series_to_draw
 from rnnforecast.output.tables import Prediction
@@ -90,12 +90,12 @@ def _page_name(output: StrPath, inputs: list[StrPath]) -> str:
 
 def _result(
     trained: TrainedModel, panel: Panel, intervals: IntervalSettings, threads: int | None
-) -> Prediction | Answers | str:
+) -> Prediction | Classification | str:
     """Or else why there is none: the rest of the page is worth having without future drivers."""
     output = OutputSettings(**asdict(intervals))
     try:
         if trained.model.task:
-            return answer_on(trained.model, panel, output)
+            return classify(trained.model, panel, output)
         return predict_on(trained.model, panel, output, threads=threads)
     except InputError as error:
         warn("no-forecast", f"The report has no forecast. {error}")

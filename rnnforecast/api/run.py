@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from rnnforecast import atomic
-from rnnforecast.api.classification import answer_on, refuse_numeric_options
+from rnnforecast.api.classification import classify, refuse_numeric_options
 from rnnforecast.api.delivery import write_output, writer_name
 from rnnforecast.api.numeric import predict_on
 from rnnforecast.api.plots import check_plot, plot_forecast
@@ -20,14 +20,14 @@ from rnnforecast.forecasting.alerts import Crossings, check_thresholds, path_cro
 from rnnforecast.forecasting.freshness import check_freshness
 from rnnforecast.forecasting.model import Model
 from rnnforecast.notices import collected
-from rnnforecast.output.classification_table import Answers
+from rnnforecast.output.classification_table import Classification
 from rnnforecast.output.crossings import crossings_table
 from rnnforecast.output.destinations import STDOUT, check_destination
 from rnnforecast.output.tables import Prediction
 from rnnforecast.settings.commands import RunOptions
 from rnnforecast.settings.output import OutputSettings, WriteSettings
 
-Result = Prediction | Answers
+Result = Prediction | Classification
 
 
 class ForecastRun(ABC):
@@ -89,7 +89,7 @@ class ForecastRun(ABC):
         panel = self.dataset.panel
         if model.task:
             refuse_numeric_options(model, self.options.guards.changed())
-            return answer_on(model, panel, output, horizon=self.horizon)
+            return classify(model, panel, output, horizon=self.horizon)
         result = predict_on(model, panel, output, horizon=self.horizon, threads=self.threads)
         if (guards := self.options.guards).crossings is not None:
             self.crossings = path_crossings(

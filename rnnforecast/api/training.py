@@ -70,7 +70,7 @@ def train_on(
 ) -> TrainedModel:
     """Fit on data already read, keeping the `notices` from reading it."""
     earlier = load_init(settings)
-    from rnnforecast.classification.fitting import fit_shape
+    from rnnforecast.classification.fitting import fit_classifier
     from rnnforecast.forecasting.fitting import fit  # imports torch, so only after the checks
 
     with collected() as heard:
@@ -78,7 +78,7 @@ def train_on(
             init = earlier.model if earlier else None
             model = fit(dataset.panel, settings, init=init, progress=progress)
         else:
-            model = fit_shape(
+            model = fit_classifier(
                 dataset.panel, settings, is_label=bool(reading.label), progress=progress
             )
         if model.scores.get("beats_baselines") is False:

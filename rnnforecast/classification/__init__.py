@@ -1,1 +1,1 @@
-"""Fit, score and use the models whose answer is a label or a state, not a numeric forecast."""
+"""Fit, score and use classifiers: the models that give a label or forecast a state."""

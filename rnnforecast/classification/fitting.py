@@ -1,4 +1,4 @@
-"""Fit a label or categorical model: train without each held-out group, choose, then score."""
+"""Fit a classifier: train without each held-out group, choose a checkpoint, then score."""
 
 import math
 import time
@@ -10,15 +10,15 @@ import torch
 
 from rnnforecast.classification import planning
 from rnnforecast.classification.baselines import baselines
-from rnnforecast.classification.labels import read_truth
-from rnnforecast.classification.scoring import score_answers, unscored
-from rnnforecast.classification.splits import split_answers
-from rnnforecast.classification.trials import ClassifierEvaluator, Trial, choose
-from rnnforecast.core.classifier.network import SequenceNetwork
-from rnnforecast.core.classifier.numpy_network import sharpened
-from rnnforecast.core.classifier.stages import STAGES, Stage
-from rnnforecast.core.classifier.training import ClassifierTrainer
-from rnnforecast.core.forecaster.windows import Windows
+from rnnforecast.classification.labels import Labels, read_labels
+from rnnforecast.classification.scoring import score_classifier, unscored
+from rnnforecast.classification.splits import Split, split_labels
+from rnnforecast.classification.validation import Validation, choose, validate
+from rnnforecast.core.classifier.inputs import InputBuilder, input_builder
+from rnnforecast.core.classifier.network import ClassifierNetwork
+from rnnforecast.core.classifier.numpy_network import ensemble_mean, scale_logits
+from rnnforecast.core.classifier.task import Task
+from rnnforecast.core.classifier.training import CHECKPOINTS, Checkpoint, ClassifierTrainer
 from rnnforecast.core.nn.architecture import Weights
 from rnnforecast.core.nn.devices import choose_device, cpu_threads
 from rnnforecast.core.nn.layers import load_weights
@@ -30,160 +30,139 @@ from rnnforecast.panel import Floats, Panel
 from rnnforecast.settings.durations import parse_seconds
 from rnnforecast.settings.model import TrainSettings
 
-_RATE, _DECAY = 6e-3, 0.05
-_DROPOUT = 0.1
+_RATE, _DECAY, _DROPOUT = 6e-3, 0.05, 0.1
 _REFIT = 0.5  # of the chosen steps, taken again once the latest data may be seen
 _WORK = 2e11  # multiplications in all the forward passes of a fit
 
 
-def fit_shape(
+def fit_classifier(
     panel: Panel, settings: TrainSettings, *, is_label: bool, progress: Progress = no_progress
 ) -> Model:
     """Networks from cross-validation become an ensemble. One from a split in time is refitted."""
-    began = time.monotonic()
+    began, random = time.monotonic(), np.random.default_rng(settings.seed)
+    torch.manual_seed(settings.seed)
+    labels = read_labels(panel, is_label=is_label, label_type=settings.label_type)
+    planning.check_options(settings, labels)
+    architecture = planning.choose_architecture(settings)
+    plan = planning.choose_spans(labels.shape, panel, settings)
+    split = split_labels(labels, panel, random)
+    task = planning.describe_task(labels, panel, split, plan)
+    builder, targets = input_builder(task, plan, panel), (labels.values - task.centre) / task.scale
+    # Training is shared out among the rounds, and the refit if there is one.
+    rounds = len(split.rounds) + _REFIT * (split.cutoff is not None)
+    schedule, batch_size = _schedule(settings, builder, targets, architecture.hidden, rounds)
+    squared, device = settings.loss == "mse", choose_device(settings.device)
+    trainer = ClassifierTrainer(builder, labels.offsets, batch_size, squared, device, random)
+    runs: list[Run] = []
+    done = 0.0
+
+    def train(known: Floats, start: Weights | None = None, share: float = 1.0) -> list[Checkpoint]:
+        nonlocal done
+        sizes = {"inputs": builder.size[1], "hints": builder.hints}
+        network = ClassifierNetwork(
+            architecture, task, **sizes, dropout=settings.dropout or _DROPOUT
+        )
+        own, stage = schedule, "Training" if start is None else "Refitting"
+        if start is not None:
+            load_weights(network, start)
+            steps = math.ceil(share * own.steps)
+            own = replace(own, steps=steps, rate=own.rate / 2, seconds=_REFIT * own.seconds)
+        part = share / rounds / settings.ensemble
+        run, kept = trainer.train(network, known, own, lambda x: progress(stage, done + part * x))
+        runs.append(run)
+        done += part
+        return kept
+
+    members: list[list[Checkpoint]] = []
+    tried: dict[int, Validation] = {}
     with cpu_threads(settings.threads):
-        fit = _Fit(panel, settings, is_label, progress)
-        members: list[list[Stage]] = []
-        trials: dict[int, Trial] = {}
-        for groups in fit.split.rounds:
-            answers = np.where(np.isin(fit.split.groups, groups), np.nan, fit.answers)
-            taught = [fit.teach(answers) for _ in range(settings.ensemble)]
-            trials |= {g: fit.examiner.examine(taught, fit.split.groups == g) for g in groups}
-            members += taught
-        choice = choose(list(trials.values()))
-        weights = [stages[choice.stage].weights for stages in members]
-        if fit.split.cutoff is not None:
-            share = _REFIT * STAGES[choice.stage]
-            weights = [fit.teach(fit.answers, start, share)[-1].weights for start in weights]
+        for groups in split.rounds:
+            known = np.where(np.isin(split.groups, groups), np.nan, targets)
+            new = [train(known) for _ in range(settings.ensemble)]
+            for group in groups:
+                held_out = np.where(split.groups == group, labels.values, np.nan)
+                tried[group] = validate(
+                    architecture,
+                    new,
+                    builder,
+                    held_out,
+                    labels.offsets,
+                    squared=squared,
+                    random=random,
+                )
+            members += new
+        index, factor = choose(list(tried.values()))
+        weights = [member[index].weights for member in members]
+        if split.cutoff is not None:
+            weights = [train(targets, w, _REFIT * CHECKPOINTS[index])[-1].weights for w in weights]
     progress("Done", 1.0)
-    steps = sum(run.steps for run in fit.runs)
+    steps = sum(run.steps for run in runs)
     return Model(
         settings=settings,
-        plan=fit.plan,
-        architecture=fit.architecture,
-        members=tuple(sharpened(member, choice.factor) for member in weights),
-        task=fit.task,
-        scores=fit.score(trials) if trials else unscored(fit.task),
+        plan=plan,
+        architecture=architecture,
+        members=tuple(scale_logits(member, factor) for member in weights),
+        task=task,
+        scores=_score(task, labels, split, tried) if tried else unscored(task),
         record=TrainingRecord(
             started_from="scratch",
             steps=steps,
             adaptation=1.0,
-            clipped_share=sum(run.clipped for run in fit.runs) / steps if steps else None,
-            curve=_curve(members, list(trials.values())),
+            clipped_share=sum(run.clipped for run in runs) / steps if steps else None,
+            curve=_curve(members, list(tried.values())),
             seconds=round(time.monotonic() - began, 2),
-            device=fit.teacher.device.type,
+            device=device.type,
         ),
     )
 
 
-class _Fit:
-    def __init__(
-        self, panel: Panel, settings: TrainSettings, is_label: bool, progress: Progress
-    ) -> None:
-        self.settings, self.progress = settings, progress
-        self.truth = truth = read_truth(panel, is_label=is_label, label_type=settings.label_type)
-        planning.check_options(settings, truth)
-        random, squared = np.random.default_rng(settings.seed), settings.loss == "mse"
-        torch.manual_seed(settings.seed)
-        self.architecture = planning.choose_architecture(settings)
-        self.plan = planning.choose_spans(truth.shape, panel, settings)
-        self.split = split_answers(truth, panel, random)
-        seen = panel if self.split.cutoff is None else panel.until(self.split.cutoff)
-        known = truth.values if self.split.cutoff is None else truth.values[self.split.groups < 0]
-        self.task = task = planning.describe_task(truth, seen, known[~np.isnan(known)], self.plan)
-        self.answers = (truth.values - task.centre) / task.scale
-
-        examples = planning.examples_for(task, self.plan, panel)
-        _, length, self.width = examples.inputs(Windows.at_ends(panel)[:1]).shape
-        # Training is shared out among the rounds, and the refit if there is one.
-        self.shares = len(self.split.rounds) + _REFIT * (self.split.cutoff is not None)
-        self.schedule, batch_size = self._schedule(length)
-        self.teacher = ClassifierTrainer(
-            examples=examples,
-            offsets=truth.offsets,
-            batch_size=batch_size,
-            squared=squared,
-            device=choose_device(settings.device),
-            random=random,
-        )
-        self.examiner = ClassifierEvaluator(
-            architecture=self.architecture,
-            task=task,
-            examples=examples,
-            truth=truth,
-            squared=squared,
-            random=random,
-        )
-        self.runs: list[Run] = []
-        self.done = 0.0
-
-    def teach(
-        self, answers: Floats, start: Weights | None = None, share: float = 1.0
-    ) -> list[Stage]:
-        network = SequenceNetwork(
-            self.architecture,
-            self.task,
-            inputs=self.width,
-            hints=self.teacher.examples.hints,
-            dropout=self.settings.dropout or _DROPOUT,
-        )
-        schedule, stage = self.schedule, "Training" if start is None else "Refitting"
-        if start is not None:
-            load_weights(network, start)
-            steps, seconds = math.ceil(share * schedule.steps), _REFIT * schedule.seconds
-            schedule = replace(schedule, steps=steps, rate=schedule.rate / 2, seconds=seconds)
-        part = share / self.shares / self.settings.ensemble
-        run, stages = self.teacher.teach(
-            network, answers, schedule, lambda x: self.progress(stage, self.done + part * x)
-        )
-        self.runs.append(run)
-        self.done += part
-        return stages
-
-    def score(self, trials: dict[int, Trial]) -> Scores:
-        parts, scored = [], [trials[group] for group in self.split.scored]
-        for group, trial in zip(self.split.scored, scored, strict=True):
-            choice = choose([other for other in trials.values() if other is not trial])
-            rules = baselines(self.truth, self.split.groups != group, trial)
-            parts.append({"model": trial.answers(self.task, choice), **rules})
-        firsts = np.cumsum([0, *(len(trial.windows) for trial in scored[:-1])])
-        return score_answers(
-            self.task,
-            np.concatenate([trial.actual for trial in scored]),
-            {name: np.concatenate([part[name] for part in parts]) for name in parts[0]},
-            series=np.concatenate([trial.windows.series for trial in scored]),
-            windows=np.concatenate([t.rows + n for t, n in zip(scored, firsts, strict=True)]),
-            held_out=self.split.words,
-        )
-
-    def _schedule(self, length: int) -> tuple[Schedule, int]:
-        """For one network. It follows from the data's size, never the clock, so it repeats."""
-        settings, task, hidden = self.settings, self.task, self.architecture.hidden
-        count = int((~np.isnan(self.answers)).sum())
-        if task.shape == "label":
-            batch_size, steps, passes = 32, 20 * math.sqrt(count), 2 / task.patch
-        else:
-            batch_size, steps, passes = int(np.clip(2048 // length, 4, 32)), 5 * math.sqrt(count), 1
-        work = batch_size * length * hidden * (3 * self.width + 8 * hidden * passes)
-        steps = max(200, min(steps, 2000, _WORK / work / self.shares))
-        limit = math.inf if settings.max_time is None else settings.max_time
-        return Schedule(
-            steps=round(steps) if settings.steps is None else settings.steps,
-            rate=_RATE if settings.learning_rate is None else settings.learning_rate,
-            seconds=parse_seconds(limit, option="--max-time") / self.shares / settings.ensemble,
-            decay=_DECAY,
-        ), batch_size
+def _schedule(
+    settings: TrainSettings, builder: InputBuilder, targets: Floats, hidden: int, rounds: float
+) -> tuple[Schedule, int]:
+    """For one network. It follows from the data's size, never the clock, so it repeats."""
+    (length, width), count = builder.size, int((~np.isnan(targets)).sum())
+    if builder.task.shape == "label":
+        batch_size, steps, passes = 32, 20 * math.sqrt(count), 2 / builder.task.patch
+    else:
+        batch_size, steps, passes = int(np.clip(2048 // length, 4, 32)), 5 * math.sqrt(count), 1
+    work = batch_size * length * hidden * (3 * width + 8 * hidden * passes)
+    steps = max(200, min(steps, 2000, _WORK / work / rounds))
+    limit = math.inf if settings.max_time is None else settings.max_time
+    return Schedule(
+        steps=round(steps) if settings.steps is None else settings.steps,
+        rate=_RATE if settings.learning_rate is None else settings.learning_rate,
+        seconds=parse_seconds(limit, option="--max-time") / rounds / settings.ensemble,
+        decay=_DECAY,
+    ), batch_size
 
 
-def _curve(members: Sequence[Sequence[Stage]], trials: Sequence[Trial]) -> tuple[LossPoint, ...]:
+def _score(task: Task, labels: Labels, split: Split, tried: dict[int, Validation]) -> Scores:
+    """The checkpoint for each scored group is chosen on the other groups."""
+    parts, scored = [], [tried[group] for group in split.scored]
+    for group, own in zip(split.scored, scored, strict=True):
+        index, factor = choose([other for other in tried.values() if other is not own])
+        seen = np.where(split.groups == group, np.nan, labels.values)
+        rules = baselines(labels, seen, own.origins, own.ahead)
+        parts.append({"model": ensemble_mean(task, factor * own.logits[index]), **rules})
+    return score_classifier(
+        task,
+        np.concatenate([own.actual for own in scored]),
+        {name: np.concatenate([part[name] for part in parts]) for name in parts[0]},
+        origins=np.concatenate([np.c_[own.origins.series, own.origins.cuts] for own in scored]),
+        held_out=split.method,
+    )
+
+
+def _curve(
+    members: Sequence[Sequence[Checkpoint]], tried: Sequence[Validation]
+) -> tuple[LossPoint, ...]:
     """Averaged over the networks."""
-    curve = []
-    for index, stages in enumerate(zip(*members, strict=True)):
-        losses = [stage.loss for stage in stages if stage.loss is not None]
-        if losses:
-            held_out = float(np.mean([trial.loss(index) for trial in trials])) if trials else None
-            training = float(np.mean(losses))
-            curve.append(
-                LossPoint(step=stages[0].step, training_loss=training, validation_loss=held_out)
-            )
-    return tuple(curve)
+    return tuple(
+        LossPoint(
+            step=checkpoints[0].step,
+            training_loss=float(np.mean(losses)),
+            validation_loss=float(np.mean([each.loss(index) for each in tried])) if tried else None,
+        )
+        for index, checkpoints in enumerate(zip(*members, strict=True))
+        if (losses := [each.loss for each in checkpoints if each.loss is not None])
+    )

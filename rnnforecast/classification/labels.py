@@ -1,6 +1,7 @@
 """Work out what a column asks for: classes or numbers, for each sequence or for each step."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -15,28 +16,28 @@ _FEW_VARY = 0.05
 
 
 @dataclass(frozen=True)
-class Truth:
-    """The right answers, laid out like a panel's values. NaN is unknown."""
+class Labels:
+    """What a classifier should predict, laid out like a panel's values. NaN is unknown."""
 
     shape: Shape
     classes: tuple[str, ...] | None
     values: Floats  # numbers, or codes into `classes`
     offsets: Ints
 
-    @property
-    def owners(self) -> Ints:
+    @cached_property
+    def series(self) -> Ints:
         """The series of each value."""
         return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
 
 
-def read_truth(panel: Panel, *, is_label: bool, label_type: str) -> Truth:
+def read_labels(panel: Panel, *, is_label: bool, label_type: str) -> Labels:
     name, values, offsets = str(panel.targets[0]), panel.values, panel.offsets
     different = np.unique(values[~np.isnan(values)])
     if len(different) < 2:
         held = "the same value throughout" if len(different) else "no values"
         raise InputError(f'"{name}" has {held}, so there is nothing to learn. Name another column.')
     if not is_label:
-        return Truth("categorical", *_present(values, panel.states or ()), offsets)
+        return Labels("categorical", *class_names(values, panel.states), offsets)
 
     low, high = (extreme.reduceat(values, offsets[:-1]) for extreme in (np.fmin, np.fmax))
     varying, labelled = np.flatnonzero(low < high), int((~np.isnan(low)).sum())
@@ -55,7 +56,7 @@ def read_truth(panel: Panel, *, is_label: bool, label_type: str) -> Truth:
         values, offsets = low, np.arange(len(panel) + 1)
     if labelled < len(panel):
         notify("unlabelled", f'{len(panel) - labelled:,} sequences have no "{name}" to learn from.')
-    return Truth(shape, *_typed(name, values, panel.states, label_type), offsets)
+    return Labels(shape, *_typed(name, values, panel.states, label_type), offsets)
 
 
 def _typed(
@@ -63,7 +64,7 @@ def _typed(
 ) -> tuple[tuple[str, ...] | None, Floats]:
     if states is not None:
         if label_type != "number":
-            return _present(values, states)
+            return class_names(values, states)
         if states != ("0", "1"):
             raise InputError(f'--label-type number: "{name}" holds text, such as "{states[-1]}".')
         return None, values
@@ -87,15 +88,12 @@ def _typed(
     return class_names(values)
 
 
-def class_names(values: Floats) -> tuple[tuple[str, ...], Floats]:
-    """Numbers as classes: their names, and each value's code."""
-    different = np.unique(values[~np.isnan(values)])
-    names = tuple(np.format_float_positional(value + 0.0, trim="-") for value in different)
-    return names, np.where(np.isnan(values), np.nan, np.searchsorted(different, values))
-
-
-def _present(codes: Floats, states: tuple[str, ...]) -> tuple[tuple[str, ...], Floats]:
-    """Without the states that only masked or later rows had."""
-    used = np.unique(codes[~np.isnan(codes)])
-    renumbered = np.where(np.isnan(codes), np.nan, np.searchsorted(used, codes))
-    return tuple(states[int(code)] for code in used), renumbered
+def class_names(
+    values: Floats, states: tuple[str, ...] | None = None
+) -> tuple[tuple[str, ...], Floats]:
+    """The classes that occur among numbers or codes of `states`, and each value's code."""
+    used = np.unique(values[~np.isnan(values)])
+    names = (
+        states[int(x)] if states else np.format_float_positional(x + 0.0, trim="-") for x in used
+    )
+    return tuple(names), np.where(np.isnan(values), np.nan, np.searchsorted(used, values))

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from rnnforecast.classification.labels import Truth
-from rnnforecast.core.classifier.examples import AlignedSteps, Examples, NextStates, WholeSequences
+from rnnforecast.classification.labels import Labels
+from rnnforecast.classification.splits import Split
+from rnnforecast.core.classifier.inputs import SequenceInputs
 from rnnforecast.core.classifier.signals import centre_and_scale, describe_channels
 from rnnforecast.core.classifier.task import Shape, Task
 from rnnforecast.core.forecaster.plan import Plan
@@ -15,7 +16,7 @@ from rnnforecast.errors import InputError
 from rnnforecast.forecasting.planning import make_plan
 from rnnforecast.forecasting.starting_point import refuse_hybrids
 from rnnforecast.notices import collected, notify
-from rnnforecast.panel import Floats, Panel
+from rnnforecast.panel import Panel
 from rnnforecast.settings.base import flag
 from rnnforecast.settings.model import TrainSettings
 
@@ -36,14 +37,14 @@ _MOST_READINGS = 384
 _WIDEST_BLOCK = 243
 
 
-def check_options(settings: TrainSettings, truth: Truth) -> None:
-    refuse_hybrids(settings, MODELS[truth.shape])
+def check_options(settings: TrainSettings, labels: Labels) -> None:
+    refuse_hybrids(settings, MODELS[labels.shape])
     for name in settings.given():
         if name in ("init", "holidays", "calendar"):
             raise InputError(f"{flag(name)} is for forecasts of numbers. Leave it out.")
         # Only a notice: the defaults of a jobs file reach every job.
-        if name in _IDLE[truth.shape] or (name == "loss" and truth.classes):
-            notify("ignored-option", f"{flag(name)} has no effect on {MODELS[truth.shape]}.")
+        if name in _IDLE[labels.shape] or (name == "loss" and labels.classes):
+            notify("ignored-option", f"{flag(name)} has no effect on {MODELS[labels.shape]}.")
     settings.check_activation()
 
 
@@ -85,27 +86,29 @@ def choose_spans(shape: Shape, panel: Panel, settings: TrainSettings) -> Plan:
     return plan
 
 
-def describe_task(truth: Truth, seen: Panel, answers: Floats, plan: Plan) -> Task:
-    """Scales come from the data `seen` and the known `answers` before any cutoff."""
+def describe_task(labels: Labels, panel: Panel, split: Split, plan: Plan) -> Task:
+    """Scales come from the data before the split's cutoff, if it has one."""
+    seen = panel if split.cutoff is None else panel.until(split.cutoff)
     task = Task(
-        shape=truth.shape,
+        shape=labels.shape,
         name=str(seen.targets[0]),
-        classes=truth.classes,
+        classes=labels.classes,
         channels=describe_channels(seen),
     )
-    if truth.classes is None:
-        centre, scale = centre_and_scale(answers)
+    if labels.classes is None:
+        known = labels.values if split.cutoff is None else labels.values[split.groups < 0]
+        centre, scale = centre_and_scale(known[~np.isnan(known)])
         task = replace(task, centre=centre, scale=scale)
-    if truth.shape == "categorical":
+    if labels.shape == "categorical":
         return task
-    if truth.shape == "aligned":
+    if labels.shape == "aligned":
         return replace(task, blocks=_blocks(2 * plan.lookback))
     length = min(math.ceil(np.quantile(seen.lengths, 0.75)), plan.lookback or math.inf)
     readings = min(length, _MOST_READINGS)
     patch = math.ceil(readings / _RECURRENT_STEPS)
     readings = patch * math.ceil(readings / patch)
     task = replace(task, blocks=_blocks(length), patch=patch, readings=readings)
-    return replace(task, outline=WholeSequences(task, seen, plan.lookback).usual_outline())
+    return replace(task, profile=SequenceInputs(task, plan, seen).mean_profile())
 
 
 def _blocks(length: float) -> tuple[int, ...]:
@@ -114,11 +117,3 @@ def _blocks(length: float) -> tuple[int, ...]:
     while 12 * widths[-1] <= length and widths[-1] < _WIDEST_BLOCK:
         widths.append(3 * widths[-1])
     return tuple(widths)
-
-
-def examples_for(task: Task, plan: Plan, panel: Panel, horizon: int | None = None) -> Examples:
-    if task.shape == "label":
-        return WholeSequences(task, panel, plan.lookback)
-    if task.shape == "aligned":
-        return AlignedSteps(task, panel, plan.lookback, plan.seasons)
-    return NextStates(task, panel, plan.lookback, horizon or plan.horizon, plan.seasons)

@@ -1,12 +1,13 @@
-"""From a label or categorical model and a panel to its likeliest answers."""
+"""From a classifier and a panel to probabilities, and to the likeliest classes."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rnnforecast.classification.planning import examples_for
 from rnnforecast.classification.splits import covering
-from rnnforecast.core.classifier.numpy_network import pooled, scores_in_blocks
+from rnnforecast.core.classifier.inputs import input_builder
+from rnnforecast.core.classifier.numpy_network import ensemble_mean, logits_in_blocks
 from rnnforecast.core.classifier.signals import recode
 from rnnforecast.core.classifier.task import Task
 from rnnforecast.core.forecaster.windows import Windows
@@ -31,12 +32,24 @@ class Ranking:
         return Ranking(self.series[rows], self.index[rows], self.classes[rows], self.values[rows])
 
 
+def predict_in_blocks(
+    model: Model, panel: Panel, windows: Windows, horizon: int = 0
+) -> Iterator[Floats]:
+    """[window, step, output], for a few windows at a time: probabilities, or the number."""
+    assert model.task is not None
+    plan = replace(model.plan, horizon=horizon or model.plan.horizon)
+    builder = input_builder(model.task, plan, panel)
+    with one_blas_thread():  # the products are too small to gain from threads
+        for logits in logits_in_blocks(model.architecture, model.members, builder, windows):
+            yield ensemble_mean(model.task, logits)
+
+
 def rank(model: Model, panel: Panel, *, horizon: int = 0, top: int = 1) -> Ranking:
     """A row for each sequence, for each step with data, or for each step of the horizon."""
     task = model.task
     assert task is not None
     _remark_on_unseen(task, panel)
-    examples = examples_for(task, model.plan, panel, horizon)
+    span = {"label": 1, "aligned": model.plan.lookback, "categorical": horizon}[task.shape]
     if task.shape == "categorical":
         remark_on_stretch(model, horizon)
         require_future(panel, np.tile(np.arange(1, horizon + 1), (len(panel), 1)))
@@ -45,16 +58,15 @@ def rank(model: Model, panel: Panel, *, horizon: int = 0, top: int = 1) -> Ranki
         has_data = _has_data(panel)
         windows = Windows(np.arange(len(panel)), np.zeros(len(panel), np.int64))
         if task.shape == "aligned":
-            windows = covering(panel.offsets, np.arange(len(has_data)), examples.span)
+            windows = covering(panel.offsets, np.arange(len(has_data)), span)
 
     classes, values = [], []
-    with one_blas_thread():  # the products are too small to gain from threads
-        for scores in scores_in_blocks(model.architecture, task, model.members, examples, windows):
-            answers = pooled(task, scores).reshape(-1, task.outputs)
-            classes.append(np.argsort(-answers, axis=1, kind="stable")[:, :top].copy())
-            values.append(np.take_along_axis(answers, classes[-1], axis=1))
-    series = np.repeat(windows.series, examples.span)
-    index = (windows.cuts[:, None] + np.arange(examples.span)).ravel()
+    for block in predict_in_blocks(model, panel, windows, horizon):
+        predicted = block.reshape(-1, task.outputs)
+        classes.append(np.argsort(-predicted, axis=1, kind="stable")[:, :top].copy())
+        values.append(np.take_along_axis(predicted, classes[-1], axis=1))
+    series = np.repeat(windows.series, span)
+    index = (windows.cuts[:, None] + np.arange(span)).ravel()
     ranking = Ranking(series, index, np.concatenate(classes), np.concatenate(values))
     if task.shape != "aligned":
         return ranking

@@ -1,4 +1,4 @@
-"""Held-out answers scored beside the baselines', and what that amounts to in plain words."""
+"""A classifier's scores beside the baselines', and what they amount to in plain words."""
 
 from collections.abc import Mapping
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from rnnforecast.core.classifier.task import Task
 from rnnforecast.metrics.errors import Metrics
+from rnnforecast.metrics.paired import paired_gain
 from rnnforecast.metrics.scoring import FEW_POINTS, Scores
 from rnnforecast.panel import Floats, Ints
 
@@ -23,38 +24,37 @@ TITLES = {
     "bias": "Bias",
 }
 _RULES = {
-    "majority": "always answering the commonest class",
-    "median": "always answering the median",
+    "majority": "always predicting the commonest class",
+    "median": "always predicting the median",
     "most_frequent": "each series' most frequent state",
     "markov": "a Markov chain",
 }
+_MARGIN = 1.5  # standard errors
 _MOST_CONFUSED = 100  # classes in the confusion table
 
 
-def surprise(probabilities: Floats, actual: Floats) -> Floats:
-    """The log loss of each point."""
+def log_loss(probabilities: Floats, actual: Floats) -> Floats:
     return -np.log(probabilities[np.arange(len(actual)), actual.astype(int)].clip(min=1e-12))
 
 
-def score_answers(
+def score_classifier(
     task: Task,
     actual: Floats,
-    answers: Mapping[str, Floats],
+    predictions: Mapping[str, Floats],
     *,
-    series: Ints,
-    windows: Ints,
+    origins: Ints,
     held_out: str | None,
 ) -> Scores:
-    """`answers` are [point, output]. Points that share one of `windows` are not independent."""
-    figures = {name: _measure(task, actual, given) for name, given in answers.items()}
-    errors = {name: errors_of(task, actual, given) for name, given in answers.items()}
-    beats, verdict = _judge(task, errors, windows)
-    return {
-        "shape": task.shape,
-        "metrics": figures,
-        "confusion": _confusion(task.classes, actual, answers["model"]) if task.classes else None,
+    """`predictions` are [point, output]. `origins` holds each point's series and cut."""
+    errors = {name: errors_of(task, actual, each) for name, each in predictions.items()}
+    beats, verdict = _judge(
+        task, errors, np.unique(origins, axis=0, return_inverse=True)[1].ravel()
+    )
+    return unscored(task) | {
+        "metrics": {name: _measure(task, actual, each) for name, each in predictions.items()},
+        "confusion": task.classes and _confusion(task.classes, actual, predictions["model"]),
         "points": len(actual),
-        "series": len(np.unique(series)),
+        "series": len(np.unique(origins[:, 0])),
         "held_out": held_out,
         "beats_baselines": beats,
         "verdict": verdict,
@@ -63,7 +63,6 @@ def score_answers(
 
 
 def unscored(task: Task) -> Scores:
-    """The shape of `score_answers`, for when nothing could be held out."""
     reason = "there are too few examples to hold any out"
     if task.classes is None:
         rules, measures = ["median"], ["mae", "rmse", "bias"]
@@ -83,17 +82,17 @@ def unscored(task: Task) -> Scores:
     }
 
 
-def _measure(task: Task, actual: Floats, answers: Floats) -> Metrics:
+def _measure(task: Task, actual: Floats, predicted: Floats) -> Metrics:
     if task.classes is None:
-        error = (answers[:, 0] - actual) / task.scale
+        error = (predicted[:, 0] - actual) / task.scale
         sizes = {"mae": np.abs(error).mean(), "rmse": np.mean(error**2) ** 0.5}
         return {name: float(task.scale * x) for name, x in (sizes | {"bias": error.mean()}).items()}
-    counts = _counts(actual, answers)
+    counts = _counts(actual, predicted)
     either = counts.sum(axis=0) + counts.sum(axis=1)
     return {
         "accuracy": float(np.trace(counts) / len(actual)),
         "macro_f1": float(np.mean(2 * np.diag(counts)[either > 0] / either[either > 0])),
-        "log_loss": float(surprise(answers, actual).mean()),
+        "log_loss": float(log_loss(predicted, actual).mean()),
     }
 
 
@@ -110,10 +109,10 @@ def _confusion(classes: tuple[str, ...], actual: Floats, probabilities: Floats) 
     return {"classes": [classes[i] for i in kept], "counts": counts[np.ix_(kept, kept)].tolist()}
 
 
-def errors_of(task: Task, actual: Floats, answers: Floats) -> Floats:
+def errors_of(task: Task, actual: Floats, predicted: Floats) -> Floats:
     if task.classes is None:
-        return np.abs(answers[:, 0] - actual)
-    return (answers.argmax(axis=1) != actual).astype(float)
+        return np.abs(predicted[:, 0] - actual)
+    return (predicted.argmax(axis=1) != actual).astype(float)
 
 
 def _judge(task: Task, errors: Mapping[str, Floats], windows: Ints) -> tuple[bool | None, str]:
@@ -122,9 +121,11 @@ def _judge(task: Task, errors: Mapping[str, Floats], windows: Ints) -> tuple[boo
     rival, rule = errors[best], _RULES[best]
     if not own.any() and not rival.any():
         return None, f"The network made no error on the held-out data, and nor did {rule}."
-    gains = np.bincount(windows, (rival - own) / task.scale)
-    beats = bool(gains.mean() > 1.5 * gains.std() / np.sqrt(max(len(gains) - 1, 1)))
-    lead = "beats" if beats else "does not clearly beat" if gains.sum() > 0 else "does not beat"
+    sums: list[np.ndarray] = [np.bincount(windows, each / task.scale) for each in (own, rival)]
+    count = len(sums[0])
+    gain = paired_gain(*sums, independent=count) if count > 1 else paired_gain(own, rival)
+    beats = gain.is_better(_MARGIN)
+    lead = "beats" if beats else "does not clearly beat" if gain.mean > 0 else "does not beat"
     if task.classes is None:
         figures = f"its MAE is {own.mean():,.4g} against {rival.mean():,.4g}"
     else:

@@ -1,10 +1,10 @@
-"""Which answers are held out: whole sequences by turns where there are enough, else the latest."""
+"""Which labels are held out: whole sequences by turns where there are enough, else the latest."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from rnnforecast.classification.labels import Truth
+from rnnforecast.classification.labels import Labels
 from rnnforecast.core.forecaster.windows import Windows
 from rnnforecast.panel import Ints, Panel
 
@@ -19,48 +19,48 @@ _VALIDATION, _TEST = 0, 1
 class Split:
     """Each round trains a network without some groups. A group never chooses for its own score."""
 
-    groups: Ints  # of each answer
+    groups: Ints  # of each label
     rounds: tuple[tuple[int, ...], ...] = ((),)
     scored: tuple[int, ...] = ()
     cutoff: int | None = None  # where the split is in time: the last grid position trained on
-    words: str = ""
+    method: str = ""  # in words
 
 
-def split_answers(truth: Truth, panel: Panel, random: np.random.Generator) -> Split:
-    known = ~np.isnan(truth.values)
-    counts = np.bincount(truth.owners[known], minlength=len(panel))
-    if truth.shape != "categorical" and np.count_nonzero(counts) >= _FEWEST_SEQUENCES:
-        return _by_sequence(truth, counts, random)
-    if truth.shape != "label" and known.sum() >= _FEWEST_POINTS:
-        return _in_time(truth, panel)
+def split_labels(labels: Labels, panel: Panel, random: np.random.Generator) -> Split:
+    known = ~np.isnan(labels.values)
+    counts = np.bincount(labels.series[known], minlength=len(panel))
+    if labels.shape != "categorical" and np.count_nonzero(counts) >= _FEWEST_SEQUENCES:
+        return _by_sequence(labels, counts, random)
+    if labels.shape != "label" and known.sum() >= _FEWEST_POINTS:
+        return _in_time(labels, panel)
     return Split(groups=np.full(len(known), _KEPT))
 
 
-def _by_sequence(truth: Truth, counts: Ints, random: np.random.Generator) -> Split:
+def _by_sequence(labels: Labels, counts: Ints, random: np.random.Generator) -> Split:
     """Stratified: sequences are sorted by their label, then dealt out to the folds in turn."""
-    totals = np.bincount(truth.owners, np.nan_to_num(truth.values), len(counts))
+    totals = np.bincount(labels.series, np.nan_to_num(labels.values), len(counts))
     dealt = random.permutation(np.flatnonzero(counts))
-    labels = totals[dealt] / counts[dealt]
-    if truth.shape == "label" and truth.classes:
-        # Holding out the only example of a class would test what was never taught.
-        has_peers = np.bincount(labels.astype(int))[labels.astype(int)] > 1
-        dealt, labels = dealt[has_peers], labels[has_peers]
+    means = totals[dealt] / counts[dealt]
+    if labels.shape == "label" and labels.classes:
+        # Holding out the only example of a class would test what was never learned.
+        has_peers = np.bincount(means.astype(int))[means.astype(int)] > 1
+        dealt, means = dealt[has_peers], means[has_peers]
     folds = np.full(len(counts), _KEPT)
     if len(dealt) < _FEWEST_SEQUENCES:
-        return Split(groups=folds[truth.owners])
-    folds[dealt[np.argsort(labels, kind="stable")]] = np.arange(len(dealt)) % _FOLDS
+        return Split(groups=folds[labels.series])
+    folds[dealt[np.argsort(means, kind="stable")]] = np.arange(len(dealt)) % _FOLDS
     return Split(
-        groups=folds[truth.owners],
+        groups=folds[labels.series],
         rounds=tuple((fold,) for fold in range(_FOLDS)),
         scored=tuple(range(_FOLDS)),
-        words=f"{_FOLDS}-fold cross-validation over whole sequences",
+        method=f"{_FOLDS}-fold cross-validation over whole sequences",
     )
 
 
-def _in_time(truth: Truth, panel: Panel) -> Split:
+def _in_time(labels: Labels, panel: Panel) -> Split:
     """All series share the two cutoffs, so none can reveal another's future."""
-    positions = np.arange(len(truth.values)) + (panel.starts - panel.offsets[:-1])[truth.owners]
-    times = positions[~np.isnan(truth.values)]
+    positions = np.arange(len(labels.values)) + (panel.starts - panel.offsets[:-1])[labels.series]
+    times = positions[~np.isnan(labels.values)]
     cutoffs: list[int] = []
     for share in (0.85, 0.7 / 0.85):
         earlier = times[times < times.max()]
@@ -73,7 +73,7 @@ def _in_time(truth: Truth, panel: Panel) -> Split:
         rounds=((_VALIDATION, _TEST),),
         scored=(_TEST,),
         cutoff=cutoffs[-1],
-        words="the latest part of the data",
+        method="the latest part of the data",
     )
 
 

@@ -63,11 +63,11 @@ def perform(run: DirectRun, output: str | None, *, as_json: bool, template: str 
 
 
 def _show(result: Result) -> None:
-    from rnnforecast.output.classification_view import show_answers
+    from rnnforecast.output.classification_view import show_classification
     from rnnforecast.output.forecast_view import show_forecast
     from rnnforecast.output.tables import Prediction
 
     if isinstance(result, Prediction):
         show_forecast(result)
     else:
-        show_answers(result)
+        show_classification(result)

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
-from rnnforecast.core.classifier.network import SequenceNetwork
+from rnnforecast.core.classifier.network import ClassifierNetwork
 from rnnforecast.core.classifier.task import Task
 from rnnforecast.core.forecaster.features import make_features, whole_patches
 from rnnforecast.core.forecaster.network import Network
@@ -69,11 +69,11 @@ def forecast_sensitivity(
     return Sensitivity(recurrent[:, : lookback // PATCH][:, ::-1], total[:, ::-1])
 
 
-def answer_sensitivity(
+def classifier_sensitivity(
     architecture: Architecture, task: Task, weights: Weights, inputs: np.ndarray, *, hints: int
 ) -> Floats:
     """[window, step of the recurrence], latest first, for the last answer to `inputs`."""
-    network = SequenceNetwork(architecture, task, inputs=inputs.shape[-1], hints=hints, dropout=0)
+    network = ClassifierNetwork(architecture, task, inputs=inputs.shape[-1], hints=hints, dropout=0)
     load_weights(network.eval(), weights)
     embedded, answer = _traced(network.embed, lambda: network(torch.from_numpy(inputs))[:, -1])
     return _sizes(answer, [embedded])[0][:, ::-1]

@@ -1,4 +1,4 @@
-"""What a model's answers depend on, and how well its training signal travels back in time."""
+"""What a model's predictions depend on, and how well its training signal travels back in time."""
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rnnforecast.classification.planning import examples_for
+from rnnforecast.core.classifier.inputs import input_builder
 from rnnforecast.core.forecaster.numpy_network import attention_weights
 from rnnforecast.core.forecaster.sizes import PATCH
 from rnnforecast.core.forecaster.windows import WindowBuilder, Windows, alike
@@ -21,11 +21,11 @@ from rnnforecast.metrics.scoring import SCHEMA_VERSION
 from rnnforecast.panel import Floats, Panel
 
 _MOST_WINDOWS = 48
-_MOST_ANSWERS = 400  # their network is small, and what it remembers may be a rare event
+_MOST_CLASSIFIED = 400  # their network is small, and what it remembers may be a rare event
 _POINTS = 60_000  # in all the windows: bounds the memory that a long lookback takes
 _SWAPPED = "when a column's values are shifted to other rows"
 _MOVED_PROBABILITY = f"The share of the probability that moves to other classes {_SWAPPED}."
-_MOVED_NUMBER = f"How far the answer moves, as a share of the label's spread, {_SWAPPED}."
+_MOVED_NUMBER = f"How far the prediction moves, as a share of the label's spread, {_SWAPPED}."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,10 +62,10 @@ def diagnose_model(model: Model, panel: Panel, *, threads: int | None = None) ->
     from rnnforecast.core.nn.devices import cpu_threads  # imports torch, as `gradients` does
 
     with cpu_threads(threads):
-        return _of_forecasts(model, panel) if model.task is None else _of_answers(model, panel)
+        return _of_forecaster(model, panel) if model.task is None else _of_classifier(model, panel)
 
 
-def _of_forecasts(model: Model, panel: Panel) -> Diagnosis:
+def _of_forecaster(model: Model, panel: Panel) -> Diagnosis:
     from rnnforecast.core.gradients import forecast_sensitivity
 
     architecture, unit = model.architecture, memory.step_name(panel.calendar)
@@ -98,24 +98,23 @@ def _of_forecasts(model: Model, panel: Panel) -> Diagnosis:
     )
 
 
-def _of_answers(model: Model, panel: Panel) -> Diagnosis:
-    """For a model that gives labels or forecasts states."""
-    from rnnforecast.core.gradients import answer_sensitivity
+def _of_classifier(model: Model, panel: Panel) -> Diagnosis:
+    from rnnforecast.core.gradients import classifier_sensitivity
 
     task, architecture = model.task, model.architecture
     assert task is not None
     pools = task.shape == "label"  # its sequences are read whole, so each makes one window
     steps = task.readings or model.plan.lookback
-    windows = _sample(panel, model.plan.lookback, steps, _MOST_ANSWERS)
+    windows = _sample(panel, model.plan.lookback, steps, _MOST_CLASSIFIED)
     panel, windows = _only(panel, windows)
     windows = Windows.at_ends(panel) if pools else windows
-    if task.shape == "aligned":  # the step at the cut is answered, so it must exist
+    if task.shape == "aligned":  # the step at the cut is predicted, so it must exist
         windows = Windows(windows.series, windows.cuts - 1)
-    examples = examples_for(task, model.plan, panel)
-    inputs = examples.inputs(windows)[:, : None if pools else examples.lookback + 1]
+    builder = input_builder(task, model.plan, panel)
+    inputs = builder.inputs(windows)[:, : None if pools else builder.lookback + 1]
     sizes = np.mean(
         [
-            answer_sensitivity(architecture, task, weights, inputs, hints=examples.hints)
+            classifier_sensitivity(architecture, task, weights, inputs, hints=builder.hints)
             for weights in model.members
         ],
         axis=0,
@@ -128,7 +127,7 @@ def _of_answers(model: Model, panel: Panel) -> Diagnosis:
         drivers=channel_importance(model, panel, windows[:: -(-len(windows) // _MOST_WINDOWS)]),
         importance_measure=_MOVED_NUMBER if task.classes is None else _MOVED_PROBABILITY,
         gradient=memory.gradient_flow(
-            list(sizes[:, : examples.lookback or None]),
+            list(sizes[:, : builder.lookback or None]),
             task.patch,
             cell=architecture.cell,
             unit=unit,

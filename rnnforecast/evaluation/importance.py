@@ -1,11 +1,10 @@
-"""Which input columns the answers of a label or categorical model depend on."""
+"""Which input columns a classifier's predictions depend on."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from rnnforecast.classification.planning import examples_for
-from rnnforecast.core.classifier.numpy_network import pooled, scores_in_blocks
+from rnnforecast.classification.prediction import predict_in_blocks
 from rnnforecast.core.forecaster.windows import Windows
 from rnnforecast.evaluation.driver_importance import Importance
 from rnnforecast.forecasting.model import Model
@@ -15,22 +14,20 @@ _SWAPS = 3  # one alone might fall on a whole number of cycles, and change nothi
 
 
 def channel_importance(model: Model, panel: Panel, windows: Windows) -> tuple[Importance, ...]:
-    """How far the answers move when a column takes values from elsewhere in it. Largest first."""
+    """How far predictions move when a column takes values from elsewhere in it. Largest first."""
     task, random = model.task, np.random.default_rng(0)
     assert task is not None
 
-    def answers(drivers: tuple[Driver, ...]) -> Floats:
-        examples = examples_for(task, model.plan, replace(panel, drivers=drivers))
-        blocks = scores_in_blocks(model.architecture, task, model.members, examples, windows)
-        return pooled(task, np.concatenate(list(blocks), axis=1))
+    def predict(drivers: tuple[Driver, ...]) -> Floats:
+        return np.concatenate([*predict_in_blocks(model, replace(panel, drivers=drivers), windows)])
 
-    usual, unit = answers(panel.drivers), task.scale if task.classes is None else 2.0
+    usual, unit = predict(panel.drivers), task.scale if task.classes is None else 2.0
     found = []
     for driver in panel.drivers:
         moves = []
         for _ in range(_SWAPS):
             swapped = _shifted(driver, random.uniform(0.1, 0.9))
-            changed = answers(tuple(swapped if d is driver else d for d in panel.drivers))
+            changed = predict(tuple(swapped if d is driver else d for d in panel.drivers))
             moves.append(np.abs(changed - usual).sum(axis=-1).mean() / unit)
         size = float(f"{np.mean(moves):.4g}")
         found.append(Importance(name=driver.name, role=driver.role, importance=size))

@@ -46,7 +46,7 @@ def gradient_flow(
 ) -> Gradient | None:
     """From each window's sizes, latest first and `stride` steps apart. None if there is no curve.
 
-    A network that `pools` its states has a short path from its answer to every step.
+    A network that `pools` its states has a short path from its output to every step.
     """
     # A gradient that overflowed is as large as any.
     rows = [np.nan_to_num(size, nan=1e38, posinf=1e38) for size in sizes if size[0] != 0]
@@ -64,12 +64,12 @@ def gradient_flow(
         flow, remedy = "exploding", "--cell lstm" if cell == "rnn" else "a lower --learning-rate"
         verdict = (
             f"The gradient explodes: toward {whole} back it is {far:,.3g} times its size at the "
-            f"latest step, so a small change long ago can swing the answer. Train with {remedy}."
+            f"latest step, so a small change long ago can swing the result. Train with {remedy}."
         )
     elif pools:
         verdict = (
             f"The {name} reads all {whole} of a sequence both ways and pools them, so the gradient "
-            "cannot vanish with distance. The answer is most sensitive about "
+            "cannot vanish with distance. The result is most sensitive about "
             f"{counted(steps[curve.argmax()], unit)} before the end."
         )
     elif far < FAINT:

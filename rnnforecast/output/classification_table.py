@@ -19,7 +19,7 @@ _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,14}")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Answers:
+class Classification:
     panel: Panel
     task: Task
     ranking: Ranking

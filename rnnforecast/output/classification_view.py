@@ -1,4 +1,4 @@
-"""Labels and states on a terminal: the answers themselves, and how good they are."""
+"""Labels and states on a terminal: the predictions, and how good they are."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,7 +8,7 @@ import pandas as pd
 from rich.table import Table
 
 from rnnforecast.classification.scoring import TITLES
-from rnnforecast.output.classification_table import Answers
+from rnnforecast.output.classification_table import Classification
 from rnnforecast.output.terminal import new_table, plain, stdout_console
 from rnnforecast.output.text import number
 from rnnforecast.wording import counted
@@ -17,17 +17,17 @@ _ROWS_SHOWN = 24
 _CLASSES_SHOWN = 10
 
 
-def show_answers(answers: Answers) -> None:
-    console, whole = stdout_console(), answers.table
+def show_classification(result: Classification) -> None:
+    console, whole = stdout_console(), result.table
     console.print()
-    console.print(plain(answers.task.name, "bold"))
-    console.print(answers_table(answers, whole.head(_ROWS_SHOWN)))
+    console.print(plain(result.task.name, "bold"))
+    console.print(classification_table(result, whole.head(_ROWS_SHOWN)))
     if len(whole) > _ROWS_SHOWN:
         rows = counted(len(whole), "row")
         console.print(f"\nThis shows the first. For all {rows}, add --output FILE.", style="dim")
 
 
-def answers_table(answers: Answers, part: pd.DataFrame) -> Table:
+def classification_table(result: Classification, part: pd.DataFrame) -> Table:
     table, cells = new_table(), []
     for name, column in part.items():
         is_figure = pd.api.types.is_float_dtype(column)
@@ -37,9 +37,9 @@ def answers_table(answers: Answers, part: pd.DataFrame) -> Table:
         if str(name).startswith("probability") and is_figure:
             cells.append([f"{value:.1%}" for value in column])
         elif pd.api.types.is_datetime64_any_dtype(column):
-            cells.append(list(answers.panel.calendar.iso(pd.Index(column))))
+            cells.append(list(result.panel.calendar.iso(pd.Index(column))))
         elif name == "prediction" and is_figure:
-            cells.append([number(value, spread=answers.task.scale) for value in column])
+            cells.append([number(value, spread=result.task.scale) for value in column])
         else:
             cells.append(list(column))
     for row in zip(*cells, strict=True):
@@ -47,7 +47,7 @@ def answers_table(answers: Answers, part: pd.DataFrame) -> Table:
     return table
 
 
-def show_answer_scores(scores: Mapping[str, Any]) -> None:
+def show_classifier_scores(scores: Mapping[str, Any]) -> None:
     """The figures beside the baselines', the confusion table, and the verdict."""
     console = stdout_console()
     console.print()

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rnnforecast.evaluation.classification.comparison import AnswerComparison
+from rnnforecast.evaluation.classification.comparison import ClassifierComparison
 from rnnforecast.evaluation.comparison import Comparison
 from rnnforecast.output.classification_table import class_column
 from rnnforecast.output.tables import Prediction, series_table
@@ -40,16 +40,16 @@ def comparison_table(comparison: Comparison, settings: IntervalSettings) -> pd.D
     return table[made].reset_index(drop=True)
 
 
-def answer_comparison_table(comparison: AnswerComparison) -> pd.DataFrame:
+def classifier_comparison_table(comparison: ClassifierComparison) -> pd.DataFrame:
     """The answers whose truth is known, with `actual` last."""
     panel, task, calendar = comparison.panel, comparison.task, comparison.panel.calendar
 
     def named(values: Floats) -> Any:
         return values if task.classes is None else class_column(task.classes, values.astype(int))
 
-    columns = {"forecast" if task.shape == "categorical" else "prediction": named(comparison.given)}
-    if comparison.has_probabilities:
-        columns["probability"] = comparison.answers["model"].max(axis=1).round(6)
+    columns = {"forecast" if task.shape == "categorical" else "prediction": named(comparison.point)}
+    if comparison.is_backtest:
+        columns["probability"] = comparison.predicted.max(axis=1).round(6)
     if comparison.cutoffs is not None:
         columns |= {"cutoff": calendar.times(comparison.cutoffs), "step": comparison.steps}
     columns["actual"] = named(comparison.actual)

@@ -4,7 +4,7 @@ import numpy as np
 from rich.table import Table
 
 from rnnforecast.classification.scoring import TITLES
-from rnnforecast.evaluation.classification.comparison import AnswerComparison
+from rnnforecast.evaluation.classification.comparison import ClassifierComparison
 from rnnforecast.evaluation.comparison import Comparison, Entry
 from rnnforecast.metrics.scoring import BASELINES
 from rnnforecast.output.scores_view import show_scores
@@ -17,7 +17,7 @@ _WORST = 8
 _BAR = 12
 
 
-def show_comparison(comparison: Comparison | AnswerComparison) -> None:
+def show_comparison(comparison: Comparison | ClassifierComparison) -> None:
     console, series = stdout_console(), comparison.scores["series"]
     worst = (
         f"The {_WORST} worst of {series:,} series" if series > _WORST else "By series, worst first"
@@ -39,7 +39,7 @@ def show_comparison(comparison: Comparison | AnswerComparison) -> None:
         if isinstance(comparison, Comparison):
             console.print(breakdown_table(key, part, comparison.naive_lag))
         else:
-            console.print(_answer_breakdown(key, part))
+            console.print(_classifier_breakdown(key, part))
     if isinstance(comparison, Comparison) and (words := series_verdict(comparison)):
         console.print(words)
     show_scores(comparison.scores)
@@ -86,7 +86,7 @@ def breakdown_table(key: str, entries: list[Entry], naive_lag: int) -> Table:
     return table
 
 
-def _answer_breakdown(key: str, entries: list[Entry]) -> Table:
+def _classifier_breakdown(key: str, entries: list[Entry]) -> Table:
     [measure] = entries[0]["metrics"]["model"]
     table = new_table()
     table.add_column(key.capitalize(), overflow="fold")

@@ -5,7 +5,7 @@ from typing import Any
 
 from rich.table import Table
 
-from rnnforecast.output.classification_view import show_answer_scores
+from rnnforecast.output.classification_view import show_classifier_scores
 from rnnforecast.output.terminal import new_table, plain, stdout_console
 from rnnforecast.output.text import number
 from rnnforecast.wording import counted
@@ -27,7 +27,7 @@ _MEASURES = {
 def show_scores(scores: Summary) -> None:
     """The errors beside the baselines', the intervals' coverage, and the verdict."""
     if "shape" in scores:
-        show_answer_scores(scores)
+        show_classifier_scores(scores)
         return
     console = stdout_console()
     console.print()

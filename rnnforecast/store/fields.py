@@ -44,9 +44,9 @@ _FIELDS = {
         knots categories shares period harmonics lead
     """,
     # Classifiers
-    "Task": "shape name classes centre scale channels blocks patch readings outline",
+    "Task": "shape name classes centre scale channels blocks patch readings outline=profile",
     "Channel": "name centre scale categories",
-    "Outline": "centre scale",
+    "MeanProfile": "centre scale",
     # The data
     "ReadSettings": """
         time target id label

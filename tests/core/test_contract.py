@@ -6,9 +6,9 @@ import pytest
 import torch
 
 import rnnforecast
-from rnnforecast.classification.planning import examples_for
 from rnnforecast.core.classifier import numpy_network
-from rnnforecast.core.classifier.network import SequenceNetwork
+from rnnforecast.core.classifier.inputs import input_builder
+from rnnforecast.core.classifier.network import ClassifierNetwork
 from rnnforecast.core.forecaster.batch import map_arrays
 from rnnforecast.core.forecaster.features import make_features
 from rnnforecast.core.forecaster.network import Network
@@ -102,15 +102,15 @@ def test_labels_and_states_are_learned_saved_loaded_and_agree(shape, cell):
     architecture, task, weights = model.architecture, model.task, model.members[0]
     assert task.shape == shape
     assert all(getattr(architecture, name) == value for name, value in CELLS[cell].items())
-    examples = examples_for(task, model.plan, panel)
+    examples = input_builder(task, model.plan, panel)
     inputs = examples.inputs(Windows.at_ends(panel))
     sizes = {"inputs": inputs.shape[-1], "hints": examples.hints}
-    network = SequenceNetwork(architecture, task, **sizes, dropout=0)
+    network = ClassifierNetwork(architecture, task, **sizes, dropout=0)
     assert weights.keys() == weights_of(network).keys()
     load_weights(network, weights)
     in_numpy = numpy_network.forward(architecture, task, weights, inputs)
     np.testing.assert_allclose(in_numpy, network(torch.tensor(inputs)).detach(), rtol=0, atol=1e-4)
-    halved = numpy_network.sharpened(weights, 0.5)
+    halved = numpy_network.scale_logits(weights, 0.5)
     np.testing.assert_allclose(
         2 * numpy_network.forward(architecture, task, halved, inputs), in_numpy
     )

@@ -9,13 +9,13 @@ from rnnforecast.core.nn.architecture import Architecture
 from rnnforecast.core.nn.layers import Layer, normalise, zeroed
 
 
-class SequenceNetwork(nn.Module):
-    """With one label for a sequence it reads both ways and pools; otherwise it answers each step.
+class ClassifierNetwork(nn.Module):
+    """With one label for a sequence it reads both ways and pools; otherwise it predicts each step.
 
     A sequence's class also gets a linear term in its departures from the usual sequence, which
     learns "higher in the evening" from fewer examples than the recurrence needs.
 
-    Each of the `hints` is a share for every class, which the network may add to its scores. That
+    Each of the `hints` is a share for every class, which the network may add to its logits. That
     lets "the same as usual" be learned once, not once for each class.
     """
 
@@ -30,8 +30,8 @@ class SequenceNetwork(nn.Module):
         self.layers = _stack(architecture, dropout)
         if pools:
             self.backward = nn.ModuleDict({"layers": _stack(architecture, dropout)})
-        if task.outline and task.classes:
-            width = task.outline.centre.size // task.patch
+        if task.profile and task.classes:
+            width = task.profile.centre.size // task.patch
             self.direct = zeroed(nn.Linear(width, task.outputs, bias=False))
         self.dropout = nn.Dropout(dropout)
         self.output = zeroed(nn.Linear((6 if pools else 1) * hidden, task.outputs + hints))
@@ -48,13 +48,13 @@ class SequenceNetwork(nn.Module):
             states = torch.cat([states, normalise(self.backward["layers"](embedded.flip(1)))], -1)
             states = torch.cat([states.mean(1), states.amax(1), states[:, -1]], -1)[:, None]
         outputs, classes = self.output(self.dropout(states)), self.task.outputs
-        scores, gates = outputs[..., :classes], outputs[..., classes:]
+        logits, gates = outputs[..., :classes], outputs[..., classes:]
         if hints := gates.shape[-1]:
             shares = inputs[..., : hints * classes].unflatten(-1, (hints, classes))
-            scores = scores + (gates[..., None] * shares).sum(-2)
-        if self.task.outline and self.task.classes:
-            scores = scores + self.direct(self.dropout(self.task.departures(inputs)))
-        return scores
+            logits = logits + (gates[..., None] * shares).sum(-2)
+        if self.task.profile and self.task.classes:
+            logits = logits + self.direct(self.dropout(self.task.departures(inputs)))
+        return logits
 
 
 def _stack(architecture: Architecture, dropout: float) -> nn.Sequential:

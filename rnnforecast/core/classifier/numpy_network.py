@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from rnnforecast.core.classifier.examples import Examples
+from rnnforecast.core.classifier.inputs import InputBuilder
 from rnnforecast.core.classifier.task import Task
 from rnnforecast.core.forecaster.windows import Windows
 from rnnforecast.core.nn.architecture import Architecture, Weights
@@ -30,40 +30,36 @@ def forward(
         states = np.concatenate([states, backward], -1)
         states = np.concatenate([states.mean(0), states.max(0), states[-1]], -1)[None]
     outputs, classes = linear(weights, "output", states).swapaxes(0, 1), task.outputs
-    scores, gates = outputs[..., :classes], outputs[..., classes:]
+    logits, gates = outputs[..., :classes], outputs[..., classes:]
     if hints := gates.shape[-1]:
         shares = inputs[..., : hints * classes].reshape(*gates.shape, classes)
-        scores = scores + np.einsum("wsh,wshc->wsc", gates, shares)
-    if task.outline and task.classes:
-        scores = scores + linear(weights, "direct", task.departures(inputs))
-    return scores
+        logits = logits + np.einsum("wsh,wshc->wsc", gates, shares)
+    if task.profile and task.classes:
+        logits = logits + linear(weights, "direct", task.departures(inputs))
+    return logits
 
 
-def scores_in_blocks(
-    architecture: Architecture,
-    task: Task,
-    members: Sequence[Weights],
-    examples: Examples,
-    windows: Windows,
+def logits_in_blocks(
+    architecture: Architecture, members: Sequence[Weights], builder: InputBuilder, windows: Windows
 ) -> Iterator[Floats]:
     """[member, window, step from the cut, output], for a few windows at a time."""
-    _, steps, width = examples.inputs(windows[:1]).shape
+    steps, width = builder.size
     size = max(1, _NUMBERS_AT_ONCE // (steps * (width + 4 * architecture.hidden)))
     for first in range(0, len(windows), size):
-        inputs = examples.inputs(windows[first : first + size])
-        scores = [forward(architecture, task, weights, inputs) for weights in members]
-        yield np.array([part[:, examples.lookback :] for part in scores], np.float64)
+        inputs = builder.inputs(windows[first : first + size])
+        logits = [forward(architecture, builder.task, weights, inputs) for weights in members]
+        yield np.array([part[:, builder.lookback :] for part in logits], np.float64)
 
 
-def pooled(task: Task, scores: Floats) -> Floats:
-    """The members' answer, from their `scores` on the first axis: probabilities, or the number."""
+def ensemble_mean(task: Task, logits: Floats) -> Floats:
+    """Probabilities, or the number, from the members' `logits` on the first axis."""
     if task.classes is None:
-        return task.centre + task.scale * scores.mean(axis=0)
-    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
+        return task.centre + task.scale * logits.mean(axis=0)
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
     return (odds / odds.sum(axis=-1, keepdims=True)).mean(axis=0)
 
 
-def sharpened(weights: Weights, factor: float) -> Weights:
-    """The same network with its scores multiplied, which calibrates its probabilities."""
+def scale_logits(weights: Weights, factor: float) -> Weights:
+    """Temperature scaling, folded into the output layers."""
     last = (name for name in weights if name.startswith(("output.", "direct.")))
     return weights | {name: np.float32(factor) * weights[name] for name in last}

@@ -12,7 +12,6 @@ Singles = NDArray[np.float32]
 
 _MOST_CATEGORIES = 32
 _CHANGES = 4  # between neighbouring blocks, at each width
-_HARMONICS = np.arange(1, 4)
 
 
 def describe_channels(panel: Panel) -> tuple[Channel, ...]:
@@ -32,7 +31,7 @@ def _describe(driver: Driver) -> Channel:
 
 
 def centre_and_scale(values: Floats) -> tuple[float, float]:
-    """The mean and standard deviation, with the wildest values reined in."""
+    """The mean and standard deviation, winsorised."""
     if not len(values):
         return 0.0, 1.0
     tame = values.clip(*np.quantile(values, (0.005, 0.995), method="nearest"))
@@ -71,13 +70,6 @@ def encode(panel: Panel, channels: Sequence[Channel], *roles: str) -> Singles:
             column = codes[:, None] == np.arange(len(channel.categories))
         columns.append(np.where(np.isnan(driver.values)[:, None], np.nan, column))
     return np.concatenate(columns, axis=1, dtype=np.float32)
-
-
-def phases(positions: Ints, seasons: Sequence[float]) -> Floats:
-    """Where each grid position falls in each season, along a new last axis."""
-    turns = positions[..., None] % np.array(seasons) / np.array(seasons)
-    angles = (2 * np.pi * turns[..., None] * _HARMONICS).reshape(*positions.shape, -1)
-    return np.concatenate([np.sin(angles), np.cos(angles)], axis=-1)
 
 
 class Signals:

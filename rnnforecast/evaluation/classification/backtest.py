@@ -1,33 +1,22 @@
 """Forecast states from earlier cutoffs, with nothing after a cutoff reaching its fold."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from rnnforecast.classification.baselines import baselines
-from rnnforecast.classification.labels import read_truth
 from rnnforecast.classification.planning import choose_spans
-from rnnforecast.classification.prediction import rank
-from rnnforecast.classification.trials import Points
+from rnnforecast.classification.prediction import predict_in_blocks
 from rnnforecast.core.classifier.task import Task
-from rnnforecast.core.forecaster.windows import Windows
 from rnnforecast.errors import InputError
 from rnnforecast.evaluation.backtest import NOTHING_TO_SCORE, FoldTask, Mapper, run_folds
-from rnnforecast.evaluation.classification.comparison import AnswerComparison, widened
+from rnnforecast.evaluation.classification.comparison import ClassifierComparison, widened
 from rnnforecast.evaluation.folds import MAX_POINTS, choose_cutoffs, known_at, windows_at
 from rnnforecast.forecasting.model import Model
 from rnnforecast.forecasting.prediction import horizon_steps
 from rnnforecast.notices import Progress, collected, no_progress
-from rnnforecast.panel import Floats, Ints, Panel
+from rnnforecast.panel import Floats, Panel
 from rnnforecast.settings.evaluation import BacktestSettings
 from rnnforecast.settings.model import TrainSettings
-
-
-@dataclass(frozen=True)
-class _Fold:
-    cutoff: int
-    points: Points
-    answers: dict[str, Floats]
 
 
 def backtest_states(
@@ -39,7 +28,7 @@ def backtest_states(
     earliest: int | None = None,
     mapper: Mapper = map,
     progress: Progress = no_progress,
-) -> AnswerComparison:
+) -> ClassifierComparison:
     """A given `model` is used as it is, and `panel` must then have all its classes as states."""
     if model is None and folds.refit == "never":
         raise InputError("--refit never: no network is shipped for states. Use --refit once.")
@@ -53,58 +42,35 @@ def backtest_states(
             f"These folds make {size:,} probabilities, and the limit is {MAX_POINTS:,}. "
             "Use fewer --folds or a shorter --horizon."
         )
-    task = FoldTask(panel=panel, cutoffs=cutoffs, horizon=horizon, settings=settings, init=model)
-    done = [fold for part in run_folds(_run, task, folds, mapper, progress) for fold in part]
-    if not done:
+    windows = windows_at(panel, cutoffs)
+    actual = panel.take(windows.series, windows.cuts, np.arange(horizon))
+    rows, ahead = np.nonzero(~np.isnan(actual))
+    if not len(rows):
         raise InputError(NOTHING_TO_SCORE)
-    origins = np.concatenate([np.full(len(fold.points.rows), fold.cutoff) for fold in done])
-    return AnswerComparison(
+    task = FoldTask(panel=panel, cutoffs=cutoffs, horizon=horizon, settings=settings, init=model)
+    predicted = np.concatenate(list(run_folds(_run, task, folds, mapper, progress)))
+    origins = (panel.starts[windows.series] + windows.cuts - 1)[rows]
+    return ClassifierComparison(
         panel=panel,
         task=Task(shape="categorical", name=str(panel.targets[0]), classes=panel.states),
-        series=np.concatenate([fold.points.windows.series[fold.points.rows] for fold in done]),
-        positions=origins + 1 + np.concatenate([fold.points.ahead for fold in done]),
+        series=windows.series[rows],
+        positions=origins + 1 + ahead,
         cutoffs=origins,
-        actual=np.concatenate([fold.points.actual for fold in done]),
-        answers={
-            name: np.concatenate([fold.answers[name] for fold in done]) for name in done[0].answers
-        },
-        held_out="a backtest",
-        has_probabilities=True,
+        actual=actual[rows, ahead],
+        predicted=predicted[rows, ahead],
+        is_backtest=True,
     )
 
 
-def state_rules(panel: Panel, cutoff: int, points: Points) -> dict[str, Floats]:
-    """The baselines' answers [point, state] from one cutoff, fitted to what came before it."""
-    truth = read_truth(panel.until(cutoff), is_label=False, label_type="auto")
-    rules = baselines(truth, np.ones(len(truth.values), bool), points)
-    return {n: widened(x, truth.classes or (), panel.states or ()) for n, x in rules.items()}
+def _run(task: FoldTask) -> Floats:
+    """The probabilities [window, step, state] from the task's cutoffs."""
+    from rnnforecast.classification.fitting import fit_classifier  # imports torch
 
-
-def _run(task: FoldTask) -> list[_Fold]:
-    from rnnforecast.classification.fitting import fit_shape  # imports torch
-
-    panel, settings, folds = task.panel, replace(task.settings, horizon=task.horizon), []
+    panel, settings = task.panel, replace(task.settings, horizon=task.horizon)
     with collected(forward=False):
-        model = task.init or fit_shape(
-            known_at(panel, int(task.cutoffs[0])), settings, is_label=False, progress=task.progress
-        )
-        for cutoff in task.cutoffs.tolist():
-            windows = windows_at(panel, np.array([cutoff]))
-            actual = panel.take(windows.series, windows.cuts, np.arange(task.horizon))
-            rows, ahead = np.nonzero(~np.isnan(actual))
-            if len(rows):
-                points = Points(windows=windows, rows=rows, ahead=ahead, actual=actual[rows, ahead])
-                own = _chances(model, panel, windows, task.horizon, rows * task.horizon + ahead)
-                answers = {"model": own, **state_rules(panel, cutoff, points)}
-                folds.append(_Fold(cutoff, points, answers))
-    return folds
-
-
-def _chances(model: Model, panel: Panel, windows: Windows, horizon: int, wanted: Ints) -> Floats:
-    """[point, state], for the `wanted` among all the windows' steps."""
-    classes = model.task.classes if model.task else None
-    assert classes is not None
-    known = panel.select(windows.series).head(windows.cuts)
-    ranking = rank(model, known, horizon=horizon, top=len(classes))[wanted]
-    chances = np.take_along_axis(ranking.values, ranking.classes.argsort(axis=1), axis=1)
-    return widened(chances, classes, panel.states or ())
+        known = known_at(panel, int(task.cutoffs[0]))
+        model = task.init or fit_classifier(known, settings, is_label=False, progress=task.progress)
+    assert model.task and model.task.classes and panel.states
+    blocks = predict_in_blocks(model, panel, windows_at(panel, task.cutoffs), task.horizon)
+    none = np.zeros((0, task.horizon, model.task.outputs))
+    return widened(np.concatenate([none, *blocks]), model.task.classes, panel.states)

@@ -1,23 +1,29 @@
 """States or labels that a model gave, beside the true ones and what simple rules would say."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from rnnforecast.classification.labels import class_names
-from rnnforecast.classification.scoring import errors_of, score_answers
+from rnnforecast.classification.baselines import baselines
+from rnnforecast.classification.labels import Labels, class_names, read_labels
+from rnnforecast.classification.scoring import errors_of, score_classifier
 from rnnforecast.core.classifier.signals import recode
 from rnnforecast.core.classifier.task import Task
+from rnnforecast.core.forecaster.windows import Windows
+from rnnforecast.data.forecasts import StoredForecast
+from rnnforecast.errors import InputError
 from rnnforecast.evaluation.comparison import Entry, grouped, series_names
 from rnnforecast.metrics.scoring import Scores
+from rnnforecast.notices import notify
 from rnnforecast.panel import Floats, Ints, Panel
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class AnswerComparison:
-    """A point is one answer whose truth is known. The breakdowns are those of `Comparison`."""
+class ClassifierComparison:
+    """A point is one prediction whose truth is known. The breakdowns are those of `Comparison`."""
 
     panel: Panel  # from `in_classes`
     task: Task  # with the panel's states as its classes
@@ -25,9 +31,8 @@ class AnswerComparison:
     positions: Ints  # on the grid; the start of its series for the label of a whole sequence
     cutoffs: Ints | None  # only where states are forecast
     actual: Floats
-    answers: dict[str, Floats]  # [point, output], for the model and for each rule
-    held_out: str | None  # how, in words, if that is known
-    has_probabilities: bool  # a stored table keeps only its likeliest classes
+    predicted: Floats  # [point, output]
+    is_backtest: bool = False  # else they come from a table, which keeps only the likeliest class
 
     @property
     def horizon(self) -> int:
@@ -38,24 +43,32 @@ class AnswerComparison:
         return np.zeros(0, np.int64) if self.cutoffs is None else self.positions - self.cutoffs
 
     @cached_property
-    def given(self) -> Floats:
-        """The model's answer at each point: a number, or the code of its likeliest class."""
-        own = self.answers["model"]
+    def point(self) -> Floats:
+        """At each point, the number or the code of the likeliest class."""
+        own = self.predicted
         return own[:, 0] if self.task.classes is None else own.argmax(axis=1).astype(float)
+
+    @cached_property
+    def predictions(self) -> dict[str, Floats]:
+        """With baselines from the history before each cutoff, or else constant in hindsight."""
+        if self.cutoffs is not None and (self.cutoffs >= self.panel.starts[self.series]).all():
+            with suppress(InputError):  # the history may hold a single state
+                return {"model": self.predicted, **self._from_history(self.cutoffs)}
+        each = np.arange(len(self.actual))
+        labels = Labels("label", self.task.classes, self.actual, each)
+        return {
+            "model": self.predicted,
+            **baselines(labels, self.actual, Windows(each, each), each),
+        }
 
     @cached_property
     def scores(self) -> Scores:
         origins = np.c_[self.series, self.series if self.cutoffs is None else self.cutoffs]
-        windows = np.unique(origins, axis=0, return_inverse=True)[1].ravel()
-        scores = score_answers(
-            self.task,
-            self.actual,
-            self.answers,
-            series=self.series,
-            windows=windows,
-            held_out=self.held_out,
+        held_out = "a backtest" if self.is_backtest else None
+        scores = score_classifier(
+            self.task, self.actual, self.predictions, origins=origins, held_out=held_out
         )
-        if self.task.classes is not None and not self.has_probabilities:
+        if self.task.classes is not None and not self.is_backtest:
             for figures in scores["metrics"].values():
                 figures["log_loss"] = None
         return scores
@@ -84,9 +97,22 @@ class AnswerComparison:
         worst = sorted(grouped(self.series), key=lambda group: -errors[group[1]].mean())
         return [self._series(index, points) for index, points in worst[:count]]
 
+    def _from_history(self, cutoffs: Ints) -> dict[str, Floats]:
+        rules: dict[str, Floats] = {}
+        for cutoff, part in grouped(cutoffs):
+            known, series = self.panel.until(cutoff), self.series[part]
+            labels = read_labels(known, is_label=False, label_type="auto")
+            origins = Windows(series, known.lengths[series])
+            for name, own in baselines(
+                labels, labels.values, origins, self.steps[part] - 1
+            ).items():
+                whole = rules.setdefault(name, np.zeros_like(self.predicted))
+                whole[part] = widened(own, labels.classes or (), known.states or ())
+        return rules
+
     @cached_property
     def _errors(self) -> dict[str, Floats]:
-        return {name: errors_of(self.task, self.actual, x) for name, x in self.answers.items()}
+        return {name: errors_of(self.task, self.actual, x) for name, x in self.predictions.items()}
 
     def _series(self, index: int, points: Ints) -> Entry:
         return series_names(self.panel, index) | self._figures(points)
@@ -100,6 +126,42 @@ class AnswerComparison:
         return {"points": len(points), "metrics": metrics}
 
 
+def grade_classifier(
+    stored: StoredForecast, actuals: Panel, task: Task, *, source: str
+) -> ClassifierComparison:
+    """Stored states or labels beside the true ones. `task` is that of the model that gave them."""
+    panel = in_classes(actuals, task.classes)
+    found = stored.located_on(panel, source)
+    if task.shape == "label":
+        actual = np.fmax.reduceat(panel.values, panel.offsets[:-1])[found.series]
+    else:
+        index = found.positions - panel.starts[found.series]
+        actual = panel.take(found.series, index, np.arange(1))[:, 0]
+    known = ~np.isnan(actual)
+    if not known.any():
+        raise InputError(
+            f'{source} has no "{task.name}" for any row of {stored.table.name}. '
+            "Score it once those values are in."
+        )
+    if not known.all():
+        notify("partly-scored", f"{known.sum():,} of {len(known):,} labels are known so far.")
+    rows, series, positions = found.rows[known], found.series[known], found.positions[known]
+    cutoffs = found.cutoffs[known] if task.shape == "categorical" else None
+    if task.classes is None:
+        own = stored.numbers(stored.point, rows)[:, None]
+    else:
+        own = stored.codes(task.classes, rows)[:, None] == np.arange(len(panel.states or ()))
+    return ClassifierComparison(
+        panel=panel,
+        task=replace(task, classes=task.classes and panel.states),
+        series=series,
+        positions=positions,
+        cutoffs=cutoffs,
+        actual=actual[known],
+        predicted=own.astype(float),
+    )
+
+
 def in_classes(panel: Panel, classes: Sequence[str] | None) -> Panel:
     """With `classes` as its first states, and then any others that it holds. None for numbers."""
     if classes is None:
@@ -109,9 +171,9 @@ def in_classes(panel: Panel, classes: Sequence[str] | None) -> Panel:
     return replace(panel, values=recode(codes, own, states), states=states)
 
 
-def widened(answers: Floats, classes: Sequence[str], states: Sequence[str]) -> Floats:
-    """Probabilities [point, class] as [point, state]. A state that was unknown gets none."""
+def widened(chances: Floats, classes: Sequence[str], states: Sequence[str]) -> Floats:
+    """Probabilities [..., class] as [..., state]. A state that was unknown gets none."""
     places = {name: place for place, name in enumerate(states)}
-    wide = np.zeros((len(answers), len(states)))
-    wide[:, [places[name] for name in classes]] = answers
+    wide = np.zeros((*chances.shape[:-1], len(states)))
+    wide[..., [places[name] for name in classes]] = chances
     return wide

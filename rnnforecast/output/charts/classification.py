@@ -1,13 +1,13 @@
-"""States and labels through time: the true ones as a line, and a model's answers as dots."""
+"""States and labels through time: the true ones as a line, and a model's predictions as dots."""
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 
-from rnnforecast.evaluation.classification.comparison import AnswerComparison, in_classes
+from rnnforecast.evaluation.classification.comparison import ClassifierComparison, in_classes
 from rnnforecast.output.charts.canvas import BLUE, GREY
 from rnnforecast.output.charts.series import LEAST_HISTORY, draw_history, name_states, places
-from rnnforecast.output.classification_table import Answers
+from rnnforecast.output.classification_table import Classification
 from rnnforecast.panel import Floats, Ints, Panel
 
 _MOST_DOTS = 300
@@ -15,10 +15,10 @@ _HISTORY = 96  # steps drawn before a forecast, at most
 _FAINTEST = 0.15
 
 
-def draw_answers(answers: Answers, axes: Axes, index: int) -> None:
+def draw_classification(result: Classification, axes: Axes, index: int) -> None:
     """For a forecast of states, or a label for each step."""
-    task, panel = answers.task, answers.panel
-    ranking = answers.ranking[answers.ranking.series == index]
+    task, panel = result.task, result.panel
+    ranking = result.ranking[result.ranking.series == index]
     own = in_classes(panel.select(np.array([index])), task.classes)
     is_ahead = task.shape == "categorical"
     first = (panel.ends + 1 if is_ahead else panel.starts)[index]
@@ -32,17 +32,17 @@ def draw_answers(answers: Answers, axes: Axes, index: int) -> None:
         axes.axvline(places(panel, panel.ends[[index]])[0], color=GREY, lw=0.8, ls=":")
 
 
-def draw_past_answers(comparison: AnswerComparison, axes: Axes, index: int) -> None:
+def draw_past_classification(comparison: ClassifierComparison, axes: Axes, index: int) -> None:
     """Where forecasts overlap, the one from the latest cutoff."""
     points = np.flatnonzero(comparison.series == index)
     if comparison.cutoffs is not None:
         points = points[np.argsort(-comparison.cutoffs[points], kind="stable")]
     positions, firsts = np.unique(comparison.positions[points], return_index=True)
     points, chances = points[firsts], None
-    if comparison.has_probabilities:
-        chances = comparison.answers["model"][points].max(axis=1)
+    if comparison.is_backtest:
+        chances = comparison.predicted[points].max(axis=1)
     is_ahead = comparison.cutoffs is not None
-    given = comparison.given[points]
+    given = comparison.point[points]
     _draw(comparison.panel, axes, index, positions, given, chances, is_ahead=is_ahead)
 
 

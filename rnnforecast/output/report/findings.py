@@ -10,7 +10,7 @@ from rnnforecast.evaluation.diagnosis import Diagnosis
 from rnnforecast.evaluation.replay import Replay
 from rnnforecast.metrics.scoring import Scores
 from rnnforecast.notices import Notice
-from rnnforecast.output.classification_table import Answers
+from rnnforecast.output.classification_table import Classification
 from rnnforecast.output.tables import Prediction
 from rnnforecast.panel import Panel
 from rnnforecast.store.model_file import TrainedModel
@@ -30,7 +30,7 @@ class Findings:
     panel: Panel
     shown: Sequence[int]  # the series to draw
     were_named: bool  # or else they are the largest
-    result: Prediction | Answers | str  # or why there is none
+    result: Prediction | Classification | str  # or why there is none
     replay: Replay | None
     diagnosis: Diagnosis
     notices: Sequence[Notice]

@@ -33,7 +33,7 @@ def title(findings: Findings) -> str:
 def tiles(scores: Scores) -> list[Tile]:
     if not scores["points"]:
         return []
-    return _answer_tiles(scores) if "shape" in scores else _forecast_tiles(scores)
+    return _classifier_tiles(scores) if "shape" in scores else _forecast_tiles(scores)
 
 
 def calibration_verdict(comparison: Comparison) -> str:
@@ -67,7 +67,7 @@ def _forecast_tiles(scores: Scores) -> list[Tile]:
     return found
 
 
-def _answer_tiles(scores: Scores) -> list[Tile]:
+def _classifier_tiles(scores: Scores) -> list[Tile]:
     figures = scores["metrics"]
     found = [
         Tile(f"{own['accuracy']:.1%}", TITLES[name], "of the answers were right")

@@ -17,11 +17,11 @@ from rnnforecast import __version__
 from rnnforecast.output import classification_view, diagnosis_view, scores_view, summaries
 from rnnforecast.output.charts import accuracy
 from rnnforecast.output.charts.canvas import single
-from rnnforecast.output.charts.classification import draw_answers
+from rnnforecast.output.charts.classification import draw_classification
 from rnnforecast.output.charts.diagnosis import trace_drawings
 from rnnforecast.output.charts.fonts import BASE
 from rnnforecast.output.charts.series import band_colour, draw_forecast
-from rnnforecast.output.classification_table import Answers
+from rnnforecast.output.classification_table import Classification
 from rnnforecast.output.comparison_view import breakdown_table, series_verdict
 from rnnforecast.output.forecast_view import forecast_table
 from rnnforecast.output.report import headline
@@ -61,7 +61,7 @@ def render(findings: Findings) -> str:
         horizon=model.plan.horizon,
         unit=findings.diagnosis.unit,
         forecast=_forecast(findings, result) if isinstance(result, Prediction) else None,
-        answers=_answers(findings, result) if isinstance(result, Answers) else None,
+        answers=_answers(findings, result) if isinstance(result, Classification) else None,
         tables=_score_tables(findings),
         backtest=_backtest(findings),
         traces=_traces(findings),
@@ -90,7 +90,7 @@ def _forecast(findings: Findings, result: Prediction) -> dict[str, Any]:
     }
 
 
-def _answers(findings: Findings, answers: Answers) -> dict[str, Any]:
+def _answers(findings: Findings, answers: Classification) -> dict[str, Any]:
     """The whole in shares, with the series shown or else the labels most worth a look."""
     table, ranking, task = answers.table, answers.ranking, answers.task
     shares, cards, labels = pd.Series(dtype=float), [], None
@@ -99,16 +99,16 @@ def _answers(findings: Findings, answers: Answers) -> dict[str, Any]:
         shares = shares.rename(dict(enumerate(task.classes)))
     if task.shape == "label":
         order = ranking.values[:, 0].argsort(kind="stable")[:: 1 if task.classes else -1]
-        labels = classification_view.answers_table(answers, table.iloc[order[:_MOST_BARS]])
+        labels = classification_view.classification_table(answers, table.iloc[order[:_MOST_BARS]])
     for index in findings.shown if labels is None else ():
         rows = table[ranking.series == index].iloc[:, len(findings.panel.ids) :]
         rows = rows.head(_MOST_ROWS) if task.shape == "categorical" else rows.tail(_MOST_ROWS)
-        draw = partial(draw_answers, answers, index=index)
+        draw = partial(draw_classification, answers, index=index)
         cards.append(
             {
                 "name": findings.panel.name(index),
                 "picture": _picture(draw, _size(len(findings.shown))),
-                "table": classification_view.answers_table(answers, rows),
+                "table": classification_view.classification_table(answers, rows),
             }
         )
     return {"rows": len(table), "shares": list(shares.items()), "cards": cards, "labels": labels}
