@@ -171,9 +171,3 @@ def _try(attempt: _Attempt) -> Trial:
         max_time=attempt.max_time,
         losses=batch_means(losses).tolist() if math.isfinite(loss) else [],
     )
-
-
-def scaled_loss(comparison: Comparison, kind: str) -> float:
-    """What training minimises, with each series in units of its seasonal naive error."""
-    losses = scaled_losses(comparison.actual, comparison.forecast, comparison.scale, kind)
-    return float(np.nanmean(losses)) ** (0.5 if kind == "mse" else 1)
