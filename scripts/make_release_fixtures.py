@@ -53,6 +53,7 @@ JOBS = """\
 [defaults]
 hidden = 4
 steps = 30
+max_age = "never"
 retrain_after = "never"
 retrain_drift = "never"
 

@@ -51,6 +51,9 @@ def test_a_jobs_file_carries_on_with_its_model_and_archive(cli, release):
     assert holds(json.loads(cli("history", "--json").out), before)
     assert_same(cli("history", "--output", "-").table, "archived.csv")
 
+    # Its data is long past, and this is the changelog's upgrade step for that.
+    text = Path("jobs.toml").read_text()
+    Path("jobs.toml").write_text(text + 'max_age = "never"\n' * ("max_age" not in text))
     [job] = json.loads(cli("batch", "--json").out)["jobs"]
     assert job["action"] == "reused"
     assert_same(pd.read_csv(job["output"]), "forecast.from-revenue.csv")
