@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from rnnforecast.api.delivery import write_output
+from rnnforecast.api.frames import Rows, as_given
 from rnnforecast.api.models import files_of, loaded, read_for
 from rnnforecast.api.sources import Data
 from rnnforecast.atomic import StrPath
@@ -29,13 +30,14 @@ def review(
     model: TrainedModel | StrPath | None = None,
     output: StrPath | None = None,
     **keywords: Any,
-) -> pd.DataFrame:
+) -> Rows:
     """A row for each series that needs a look, most important first.
 
     Without `model` the shipped network judges; without `data`, the model's training files are read.
     Options are those of `rnnforecast review`, as keywords or as settings objects.
     """
-    return run_review(data, ReviewOptions.of(*settings, **keywords), model, output)[0]
+    table, panel = run_review(data, ReviewOptions.of(*settings, **keywords), model, output)
+    return as_given(table, data, panel.ids)
 
 
 def review_on(

@@ -80,6 +80,13 @@ def test_larger_misses_and_larger_series_come_first():
     assert rnnforecast.review(fleet(values)).store.tolist() == ["s002", "s001", "s000"]
 
 
+@pytest.mark.parametrize(("factor", "ids"), [(1, []), (2, [7])])
+def test_ids_come_back_with_their_type(stores, factor, ids):
+    data = stores((3, 7))
+    data.iloc[-1, -1] *= factor
+    assert rnnforecast.review(data, id="store").store.tolist() == ids
+
+
 def test_a_night_of_hourly_data_is_searched_and_recent_sets_how_far():
     day = 100 + 30 * np.sin(np.arange(600) * np.pi / 12)
     values = day + np.random.default_rng(0).normal(size=(2, 600))

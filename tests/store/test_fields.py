@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from rnnforecast.settings.base import Frame
 from rnnforecast.store import fields, model_file
 from rnnforecast.store.codec import FORMAT_VERSION, to_bytes
 from rnnforecast.store.model_file import TrainedModel
@@ -13,7 +14,7 @@ NOT_STORED = {"TrainedModel": {"format_version"}}
 
 
 def classes_within(kind):
-    if dataclasses.is_dataclass(kind):
+    if dataclasses.is_dataclass(kind) and kind is not Frame:  # training drops those
         yield kind
     inner = typing.get_type_hints(kind).values() if dataclasses.is_dataclass(kind) else ()
     for each in (*inner, *typing.get_args(kind)):
