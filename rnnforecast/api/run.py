@@ -10,7 +10,7 @@ import pandas as pd
 from rnnforecast import atomic
 from rnnforecast.api.classification import classify, refuse_numeric_options
 from rnnforecast.api.delivery import write_output, writer_name
-from rnnforecast.api.numeric import predict_on
+from rnnforecast.api.numeric import adjustments_for, predict_on
 from rnnforecast.api.plots import check_plot, plot_forecast
 from rnnforecast.api.sources import source_name
 from rnnforecast.atomic import StrPath
@@ -90,7 +90,10 @@ class ForecastRun(ABC):
         if model.task:
             refuse_numeric_options(model, self.options.guards.changed())
             return classify(model, panel, output, horizon=self.horizon)
-        result = predict_on(model, panel, output, horizon=self.horizon, threads=self.threads)
+        rows = adjustments_for(self.dataset, self.options.reading, output)
+        result = predict_on(
+            model, panel, output, horizon=self.horizon, adjustments=rows, threads=self.threads
+        )
         if (guards := self.options.guards).crossings is not None:
             self.crossings = path_crossings(
                 model, result.panel, result.forecast, output, guards, threads=self.threads
@@ -120,6 +123,7 @@ class ForecastRun(ABC):
                 calendar=calendar,
                 inputs=inputs,
                 writer=self.writer,
+                prediction=result if isinstance(result, Prediction) else None,
             )
 
     def write_beside(self, table: pd.DataFrame, path: str) -> None:
