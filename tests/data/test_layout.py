@@ -145,6 +145,10 @@ def test_a_whole_last_line_needs_no_line_end(read):
     assert read(HEADER + BODY.rstrip()).series == CLEAN
 
 
+def test_a_zero_byte_in_a_cell_does_not_stop_the_reading(read):
+    assert read("Report\0\n" + HEADER + BODY).series == CLEAN
+
+
 def test_short_rows_are_padded(read):
     assert read(HEADER + BODY.replace("13,23.5", "13")).series["cost"][2] is None
 

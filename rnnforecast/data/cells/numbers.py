@@ -29,6 +29,7 @@ _PREFIXED = re.compile(rf"({'|'.join(_PREFIXES)})({_BASES}|[mlLA]|(?<=i))")
 _SIZES = {"min": ("s", 60), "h": ("s", 3600), "d": ("s", 86_400), "t": ("g", 1e6)}
 _CLOSE_UNIT = rf"(?:[KMGTP]i|[nμumkKMGTP])(?:{_BASES})|[KMGTP]i"
 _CLOSE_UNIT += r"|Wh?|[Vgsh]|min|[kcm]m|ml|hPa|ppm|pcs"
+_PLAIN = re.compile(r"-?[0-9]{1,20}(\.[0-9]{1,20})?")
 _FOOTNOTE = re.compile(r"(?<=[\d%]) ?(?:\*+|[†‡#]|\[\w{1,2}\]|\([a-zA-Z]\))$|[.,]--?$")
 _ACCOUNTING_ZERO = re.compile(rf"{_CURRENCY} *-|- *{_CURRENCY}")
 _NUMBER = re.compile(
@@ -96,7 +97,7 @@ def _is_date_word(unit: str) -> bool:
 
 
 def looks_like_number(cell: str) -> bool:
-    return bool(decimal_marks(cell))
+    return bool(_PLAIN.fullmatch(cell) or decimal_marks(cell))
 
 
 def spelling_of(cell: str) -> Spelling:

@@ -83,7 +83,8 @@ def _sniffed(name: str, lines: list[str]) -> str:
 
     sample = "".join(f"{line[:10_000]}\n" for line in lines[:20] + lines[20:][-20:])
     declared = re.search(r"(?i)\.tsv(\.\w+)?$", name) and "\t" in sample
-    dialect = Sniffer().sniff(sample, delimiters=["\t"] if declared else ["\t", ";", ",", "|"])
+    delimiters = ["\t"] if declared else ["\t", ";", ",", "|"]
+    dialect = Sniffer().sniff(sample.replace("\0", ""), delimiters=delimiters)  # NUL stops it
     return str((dialect and dialect.delimiter) or _UNUSED)
 
 

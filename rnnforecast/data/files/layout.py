@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, zip_longest
+from itertools import accumulate, chain, zip_longest
 
 import numpy as np
 
@@ -125,8 +125,9 @@ def _counts_up(row: Row) -> bool:
 
 
 def _holds_values(row: Row, kinds: list[Kind]) -> bool:
-    cells = zip_longest(row, kinds[: len(row)], fillvalue=Kind.NUMBER)
-    return any(is_value(str(cell)) for cell, kind in cells if kind is Kind.NUMBER)
+    judged = (cell for cell, kind in zip(row, kinds, strict=False) if kind is Kind.NUMBER)
+    later = (cell for cell in row[len(kinds) :] if not cell[:1].isalpha())  # a late start
+    return any(map(is_value, chain(judged, later)))
 
 
 def _is_times(row: Row) -> bool:
