@@ -73,12 +73,12 @@ class Driver:
 
 @dataclass(frozen=True)
 class Event:
-    """One occurrence of a named event, for the series that have these ids."""
+    """One occurrence of a named event, for some series or all."""
 
     name: str
     start: int  # on the calendar's wall clock
     stop: int  # likewise, and excluded
-    ids: tuple[tuple[str, str], ...] = ()  # (column, text)
+    series: tuple[str, ...] | None = None  # their `Panel.keys`
 
 
 @dataclass(frozen=True)
@@ -126,7 +126,7 @@ class Panel(RaggedSeries):
     drivers: tuple[Driver, ...] = ()
     # Driver rows start with their series, and run past its end where the future is known.
     driver_offsets: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
-    events: tuple[Event, ...] = ()
+    events: tuple[Event, ...] | None = None
     # Columns that describe each series and reach no model: column -> its text for each series.
     attributes: dict[str, NDArray[np.object_]] = field(default_factory=dict)
     subtotals: frozenset[str] = frozenset()  # the names of the series that add up others
@@ -134,6 +134,12 @@ class Panel(RaggedSeries):
     # Where series keep their own weekday or day of the month: its distance from the calendar's.
     day_shifts: Ints | None = None
     running: int | None = None  # the position of a last period that was left out as not yet over
+
+    @cached_property
+    def keys(self) -> NDArray[np.object_]:
+        """What tells each series from the others, in any data set."""
+        names = zip(*self.ids.values(), self.targets, strict=True)
+        return np.array(["\t".join(map(str, parts)) for parts in names], object)
 
     @cached_property
     def has_several_targets(self) -> bool:

@@ -7,11 +7,13 @@ import numpy as np
 
 from rnnforecast.data.arrays import Codes
 from rnnforecast.data.calendars.placement import place
+from rnnforecast.data.columns.attributes import latest_cells
 from rnnforecast.data.columns.escapes import unescaped
 from rnnforecast.data.columns.identity import number_series
 from rnnforecast.data.columns.measures import Measure, read_measure
 from rnnforecast.data.columns.numbers import NumberReader
 from rnnforecast.data.columns.timed_rows import companion_times, plain_settings
+from rnnforecast.data.events import with_events
 from rnnforecast.data.gridding.grid import Grid, check_size, combine, extremes
 from rnnforecast.data.schema import Schema
 from rnnforecast.data.sources import Source, load
@@ -26,7 +28,7 @@ def read_new_series(source: Source, settings: ReadSettings, schema: Schema) -> P
     Further rows of a series give the values of the future drivers.
     """
     calendar = schema.calendar
-    settings = plain_settings(settings)
+    given, settings = settings, plain_settings(settings)
     table = load(source, settings)
     table, times = companion_times(table, settings, schema.time, schema.time_style, calendar)
     id_columns = [unescaped(table.column(name, "the model's --id")) for name in schema.ids]
@@ -37,6 +39,7 @@ def read_new_series(source: Source, settings: ReadSettings, schema: Schema) -> P
     firsts, lasts = extremes(series, positions, count)
     check_size(table.name, (lasts - firsts + 1).sum(dtype=float), len(table), calendar.name)
     grid = Grid.spanning(firsts, lasts, series, positions)
+    numbers = NumberReader(table, settings, schema.decimal)
     panel = Panel(
         values=np.zeros(0),
         offsets=np.zeros(count + 1, np.int64),
@@ -45,13 +48,17 @@ def read_new_series(source: Source, settings: ReadSettings, schema: Schema) -> P
         time_name=schema.time[0] if len(schema.time) == 1 else "time",
         ids=dict(zip(schema.ids, ids.values(), strict=True)),
         targets=np.full(count, schema.targets[0], object),
-        drivers=tuple(
-            _drivers(NumberReader(table, settings, schema.decimal), schema, grid, series)
-        ),
+        drivers=tuple(_drivers(numbers, schema, grid, series)),
         driver_offsets=grid.offsets,
+        attributes={
+            name: latest_cells(numbers, column, series, positions)
+            for name in given.attribute
+            if (column := table.find(name))
+        },
     )
     each = panel.select(np.repeat(np.arange(count), len(schema.targets)))
-    return replace(each, targets=np.tile(np.array(schema.targets, object), count))
+    each = replace(each, targets=np.tile(np.array(schema.targets, object), count))
+    return with_events(each, given, schema, strict=False)
 
 
 def _drivers(numbers: NumberReader, schema: Schema, grid: Grid, series: Codes) -> Iterator[Driver]:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from rnnforecast.data.columns.identity import number_series
 from rnnforecast.data.columns.roles import FILE_COLUMN, file_stem
+from rnnforecast.data.events import with_events
 from rnnforecast.data.files.wide import lengthened
 from rnnforecast.data.gridding.periods import unfinished_rows
 from rnnforecast.data.reading import identified, panel_of, read_rows
@@ -112,7 +113,8 @@ def read_share(
 ) -> Dataset:
     """Whole series out of a larger data set, whose `times_with_values` are `all_times`."""
     rows, found = read_rows(table, settings, schema)
-    return Dataset(panel_of(replace(rows, all_times=all_times)), found, (), (), len(rows.table))
+    panel = with_events(panel_of(replace(rows, all_times=all_times)), settings, found, strict=False)
+    return Dataset(panel, found, (), (), len(rows.table))
 
 
 def in_series_order(frame: pd.DataFrame, *, ids: int) -> pd.DataFrame:

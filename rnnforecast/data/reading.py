@@ -29,6 +29,7 @@ from rnnforecast.data.columns.time_columns import find_time_columns
 from rnnforecast.data.columns.timed_rows import timed_rows
 from rnnforecast.data.columns.unbooked import without_plans, without_unbooked
 from rnnforecast.data.columns.units import is_percentage
+from rnnforecast.data.events import with_events
 from rnnforecast.data.gridding.assembly import assemble
 from rnnforecast.data.gridding.rows import PlacedRows
 from rnnforecast.data.repeated_hour import repeated_hour
@@ -51,6 +52,7 @@ def read(source: Source, settings: ReadSettings, schema: Schema | None = None) -
     rows, found = read_rows(load(source, settings), settings, schema)
     panel, count = panel_of(rows), len(rows.table)
     twice = repeated_hour(rows, panel)
+    panel = with_events(panel, settings, found, strict=schema is None)
     del rows
     pa.default_memory_pool().release_unused()
     return Dataset(panel, found, named_sources(source), source_files(source), count, twice)

@@ -4,13 +4,15 @@ import numpy as np
 
 from rnnforecast.core.classifier.signals import recode
 from rnnforecast.core.stats.regression import Block
-from rnnforecast.drivers.candidates import plain_terms
-from rnnforecast.drivers.terms import Term, blocks_of, design
+from rnnforecast.drivers.forms import plain_terms
+from rnnforecast.drivers.rows import points
+from rnnforecast.drivers.terms import Design, Term, columns_of
 from rnnforecast.notices import notify
 from rnnforecast.panel import Driver, Floats, Ints, Panel
 from rnnforecast.wording import listed, quoted
 
 _BANDS = (0.25, 0.5, 0.75)  # quantiles that cut a number into groups
+_COST, _CURVE_COST = 1.5, 3.0  # in log evidence
 
 
 class Attributes:
@@ -50,11 +52,12 @@ class Attributes:
         chosen = zip(self.terms.values(), wanted, strict=True)
         terms = [term for own, is_wanted in chosen if is_wanted for term in own]
         existing, new = (
-            design(terms, panel, np.arange(len(panel)), np.zeros(len(panel), np.int64))
+            Design(panel, *points(np.ones(len(panel), np.int64))).columns(*terms).T.astype(float)
             for panel in (self.existing, self.new)
         )
         names = [term.driver for term in terms for _ in range(term.width)]
-        return existing, new, blocks_of(terms), names
+        costs = (_CURVE_COST if term.knots else _COST for term in terms)
+        return existing, new, list(map(Block, columns_of(terms), costs)), names
 
 
 def _static(panel: Panel) -> list[Driver]:

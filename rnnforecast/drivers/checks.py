@@ -3,8 +3,13 @@
 from collections.abc import Container
 
 import numpy as np
+import pandas as pd
 
-from rnnforecast.drivers.effects import Drivers
+from rnnforecast.data import Calendar
+from rnnforecast.data.cells.dates import DAY
+from rnnforecast.drivers.effects import Drivers, with_related
+from rnnforecast.drivers.public_holidays import places_of, require_years, years_of
+from rnnforecast.drivers.rows import points, values_at
 from rnnforecast.drivers.terms import Term
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn
@@ -14,7 +19,7 @@ from rnnforecast.wording import listed, quoted
 _NAMED = 3
 _SUPPLY = (
     "Add rows with an empty target to the data, or name a file of them with --future-data. "
-    "--future-template FILE writes one to fill in."
+    "--future-template FILE writes one to fill in. Or forecast without drivers: --future none."
 )
 
 
@@ -24,21 +29,57 @@ def values_ahead(panel: Panel, driver: Driver, steps: Ints) -> Floats:
     return gather(driver.values, panel.driver_offsets, series, panel.lengths - 1, steps)
 
 
+def default_horizon(panel: Panel) -> int:
+    """The calendar's, unless the future drivers are given for fewer steps."""
+    usual = panel.calendar.default_horizon
+    if not _future(panel):
+        return usual
+    reach = int(np.median(np.diff(panel.driver_offsets) - panel.lengths))
+    return reach if 0 < reach < usual else usual
+
+
+def holiday_years(
+    drivers: Drivers, panel: Panel, steps: Ints | None = None
+) -> dict[str, list[int]]:
+    """For each place, the years of the history or else of `steps` ahead. All must be covered."""
+    assert drivers.holidays and isinstance(panel.calendar, Calendar)
+    if steps is None:
+        series, index = (part[~np.isnan(panel.values)] for part in points(panel.lengths))
+        fix = "Leave out --holidays, or mask those years with --exclude START..END."
+    else:
+        series = np.arange(len(panel)).repeat(steps.shape[1])
+        index, fix = (panel.lengths[:, None] - 1 + steps).ravel(), "Ask for a shorter --horizon."
+    places, years = places_of(panel, drivers.holidays), {}
+    for place in filter(None, np.unique(places)):
+        positions = pd.unique((panel.starts[series] + index)[(places == place)[series]])
+        years[place] = np.unique(years_of(panel.calendar.wall(positions) // DAY)).tolist()
+        require_years(place, years[place], fix)
+    return years
+
+
 def check_drivers(drivers: Drivers | None, panel: Panel, steps: Ints, fix: str = _SUPPLY) -> None:
     """For a forecast of `steps` [series, time] past each end."""
     if drivers is None:
         return
-    require_future(panel, steps, optional=drivers.optional, fix=fix)
+    related = {one.name: one for one in drivers.related}
+    require_future(panel, steps, optional=(*drivers.optional, *related), fix=fix)
+    if drivers.holidays:
+        holiday_years(drivers, panel, steps)
     learned = {term.driver: term for term in drivers.candidates}
-    for driver in _future(panel):
-        values = values_ahead(panel, driver, steps)
-        values = np.unique(values[~np.isnan(values)])
-        if not len(values):
-            notify("drivers", f"{quoted(driver.name)} is blank ahead, which is taken as none.")
-        elif driver.name in learned:
-            _check_known(driver, values, learned[driver.name], is_used=driver.name in drivers.used)
+    for driver in _future(with_related(drivers, panel)):
+        values, name = values_ahead(panel, driver, steps), quoted(driver.name)
+        if driver.name in related:
+            if len(alone := np.flatnonzero(np.isnan(values).all(axis=1))):
+                message = f"too few related series are in the data, so {name} is taken as usual."
+                notify("drivers", f"{panel.names(alone)}: {message}")
+        elif np.isnan(values).all():
+            notify("drivers", f"{name} is blank ahead, which is taken as none.")
+        elif driver.name not in learned:
+            warn("driver-range", f"{name} had no values in training, so is ignored.")
+        elif driver.categories is not None:
+            _check_categories(driver, values, learned[driver.name])
         else:
-            warn("driver-range", f"{quoted(driver.name)} had no values in training, so is ignored.")
+            _check_range(panel, driver, values, learned[driver.name], drivers)
 
 
 def require_future(
@@ -71,27 +112,56 @@ def _when(panel: Panel, positions: Ints) -> str:
     return ", ".join(named) + f" and at {rest:,} more" * (rest > 0)
 
 
-def _check_known(driver: Driver, values: Floats, term: Term, *, is_used: bool) -> None:
+def _check_categories(driver: Driver, values: Floats, term: Term) -> None:
+    given = ((driver.categories or ())[int(code)] for code in np.unique(values[values >= 0]))
+    if unseen := [category for category in given if category not in term.categories]:
+        notify(
+            "unseen-category",
+            f"The model has learned nothing about {listed(unseen)} in {quoted(driver.name)}, and "
+            "takes such a category for an average one.",
+        )
+
+
+def _check_range(
+    panel: Panel, driver: Driver, values: Floats, term: Term, drivers: Drivers
+) -> None:
+    """Against all that training saw, and then against each series' own history."""
     name, (low, high) = quoted(driver.name), term.seen
-    if driver.categories is not None:
-        given = (driver.categories[int(code)] for code in values)
-        if unseen := [category for category in given if category not in term.categories]:
-            notify(
-                "unseen-category",
-                f"The model has learned nothing about {listed(unseen)} in {name}, and takes such "
-                "a category for an average one.",
-            )
-        return
-    farthest = values[np.abs(values - (low + high) / 2).argmax()]
+    farthest = values.flat[np.nanargmax(np.abs(values - (low + high) / 2))]
+    is_relative = bool(
+        drivers.effects
+        and any(t.relative for t in drivers.effects.terms if t.driver == driver.name)
+    )
     if low == high != farthest:
         warn(
             "driver-range",
             f"{name} was always {low:g} in training, so what {farthest:g} does is unknown, and "
             "the forecast ignores it.",
         )
-    elif is_used and not term.reach[0] <= farthest <= term.reach[1]:
+    elif driver.name not in drivers.used:
+        return
+    elif not is_relative and not term.reach[0] <= farthest <= term.reach[1]:
         warn(
             "driver-range",
             f"{name} reaches {farthest:g}, and training saw {low:g} to {high:g}. The forecast "
             f"follows it only as far as {np.clip(farthest, *term.reach):g}. Check its unit.",
         )
+    elif len(panel.values):
+        series, index = points(panel.lengths)
+        history = pd.Series(values_at(panel, driver, series, index)).groupby(series)
+        lows, highs = history.agg(["min", "max"]).reindex(range(len(panel))).to_numpy().T
+        # A series that has had no offer or change of price yet may have one like the others'.
+        sizes = highs if is_relative else np.ones(len(panel))
+        with np.errstate(invalid="ignore"):
+            typical = np.nanquantile(np.append((highs - lows) / sizes, 0), 0.9) * sizes
+        margins = np.where(highs > lows, np.fmax(highs - lows, typical) / 2, typical * 1.5)
+        excess = np.nan_to_num(np.fmax(lows[:, None] - values, values - highs[:, None]))
+        is_usual_flag = (values == low) & (low == 0) | (values == high) & (term.seen == (0, 1))
+        if len(odd := np.flatnonzero(((excess > margins[:, None]) & ~is_usual_flag).any(axis=1))):
+            first = odd[0]
+            warn(
+                "driver-range",
+                f"{panel.names(odd)}: {name} reaches {values[first, excess[first].argmax()]:g}, "
+                f"and that series has seen {lows[first]:g} to {highs[first]:g}. Its effect so far "
+                "out is a guess. Check its unit.",
+            )

@@ -1,141 +1,171 @@
-"""Drivers that follow from the dates alone: public holidays, and places in the calendar."""
+"""Drivers that follow from the dates alone: holidays, events, and places in the calendar.
 
-from collections.abc import Iterator
-from dataclasses import replace
+Each is named by its source and then what it is, as in "--calendar month".
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from rnnforecast.data import Calendar
 from rnnforecast.data.calendars.calendar import MONTH_END
 from rnnforecast.data.cells.dates import DAY, HOUR, WEEK
-from rnnforecast.drivers.rows import with_driver_rows
-from rnnforecast.errors import InputError, suggestion
-from rnnforecast.panel import Driver, Ints, Panel, spans
+from rnnforecast.drivers.public_holidays import HOLIDAYS, Holiday, recognised, year_in, years_of
+from rnnforecast.panel import Ints
 
-HOLIDAYS, CALENDAR = "--holidays", "--calendar"
+CALENDAR, EVENTS, SEASON = "--calendar", "--events", "--season"
+BEFORE, AFTER = f"{HOLIDAYS} days before ", f"{HOLIDAYS} days after "
+WEEKEND, WEEKDAY = f"{SEASON} weekend", f"{SEASON} weekday"
 
-Days = NDArray[np.datetime64]
 Column = tuple[str, np.ndarray]  # numbers, or text with None where no category applies
-_ONE_DAY = np.timedelta64(1, "D")
+_PAYDAYS = (10, 15, 20, 25)
 
 
 def source_of(name: str) -> str:
-    """What the user calls a driver: the option that made it, or else its column."""
-    return next((made for made in (HOLIDAYS, CALENDAR) if name.startswith(f"{made} ")), name)
+    """What the user calls a driver: the option that made it, an event's name, or its column."""
+    made = next((made for made in (HOLIDAYS, CALENDAR, SEASON) if name.startswith(f"{made} ")), "")
+    return made or name.removeprefix(f"{EVENTS} ")
 
 
 def is_from_dates(name: str) -> bool:
-    return source_of(name) != name
+    return source_of(name) in (HOLIDAYS, CALENDAR, SEASON)
 
 
-def with_dates(panel: Panel, horizon: int, *, holidays: str | None, calendar: bool) -> Panel:
-    """The panel with these drivers added, and rows for all of them a horizon past each end."""
-    if not holidays and not calendar:
-        return panel
-    grid = panel.calendar
-    if not isinstance(grid, Calendar) or not grid.has_dates:
-        option = HOLIDAYS if holidays else CALENDAR
-        raise InputError(f"{option} needs dates, and the data has numbered steps. See --time.")
-    panel = with_driver_rows(panel, panel.lengths + horizon)
-    which, positions = pd.factorize(spans(panel.starts, panel.lengths + horizon)[0])
-    columns = list(_holiday_columns(grid, positions, holidays)) if holidays else []
-    columns += _calendar_columns(grid, positions) if calendar else []
-    drivers = (_driver(name, values, which) for name, values in columns)
-    return replace(panel, drivers=(*panel.drivers, *drivers))
-
-
-def _driver(name: str, values: np.ndarray, which: Ints) -> Driver:
-    if values.dtype != object:
-        return Driver(name, "future", values.astype(float)[which])
-    codes, categories = pd.factorize(values, sort=True)
-    return Driver(name, "future", np.where(codes < 0, np.nan, codes)[which], tuple(categories))
-
-
-def _days(grid: Calendar, positions: Ints) -> tuple[Days, Days]:
-    """The first day that each step covers, and the day after its last."""
-
-    def day(shift: int) -> Days:
-        return (grid.wall(positions + shift) // DAY).astype("M8[D]")
-
-    if grid.step_length <= DAY:
-        return day(0), day(0) + _ONE_DAY
+def moments_of(grid: Calendar, positions: Ints) -> tuple[Ints, Ints]:
+    """When each step starts on the wall clock, and when it is over."""
+    wall = grid.wall(positions)
+    if not grid.has_dates or grid.step_length < DAY:
+        return wall, wall + grid.step
+    day = wall // DAY * DAY
+    if grid.step_length == DAY:
+        return day, day + DAY
     if grid.labels == "end" or MONTH_END in grid.days:
-        return day(-1) + _ONE_DAY, day(0) + _ONE_DAY
-    return day(0), day(1)
+        return grid.wall(positions - 1) // DAY * DAY + DAY, day + DAY
+    return day, grid.wall(positions + 1) // DAY * DAY
 
 
-def _holiday_columns(grid: Calendar, positions: Ints, place: str) -> Iterator[Column]:
-    """Counts give all holidays one effect, and names let each depart from it as it is seen."""
-    first, stop = _days(grid, positions)
-    length = stop - first
-    dates, names = _holidays(place, (first - length).min(), (stop + length).max())
-    on_weekday = np.append(0, np.cumsum(np.is_busday(dates)))
-    for when, shift in (("", 0), ("eve of ", 1), ("after ", -1)):
-        low, high = (np.searchsorted(dates, day + shift * length) for day in (first, stop))
-        weekdays = on_weekday[high] - on_weekday[low]
-        yield f"{HOLIDAYS} {when}weekday", weekdays
-        yield f"{HOLIDAYS} {when}name", np.where(high > low, names[high - 1], None)  # type: ignore[call-overload]
-        if shift:
-            continue
-        yield f"{HOLIDAYS} weekend", high - low - weekdays
-        if grid.step_length < DAY:
-            yield f"{HOLIDAYS} hour", np.where(weekdays > 0, _hours(grid, positions), None)  # type: ignore[call-overload]
+class Dates:
+    """Some steps of a calendar in one place, which is empty for none. Days count from 1970."""
 
+    def __init__(
+        self,
+        grid: Calendar,
+        positions: Ints,
+        place: str,
+        known: Sequence[Holiday],
+        *,
+        shift: int,
+        local_weekend: bool,
+    ) -> None:
+        self.grid, self.positions, self.place, self.known = grid, positions, place, known
+        start, stop = np.add(moments_of(grid, positions), shift * DAY)
+        self.first = start // DAY  # of the days that each step covers
+        self.stop = np.maximum(stop // DAY, self.first + 1)
+        margin = 62 + int((self.stop - self.first).max())
+        low, high = years_of(np.array([self.first.min() - margin, self.stop.max() + margin]))
+        self.years = range(low, high + 1)
+        weekends = [year_in(place * local_weekend, year).weekend for year in self.years]
+        self.weekend = np.concatenate(weekends)  # for each of `days`
+        self.days = np.arange(len(self.weekend)) + np.datetime64(int(low - 1970), "Y").astype(
+            "M8[D]"
+        ).astype(int)
 
-def _holidays(place: str, first: np.datetime64, last: np.datetime64) -> tuple[Days, np.ndarray]:
-    """Their dates in order, and their names followed by one spare entry."""
-    import holidays
+    @cached_property
+    def holidays(self) -> list[Holiday]:
+        return list(recognised(self.place, self.years, self.known))
 
-    country, _, region = place.strip().partition("-")
-    country = country.upper()
-    known = holidays.list_supported_countries()
-    if country not in known:
-        raise InputError(
-            f"{HOLIDAYS} {place}: give a country's ISO code, such as US or DE, or a region's, "
-            f"such as AU-VIC.{suggestion(country, known)}"
+    def season_columns(self) -> Iterator[Column]:
+        if self.grid.step_length < DAY:
+            yield WEEKEND, self._count(self.weekend)
+            yield WEEKDAY, _labels((self.first + 3) % 7)
+
+    def holiday_columns(self) -> Iterator[Column]:
+        """Counts give all holidays one effect, and names let each depart from it as it is seen."""
+        names: dict[int, list[str]] = {}
+        for holiday in self.holidays:
+            for day in holiday.days:
+                names.setdefault(day, []).append(holiday.name)
+        days, length = np.array(sorted(names), np.int64), self.stop - self.first
+        labels = np.array([*("; ".join(sorted(names[day])) for day in days.tolist()), None], object)
+        is_holiday = np.isin(self.days, days)
+        for when, shift in (("", 0), ("eve of ", length), ("after ", -length)):
+            low, high = np.searchsorted(days, [self.first + shift, self.stop + shift])
+            yield f"{HOLIDAYS} {when}weekday", self._count(is_holiday & ~self.weekend, shift)
+            yield f"{HOLIDAYS} {when}name", labels[np.where(high > low, high - 1, -1)]
+        yield f"{HOLIDAYS} weekend", self._count(is_holiday & self.weekend)
+        yield f"{HOLIDAYS} working weekend", self._count(self._made_up)
+        if self.grid.step_length < DAY:
+            is_off = self._count(is_holiday & ~self.weekend) > 0
+            yield f"{HOLIDAYS} hour", np.where(is_off, self._hours(), None)  # type: ignore[call-overload]
+        for holiday in self.holidays:
+            days = np.array(holiday.days)
+            firsts = np.append(days[np.diff(days, prepend=-np.inf) > 7], np.nan)
+            lasts = np.append(np.nan, days[np.diff(days, append=np.inf) > 7])
+            until = firsts[np.searchsorted(firsts, self.first, "right")] - self.first
+            yield BEFORE + holiday.name, until
+            yield (
+                AFTER + holiday.name,
+                self.stop - 1 - lasts[np.searchsorted(lasts[1:], self.stop - 1)],
+            )
+
+    def calendar_columns(self) -> Iterator[Column]:
+        first, stop, step = (
+            self.first.astype("M8[D]"),
+            self.stop.astype("M8[D]"),
+            self.grid.step_length,
         )
-    regions = {name.upper(): name for name in known[country]}
-    if region and region.upper() not in regions:
-        choices = ", ".join(known[country]) or "none"
-        raise InputError(f'{HOLIDAYS} {place}: no region "{region}". {country} has {choices}.')
-    years = np.array([first, last]).astype("M8[Y]").astype(np.int64).clip(-1969, 8029) + 1970
-    found = holidays.country_holidays(
-        country,
-        subdiv=regions.get(region.upper()),
-        years=range(years[0], years[1] + 1),
-        language="en_US",  # the model stores the names, so they must not follow the locale
-    )
-    dates = sorted(found)
-    return np.array(dates, "M8[D]"), np.array([*(found[date] for date in dates), None], object)
+        days, month = pd.DatetimeIndex(first), first.astype("M8[M]")
+        if step <= WEEK:
+            for name, marks in self._working_days():
+                yield f"{CALENDAR} {name}", self._count(marks)
+            starts = (days.day == 1) | (month < (stop - 1).astype("M8[M]"))
+            yield f"{CALENDAR} start of the month", starts
+            yield f"{CALENDAR} end of the month", month < stop.astype("M8[M]")
+            yield f"{CALENDAR} progress of the month", np.asarray(days.day / days.days_in_month)
+        else:
+            yield f"{CALENDAR} days", self.stop - self.first
+            yield f"{CALENDAR} weekdays", self._count(~self.weekend)
+        if step < DAY:
+            yield f"{CALENDAR} hour", self._hours()
+        if step <= DAY:
+            yield f"{CALENDAR} weekday", _labels(days.day_of_week)
+            yield f"{CALENDAR} day of the month", _labels(days.day)
+        yield f"{CALENDAR} month", _labels(days.month)
 
+    def _working_days(self) -> Iterator[tuple[str, np.ndarray]]:
+        """Marks among `days`. Books are closed, and wages paid, on working days."""
+        is_holiday = np.isin(self.days, [day for holiday in self.holidays for day in holiday.days])
+        weeks = {"working": (~self.weekend | self._made_up) & ~is_holiday}
+        if self.grid.opening:  # the data has a week of its own, which may be of six days
+            opened = self.grid.wall(self.positions[0] + np.arange(-7 * DAY // self.grid.step, 0))
+            weeks["open"] = np.isin(self.days % 7, opened // DAY % 7)
+        months = np.unique(self.days.astype("M8[D]").astype("M8[M]"))
+        starts, stops = (part.astype("M8[D]").astype(np.int64) for part in (months, months + 1))
+        anchors = {"last": (stops, -1), "first": (starts, 0)}
+        anchors |= {"second last": (stops, -2), "second": (starts, 1)}
+        for kind, is_working in weeks.items():
+            working = self.days[is_working]
+            marked = {f"{n} {kind} day of the month": anchor for n, anchor in anchors.items()}
+            marked[f"last {kind} day of the quarter"] = (stops[2::3], -1)
+            marked |= {f"{kind} day by the {day}th": (starts + day, -1) for day in _PAYDAYS}
+            for name, (days, shift) in marked.items():
+                found = working.take(np.searchsorted(working, days) + shift, mode="clip")
+                yield name, np.isin(self.days, found)
 
-def _calendar_columns(grid: Calendar, positions: Ints) -> Iterator[Column]:
-    first, stop = _days(grid, positions)
-    days, step = pd.DatetimeIndex(first), grid.step_length
-    yield f"{CALENDAR} month", _labels(days.month)
-    if step < DAY:
-        yield f"{CALENDAR} hour", _hours(grid, positions)
-    if step <= DAY:
-        yield f"{CALENDAR} weekday", _labels(days.day_of_week)
-        yield f"{CALENDAR} day of the month", _labels(days.day)
-    if step <= WEEK:
-        month = first.astype("M8[M]")
-        yield (
-            f"{CALENDAR} start of the month",
-            (days.day == 1) | (month < (stop - _ONE_DAY).astype("M8[M]")),
-        )
-        yield f"{CALENDAR} end of the month", month < stop.astype("M8[M]")
-        yield f"{CALENDAR} progress of the month", np.asarray(days.day / days.days_in_month)
-    else:
-        yield f"{CALENDAR} days", (stop - first).astype(np.int64)
-        yield f"{CALENDAR} weekdays", np.busday_count(first, stop)
+    @cached_property
+    def _made_up(self) -> np.ndarray:
+        return np.isin(self.days, [d for y in self.years for d in year_in(self.place, y).made_up])
 
+    def _count(self, marks: np.ndarray, shift: Ints | int = 0) -> Ints:
+        """How many of the marked `days` each step covers."""
+        so_far, origin = np.append(0, np.cumsum(marks)), self.days[0] - shift
+        return so_far[self.stop - origin] - so_far[self.first - origin]
 
-def _hours(grid: Calendar, positions: Ints) -> np.ndarray:
-    return _labels(grid.wall(positions) % DAY // HOUR)
+    def _hours(self) -> np.ndarray:
+        return _labels(self.grid.wall(self.positions) % DAY // HOUR)
 
 
 def _labels(numbers: pd.Index | Ints) -> np.ndarray:
-    return np.asarray(numbers).astype(str).astype(object)
+    return np.array([str(number) for number in range(32)], object)[np.asarray(numbers)]

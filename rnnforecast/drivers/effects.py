@@ -1,16 +1,18 @@
 """What a model has learned about its drivers."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Container
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from rnnforecast.core.classifier.task import Channel
-from rnnforecast.drivers.dates import source_of, with_dates
-from rnnforecast.drivers.terms import Term, blocks_of
-from rnnforecast.panel import Floats, Ints, Panel
+from rnnforecast.drivers.dates import source_of
+from rnnforecast.drivers.derived import Related, with_dates, with_means
+from rnnforecast.drivers.public_holidays import Holiday
+from rnnforecast.drivers.terms import Design, Term
+from rnnforecast.panel import Event, Floats, Ints, Panel
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,50 +26,70 @@ class Effects:
     keys: NDArray[np.object_]  # [series]: those that were in the training data
     units: Floats  # [series]
     own: Floats | None = None  # [series, column]: how far each departs from `shared`
+    usual: dict[str, Floats] = field(default_factory=dict)  # [series], for each relative driver
+    covariance: Floats | None = None  # of the coefficients, over the variance of the noise
+    spread: Floats | None = None  # [column]: coefficients for the relative size of the errors
 
     def places(self, panel: Panel) -> Ints:
         """Where each series of a panel is among `keys`, or -1."""
-        return pd.Index(self.keys).get_indexer(pd.Index(series_keys(panel))).astype(np.int64)
+        return pd.Index(self.keys).get_indexer(pd.Index(panel.keys)).astype(np.int64)
 
-    def coefficients(self, places: Ints) -> Iterator[tuple[Term, Floats]]:
-        """Each term with its coefficients [series, column]."""
-        for term, block in zip(self.terms, blocks_of(self.terms), strict=True):
-            found = np.tile(self.shared[block.columns], (len(places), 1))
-            if self.own is not None:
-                found += self.own[places[:, None], block.columns] * (places >= 0)[:, None]
-            yield term, found
+    def coefficients(self, places: Ints) -> Floats:
+        """[series, column]."""
+        own = np.zeros((len(places), 1)) if self.own is None else self.own[places]
+        return self.shared + own * (places >= 0)[:, None]
+
+    def design(self, dated: Panel, places: Ints, series: Ints, index: Ints) -> Design:
+        usual = {name: np.append(values, np.nan)[places] for name, values in self.usual.items()}
+        return Design(dated, series, index, usual)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Drivers:
-    holidays: str | None = None
+    holidays: str | None = None  # a place, or a column of them
     calendar: bool = False
+    known_holidays: tuple[Holiday, ...] = ()
+    local_weekend: bool = False  # that of the place; otherwise Saturday and Sunday
+    past_events: tuple[Event, ...] = ()
+    planned_events: tuple[Event, ...] = ()  # stand in if no --events are given
+    related: tuple[Related, ...] = ()
     candidates: tuple[Term, ...] = ()  # the future drivers as training saw them, used or not
     optional: tuple[str, ...] = ()  # future drivers in which a blank means "none"
     effects: Effects | None = None
-    inputs: tuple[Channel, ...] = ()  # what the network reads for itself
+    inputs: tuple[Channel, ...] = ()  # what the network of a format 1 model reads for itself
 
-    def dated(self, panel: Panel, horizon: int = 0) -> Panel:
-        return with_dates(panel, horizon, holidays=self.holidays, calendar=self.calendar)
+    def events_for(self, panel: Panel) -> tuple[Event, ...]:
+        """A list of what is coming need not repeat what training has seen."""
+        if panel.events is None:
+            return (*self.past_events, *self.planned_events)
+        first = min((event.start for event in panel.events), default=np.inf)
+        return (*(event for event in self.past_events if event.stop <= first), *panel.events)
+
+    def dated(self, panel: Panel, horizon: int = 0, wanted: Container[str] | None = None) -> Panel:
+        """With the `wanted` drivers that no column holds, or all of them."""
+        return with_dates(
+            replace(with_related(self, panel), events=self.events_for(panel)),
+            horizon,
+            wanted,
+            holidays=self.holidays,
+            calendar=self.calendar,
+            known=self.known_holidays,
+            local_weekend=self.local_weekend,
+        )
 
     @property
     def used(self) -> set[str]:
-        """The columns and options that can move a forecast."""
+        """The columns, events and options that can move a forecast."""
         names = (*self.effective, *(channel.name for channel in self.inputs))
-        return {source_of(name) for name in names}
+        return {*map(source_of, names), *(one.driver for one in self.related)}
 
     @property
     def effective(self) -> set[str]:
         """The drivers in which the regression has found an effect."""
         terms = (*self.effects.terms, *self.effects.closers) if self.effects else ()
-        return {term.driver for term in terms}
-
-    @property
-    def width(self) -> int:
-        """The network's extra inputs at each step."""
-        return sum(1 if one.categories is None else len(one.categories) for one in self.inputs)
+        return {factor.driver for term in terms for factor in term.factors}
 
 
-def series_keys(panel: Panel) -> NDArray[np.object_]:
-    names = zip(*panel.ids.values(), panel.targets, strict=True)
-    return np.array(["\t".join(map(str, parts)) for parts in names], object)
+def with_related(drivers: Drivers | None, panel: Panel) -> Panel:
+    """With what its series know of each other. Call it before forecasting only some of them."""
+    return with_means(panel, drivers.related) if drivers else panel

@@ -1,83 +1,107 @@
 """What a driver does to the average series, in words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from rnnforecast.drivers.adjustment import relative_effect
-from rnnforecast.drivers.dates import CALENDAR, HOLIDAYS, source_of, with_dates
+from rnnforecast.drivers.adjustment import designs, relative_effect
+from rnnforecast.drivers.dates import CALENDAR, EVENTS, source_of
 from rnnforecast.drivers.effects import Drivers, Effects
-from rnnforecast.drivers.terms import Term
-from rnnforecast.panel import Floats, Panel
+from rnnforecast.drivers.public_holidays import HOLIDAYS
+from rnnforecast.drivers.terms import Design, Term, columns_of
+from rnnforecast.panel import Driver, Floats, Panel
 from rnnforecast.wording import counted, listed, quoted
 
 _CLEAR_TURN = 0.15  # of a curve's whole range, on each side
-_TENTH_OFF = np.log([1, 0.9])
+_CLEAR_DELAY = 0.1  # likewise, for what the later steps add
+_POINTS = 2000
 
 
 def summarise(drivers: Drivers, panel: Panel, name: str) -> str | None:
-    """For a column, or an option that makes drivers. None if the regression found no effect."""
+    """For a column, an event, or an option that makes drivers. None if no effect was found."""
     if (effects := drivers.effects) is None:
         return None
-    terms = [term for term in effects.terms if source_of(term.driver) == name]
+    factors = [f for term in effects.terms for f in term.factors if source_of(f.driver) == name]
     sentences = [_of_closer(term) for term in effects.closers if source_of(term.driver) == name]
-    if terms and name == CALENDAR:
-        parts = dict.fromkeys(term.driver.removeprefix(f"{CALENDAR} ") for term in terms)
+    if factors and name == CALENDAR:
+        parts = dict.fromkeys(term.driver.removeprefix(f"{CALENDAR} ") for term in factors)
         sentences.append(f"These parts of the date have an effect: {', '.join(parts)}.")
-    elif terms and name == HOLIDAYS:
-        sentences += _of_holidays(effects, panel, drivers.holidays)
-    elif terms:
-        sentences += _of_column(effects, terms)
-        if period := max(term.period for term in terms):
+    elif factors and name == HOLIDAYS:
+        sentences += _of_holidays(drivers, effects, panel)
+    elif factors:
+        sentences += _of_column(drivers, effects, panel, factors)
+        if period := max(term.period for term in factors):
             sentences.append(f"The effect of {quoted(name)} varies over each {period:.3g} steps.")
+        pairs = ({source_of(f.driver) for f in term.factors} for term in effects.terms)
+        if others := {n for pair in pairs if name in pair for n in pair - {name, "--season"}}:
+            sentences.append(f"It also depends on {listed(sorted(others))}.")
+    if related := [one.name for one in drivers.related if one.driver == name]:
+        sentences.append(f"The forecast also follows {listed(related)}.")
     return " ".join(sentences) or None
 
 
 def _of_closer(term: Term) -> str:
     value = listed(term.categories) if term.categories else f"{term.centre:g}"
-    return f"The forecast is zero when {quoted(term.driver)} is {value}."
+    return f"The forecast is zero when {quoted(term.driver.removeprefix(f'{EVENTS} '))} is {value}."
 
 
-def _of_holidays(effects: Effects, panel: Panel, place: str | None) -> Iterator[str]:
-    dated = with_dates(replace(panel, drivers=()), 0, holidays=place, calendar=False)
-    effect = relative_effect(effects, dated, 0, lead=0)[0]
-    is_holiday = next(d for d in dated.drivers if d.name == f"{HOLIDAYS} weekday").values > 0
-    if is_holiday.any() and not is_holiday.all():
-        change = _change(effects, effect[is_holiday].mean() - np.median(effect[~is_holiday]))
+def _of_holidays(drivers: Drivers, effects: Effects, panel: Panel) -> Iterator[str]:
+    with_them, without = (
+        relative_effect(one, panel, 0, lead=0).effect
+        for one in (drivers, replace(drivers, holidays=None))
+    )
+    is_holiday = drivers.dated(replace(panel, drivers=()), 0, {f"{HOLIDAYS} weekday"}).drivers[0]
+    if (is_holiday.values > 0).any():
+        change = _change(effects, (with_them - without)[is_holiday.values > 0].mean())
         yield f"With a holiday on a weekday, the forecast is {change} on average."
 
 
-def _of_column(effects: Effects, terms: Sequence[Term]) -> Iterator[str]:
-    """At the delay where the effect is greatest."""
-    name = quoted(terms[0].driver)
-    categories = next((term.categories for term in terms if term.categories), ())
-    measure = next((term for term in terms if term.shape in ("line", "curve")), None)
+def _of_column(
+    drivers: Drivers, effects: Effects, panel: Panel, factors: list[Term]
+) -> Iterator[str]:
+    """By partial dependence: the mean effect over the history, had the driver had each value."""
+    column = factors[0].driver
+    name = quoted(source_of(column))
+    categories = next((term.categories for term in factors if term.categories), None)
+    measure = next((term for term in factors if term.shape in ("line", "curve")), None)
     values: Floats
     if measure is None:
-        has_blank = any(term.shape == "blank" for term in terms)
-        values = np.append(np.arange(len(categories) or 1, dtype=float), [np.nan] * has_blank)
+        has_blank = any(term.shape == "blank" for term in factors)
+        values = np.append(np.arange(len(categories or "1"), dtype=float), [np.nan] * has_blank)
     else:
-        values = _TENTH_OFF if measure.relative else np.linspace(*measure.seen, 41)
-    curves: dict[tuple[int, ...], Floats] = {(0,): np.zeros(len(values))}
-    for term, coefficients in effects.coefficients(np.arange(len(effects.keys))):
-        if term in terms and not term.harmonics:
-            part = term.columns(values, categories) @ coefficients.mean(axis=0)
-            curves[term.lags] = curves.get(term.lags, 0) + part
-    lags, curve = max(curves.items(), key=lambda item: np.ptp(item[1]))
-    if not np.ptp(curve):
-        return
-    later = f" {counted(lags[0], 'step')} later" if len(lags) == 1 else " in the steps that follow"
-    subject = "the forecast" + later * (lags != (0,))
-    if measure is None:
-        labels = [*(map(quoted, categories) if categories else ["filled in"]), "blank"]
-        high, low = labels[curve.argmax()], labels[curve.argmin()]
-        change = _change(effects, np.ptp(curve))
-        yield f"When {name} is {high} rather than {low}, {subject} is {change}."
-    elif measure.relative:
-        yield f"With {name} 10% lower, {subject} is {_change(effects, curve[1] - curve[0])}."
-    else:
-        yield _of_curve(effects, name, subject, values, curve)
+        values = np.array([1, 0.9]) if measure.relative else np.linspace(*measure.seen, 21)
+    _, coefficients, whole = next(designs(drivers, panel, 0))
+    rows = np.random.default_rng(0).permutation(len(whole.series))[:_POINTS]
+    series, index = whole.series[rows], whole.index[rows]
+    others = [driver for driver in whole.panel.drivers if driver.name != column]
+    usual, size = {**whole.usual, column: np.ones(len(whole.panel))}, len(whole.series)
+    curves: dict[int, Floats] = {}  # by the first step on which they act
+    for place, value in enumerate(values):
+        given = (*others, Driver(column, "future", np.full(size, value), categories))
+        design = Design(replace(whole.panel, drivers=given), series, index, usual)
+        for term, at in zip(effects.terms, columns_of(effects.terms), strict=True):
+            if any(factor.driver == column for factor in term.factors):
+                effect = (design.columns(term).T * coefficients[series][:, at]).sum(axis=1)
+                curves.setdefault(term.lags[0], np.zeros(len(values)))[place] += effect.mean()
+    first = min(curves)
+    at_once, held = curves[first], sum(curves.values(), np.zeros(len(values)))
+    views = {"the forecast" + f" {counted(first, 'step')} later" * (first > 0): at_once}
+    if np.ptp(held - at_once) > _CLEAR_DELAY * np.ptp(at_once):
+        views["the forecast, once that has held for a while,"] = held
+    for subject, curve in (view for view in views.items() if np.ptp(view[1])):
+        if measure is None:
+            labels = [*(map(quoted, categories) if categories else ["filled in"]), "blank"]
+            high, low = labels[curve.argmax()], labels[curve.argmin()]
+            change = _change(effects, np.ptp(curve))
+            yield f"When {name} is {high} rather than {low}, {subject} is {change}."
+        elif measure.relative:
+            yield f"With {name} 10% lower, {subject} is {_change(effects, curve[1] - curve[0])}."
+        elif column.startswith(EVENTS):
+            change = _change(effects, (curve[-1] - curve[0]) / np.ptp(values))
+            yield f"During {name}, {subject} is {change}."
+        else:
+            yield _of_curve(effects, name, subject, values, curve)
 
 
 def _of_curve(effects: Effects, name: str, subject: str, values: Floats, curve: Floats) -> str:

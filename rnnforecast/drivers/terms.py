@@ -1,48 +1,49 @@
 """How a driver becomes columns of a regression."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from rnnforecast.core.classifier.signals import recode
-from rnnforecast.core.stats.regression import Block
-from rnnforecast.drivers.dates import is_from_dates
-from rnnforecast.drivers.rows import driver_named, values_at
+from rnnforecast.drivers.rows import carried_forward, driver_named, values_at
 from rnnforecast.panel import Driver, Floats, Ints, Panel
-
-_WIDEST_OWN = 8
-_NAMED_COST = 1.5  # the user expects an effect
-_GUESSED_COST = 3.0  # a bend, a delay or a date is only our guess
 
 
 @dataclass(frozen=True, kw_only=True)
 class Term:
-    """Its columns are zero at the driver's mean, and wherever the driver is unknown.
+    """Its columns are zero at `centre` or the average category, and where the driver is unknown.
 
     A "blank" term marks the empty cells instead, and an "equal" one those that hold `centre` or
-    one of `categories`.
+    one of `categories`. A "within" term reads a distance in days, and has a column for each knot:
+    the share of a step of `scale` days that lies that near.
     """
 
     driver: str
-    shape: Literal["line", "curve", "categories", "blank", "equal"]
+    shape: Literal["line", "curve", "categories", "blank", "equal", "within"]
     lags: tuple[int, ...] = (0,)  # the driver is averaged over these steps back
-    relative: bool = False  # read as the logarithm of its ratio to its first value in the series
-    carried: bool = False  # a missing value is taken to be the latest one before it
+    relative: bool = False  # read as the logarithm of its ratio to the series' usual value
+    carried: bool = False  # a missing value is taken to be a recent one before it
     centre: float = 0.0
     scale: float = 1.0
     seen: tuple[float, float] = (0.0, 0.0)  # the lowest and highest value in training
     knots: tuple[float, ...] = ()
     categories: tuple[str, ...] = ()
     shares: tuple[float, ...] = ()  # of the categories, in training
-    period: float = 0.0  # the effect swings over a cycle of this many steps,
+    period: float = 0.0  # the effect varies over a cycle of this many steps,
     harmonics: int = 0  # as a sum of this many waves
     lead: int | None = None  # of a past driver: how many steps ahead the term is known
+    times: "Term | None" = None  # in an interaction, each column is multiplied by each of these
 
     @property
     def width(self) -> int:
-        return (len(self.knots or self.shares) or 1) * (2 * self.harmonics or 1)
+        own = (len(self.knots or self.shares) or 1) * (2 * self.harmonics or 1)
+        return own * (self.times.width if self.times else 1)
+
+    @property
+    def factors(self) -> tuple["Term", ...]:
+        return (self, self.times) if self.times else (self,)
 
     @property
     def reach(self) -> tuple[float, float]:
@@ -50,45 +51,87 @@ class Term:
         low, high = self.seen
         return low - (high - low) / 2, high + (high - low) / 2
 
-    def columns(self, values: Floats, categories: Sequence[str] | None = None) -> Floats:
-        """Before any swing over a cycle."""
+    def basis(self, values: Floats, categories: Sequence[str] | None = None) -> np.ndarray:
+        """[column, point], before any cycle or interaction."""
+        knots = np.array(self.knots)[:, None]
         if self.shape == "blank":
-            return np.isnan(values)[:, None] - self.centre
+            return np.isnan(values)[None] - self.centre
         if self.categories:
             codes = recode(values, categories or (), self.categories)
-            is_known = ~np.isnan(codes)[:, None]
+            is_known = ~np.isnan(codes)[None]
             if self.shape == "equal":
-                return is_known.astype(float)
-            return (codes[:, None] == np.arange(len(self.shares))) - is_known * self.shares
+                return is_known
+            return (codes == np.c_[: len(self.shares)]) - is_known * np.c_[list(self.shares)]
         if self.shape == "equal":
-            return (values[:, None] == self.centre).astype(float)
-        standard = np.nan_to_num((values.clip(*self.reach)[:, None] - self.centre) / self.scale)
+            return values[None] == self.centre
+        if self.shape == "within":
+            days = np.nan_to_num(values)
+            return (np.minimum(days, knots) - (days - self.scale).clip(0)).clip(0) / self.scale
+        standard = np.nan_to_num((values.clip(*self.reach) - self.centre) / self.scale)[None]
         if self.shape == "line":
             return standard
-        knots = (np.array(self.knots) - self.centre) / self.scale
+        knots = (knots - self.centre) / self.scale
         return np.abs(standard - knots) - np.abs(knots)
 
-    def at(self, panel: Panel, series: Ints, index: Ints) -> Floats:
-        """[point, column]. A driver that the panel lacks has no effect."""
-        driver = driver_named(panel, self.driver)
-        if driver is None:
-            return np.zeros((len(series), self.width))
-        if self.carried:
-            driver = _carried_forward(panel, driver)
-        lagged = np.array([values_at(panel, driver, series, index - lag) for lag in self.lags])
-        if self.relative:
-            lagged = log_ratios(lagged, first_values(panel, driver)[series])
-        if len(self.lags) > 1:  # or one wild value would carry the whole mean to its limit
-            lagged = lagged.clip(*self.reach)
-        with np.errstate(invalid="ignore"):
-            values = np.nansum(lagged, axis=0) / (~np.isnan(lagged)).sum(axis=0)
-        columns = self.columns(values, driver.categories)
-        if not self.harmonics:
-            return columns
-        turns = (panel.starts[series] + index) % self.period / self.period
-        angles = 2 * np.pi * turns[:, None] * np.arange(1, self.harmonics + 1)
-        waves = np.c_[np.sin(angles), np.cos(angles)]
-        return (columns[:, :, None] * waves[:, None]).reshape(len(series), self.width)
+
+class Design:
+    """The columns of terms at some points of a panel. A driver that it lacks has no effect.
+
+    `usual` gives a relative driver's usual value in each series; where NaN, its first stands in.
+    """
+
+    def __init__(
+        self, panel: Panel, series: Ints, index: Ints, usual: Mapping[str, Floats] | None = None
+    ) -> None:
+        self.panel, self.series, self.index, self.usual = panel, series, index, usual or {}
+        self._values: dict[tuple[object, ...], Floats] = {}
+        self._waves: dict[tuple[float, int], np.ndarray] = {}
+
+    def columns(self, *terms: Term) -> np.ndarray:
+        """[column, point], in single precision."""
+        return np.concatenate([np.zeros((0, len(self.series)), np.float32), *map(self._of, terms)])
+
+    def values(self, term: Term, driver: Driver) -> Floats:
+        key = (term.driver, term.lags, term.relative, term.carried, term.seen)
+        if key not in self._values:
+            panel, series = self.panel, self.series
+            driver = carried_forward(panel, driver) if term.carried else driver
+            lagged = np.array([values_at(panel, driver, series, self.index - n) for n in term.lags])
+            if term.relative:
+                firsts = first_values(panel, driver)
+                usual = self.usual.get(term.driver, firsts)
+                lagged = log_ratios(lagged, np.where(np.isnan(usual), firsts, usual)[series])
+            if len(term.lags) > 1:  # or one wild value would carry the whole mean to its limit
+                known = ~np.isnan(lagged)
+                with np.errstate(invalid="ignore"):
+                    lagged = lagged.clip(*term.reach).sum(axis=0, where=known) / known.sum(axis=0)
+            self._values[key] = lagged.ravel()
+        return self._values[key]
+
+    def _of(self, term: Term) -> np.ndarray:
+        if (driver := driver_named(self.panel, term.driver)) is None:
+            return np.zeros((term.width, len(self.series)), np.float32)
+        columns = term.basis(self.values(term, driver), driver.categories).astype(np.float32)
+        if term.harmonics:
+            columns = _products(columns, self._cycle(term.period, term.harmonics))
+        return _products(columns, self._of(term.times)) if term.times else columns
+
+    def _cycle(self, period: float, harmonics: int) -> np.ndarray:
+        if (period, harmonics) not in self._waves:
+            turns = (self.panel.starts[self.series] + self.index) % period / period
+            angles = np.outer(2 * np.pi * np.arange(1, harmonics + 1), turns).astype(np.float32)
+            self._waves[period, harmonics] = np.r_[np.sin(angles), np.cos(angles)]
+        return self._waves[period, harmonics]
+
+
+def _products(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return (first[:, None] * second).reshape(len(first) * len(second), first.shape[1])
+
+
+def columns_of(terms: Sequence[Term]) -> list[Ints]:
+    """Where each term's columns lie among those of all."""
+    stops = np.cumsum([term.width for term in terms], dtype=np.int64)
+    return [np.arange(stop - term.width, stop) for term, stop in zip(terms, stops, strict=True)]
 
 
 def first_values(panel: Panel, driver: Driver) -> Floats:
@@ -100,43 +143,5 @@ def first_values(panel: Panel, driver: Driver) -> Floats:
     )
 
 
-def _carried_forward(panel: Panel, driver: Driver) -> Driver:
-    is_known = ~np.isnan(driver.values)
-    if is_known.all():
-        return driver
-    is_known[panel.driver_offsets[:-1][np.diff(panel.driver_offsets) > 0]] = True
-    latest = np.maximum.accumulate(np.where(is_known, np.arange(len(is_known)), 0))
-    return replace(driver, values=driver.values[latest])
-
-
 def log_ratios(values: Floats, references: Floats) -> Floats:
     return np.log(np.maximum(values / references, 1e-9))
-
-
-def design(terms: Sequence[Term], panel: Panel, series: Ints, index: Ints) -> Floats:
-    return np.hstack([np.zeros((len(series), 0)), *(t.at(panel, series, index) for t in terms)])
-
-
-def blocks_of(terms: Sequence[Term], *, proven: bool = False) -> list[Block]:
-    """In the terms' order. `proven` says that their drivers are known to have some effect."""
-    firsts = np.cumsum([0, *(term.width for term in terms)])
-    return [
-        Block(np.arange(first, first + term.width), _cost(term, proven), _may_differ(term))
-        for first, term in zip(firsts, terms, strict=False)
-    ]
-
-
-def _may_differ(term: Term) -> bool:
-    """One series can speak for itself only on the plainest forms."""
-    return term.width <= _WIDEST_OWN and not term.harmonics and term.lags == (term.lead or 0,)
-
-
-def _cost(term: Term, proven: bool) -> float | None:
-    if term.lead is not None or term.harmonics:
-        return 2 * _GUESSED_COST  # the best of many lags, or of many shapes
-    if is_from_dates(term.driver):
-        return _GUESSED_COST
-    if proven:
-        # A real effect seldom has just one form, and picking among them adds noise of its own.
-        return None
-    return _NAMED_COST if term.shape != "curve" and term.lags == (0,) else _GUESSED_COST

@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rnnforecast.core.forecaster.windows import Windows
-from rnnforecast.drivers.adjustment import units_of
-from rnnforecast.drivers.dates import CALENDAR, HOLIDAYS
+from rnnforecast.drivers.dates import CALENDAR
+from rnnforecast.drivers.effects import with_related
+from rnnforecast.drivers.public_holidays import HOLIDAYS
+from rnnforecast.drivers.rows import units_of
 from rnnforecast.drivers.summaries import summarise
 from rnnforecast.forecasting.model import Model
 from rnnforecast.forecasting.prediction import predict_at
@@ -31,11 +33,13 @@ def driver_importance(model: Model, panel: Panel) -> tuple[Importance, ...]:
     drivers = model.drivers
     if drivers is None:
         return ()
-    panel, windows = _sample(panel, model.plan.horizon)
+    roles: dict[str, str] = {driver.name: driver.role for driver in panel.drivers}
+    panel, windows = _sample(with_related(drivers, panel), model.plan.horizon)
     units = units_of(panel, panel.lengths)[windows.series, None]
     known = ~np.isnan(panel.take(windows.series, windows.cuts, np.arange(model.plan.horizon)))
     usual = predict_at(model, panel, windows).mean
-    roles: dict[str, str] = {driver.name: driver.role for driver in panel.drivers}
+    events = drivers.events_for(panel)
+    roles |= {event.name: "event" for event in events}
     roles |= {HOLIDAYS: "holidays"} if drivers.holidays else {}
     roles |= {CALENDAR: "calendar"} if drivers.calendar else {}
 
@@ -44,8 +48,14 @@ def driver_importance(model: Model, panel: Panel) -> tuple[Importance, ...]:
             drivers,
             holidays=None if name == HOLIDAYS else drivers.holidays,
             calendar=drivers.calendar and name != CALENDAR,
+            past_events=(),
         )
-        others = replace(panel, drivers=tuple(d for d in panel.drivers if d.name != name))
+        withheld = {name, *(one.name for one in drivers.related if one.driver == name)}
+        others = replace(
+            panel,
+            drivers=tuple(driver for driver in panel.drivers if driver.name not in withheld),
+            events=tuple(event for event in events if event.name != name),
+        )
         changed = predict_at(replace(model, drivers=rest), others, windows).mean
         moves = (np.abs(changed - usual) / np.where(units > 0, units, np.nan))[known]
         return float(f"{np.nansum(moves) / max(np.isfinite(moves).sum(), 1):.4g}")

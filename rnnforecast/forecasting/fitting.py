@@ -8,16 +8,14 @@ import numpy as np
 from rnnforecast.core.forecaster.sizes import LEVELS
 from rnnforecast.core.nn.devices import choose_device, cpu_threads
 from rnnforecast.drivers.adjustment import adjust
-from rnnforecast.drivers.effects import Drivers
+from rnnforecast.drivers.estimation import fit_drivers
 from rnnforecast.forecasting.calibration import UNCHECKED, fit_calibration
-from rnnforecast.forecasting.driver_selection import DriverStudy, has_drivers
 from rnnforecast.forecasting.fine_tuning import FineTuning
-from rnnforecast.forecasting.holdout import Block, Holdout, hold_out
+from rnnforecast.forecasting.holdout import Block, hold_out
 from rnnforecast.forecasting.model import LossPoint, Model, TrainingRecord
 from rnnforecast.forecasting.planning import make_plan, window_builder
 from rnnforecast.forecasting.prediction import predict_at
-from rnnforecast.forecasting.shipped import shipped_network
-from rnnforecast.forecasting.starting_point import starting_point, with_inputs
+from rnnforecast.forecasting.starting_point import starting_point
 from rnnforecast.metrics.scoring import Scores, score_holdout, unscored
 from rnnforecast.notices import Progress, no_progress, notify
 from rnnforecast.panel import Floats, Panel
@@ -34,13 +32,7 @@ def fit(
     began, device = time.monotonic(), choose_device(settings.device)
     start, plan = starting_point(settings, init), make_plan(panel, settings)
     holdout = hold_out(panel, plan.horizon, np.random.default_rng(settings.seed))
-    study, drivers = None, None
-    if has_drivers(panel, settings):
-        progress("Weighing the drivers", 0.0)
-        study = DriverStudy(shipped_network(plan, settings), panel)
-        drivers = _first_drivers(study, holdout, init)
-    as_before = bool(drivers and init and init.drivers and drivers.inputs == init.drivers.inputs)
-    start = with_inputs(start, drivers.width if drivers else 0, as_before=as_before)
+    drivers = fit_drivers(holdout.training, plan, settings, quietly=True) if holdout else None
     model = Model(
         settings=settings,
         plan=plan,
@@ -64,8 +56,7 @@ def fit(
             # The scores are taken, so the test block may now help to shape the final model.
             adaptation.judge(_adjusted(model, test))
             model = _calibrated(replace(model, members=adaptation.members()), [validation, test])
-        if study is not None and drivers is not None:
-            drivers = study.refit(drivers.inputs)
+        drivers = fit_drivers(panel, plan, settings)
         everything = adjust(drivers, panel).panel
         adaptation.refit(everything, lambda done: progress("Refitting", 0.6 + 0.4 * done))
     progress("Done", 1.0)
@@ -74,17 +65,6 @@ def fit(
         notify("not-tuned", f"Tuning showed no gain on held-out data, so the {kept} is kept.")
     record = _record(adaptation, seconds=time.monotonic() - began, device=device.type)
     return replace(model, members=adaptation.members(), record=record, drivers=drivers)
-
-
-def _first_drivers(study: DriverStudy, holdout: Holdout | None, init: Model | None) -> Drivers:
-    """As far as the training part shows them. A network keeps the inputs that it has learned."""
-    if holdout is None:
-        return study.drivers
-    drivers = study.explore(holdout)
-    inputs = study.inputs(drivers, holdout.training)
-    earlier = init.drivers.inputs if init and init.drivers else ()
-    is_same = [channel.name for channel in inputs] == [channel.name for channel in earlier]
-    return replace(drivers, inputs=earlier if is_same else inputs)
 
 
 def _adjusted(model: Model, block: Block) -> Block:

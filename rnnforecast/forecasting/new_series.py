@@ -19,7 +19,7 @@ from rnnforecast.core.stats.siblings import (
     likely_sizes,
     study_siblings,
 )
-from rnnforecast.drivers.adjustment import adjust, is_closed, relative_effect
+from rnnforecast.drivers.adjustment import adjust, relative_effect
 from rnnforecast.drivers.attributes import Attributes
 from rnnforecast.errors import InputError
 from rnnforecast.forecasting.model import Model
@@ -158,13 +158,13 @@ class _Study:
         drivers = self.model.drivers
         if drivers is None or (effects := drivers.effects) is None:
             return draws
-        dated, shape = drivers.dated(new, self.horizon), (len(new), self.horizon, 1)
-        effect = relative_effect(effects, dated, self.horizon, lead=MAX_HORIZON)[0].reshape(shape)
+        removed = relative_effect(drivers, new, self.horizon, lead=MAX_HORIZON)
+        effect = removed.effect.reshape(len(new), self.horizon, 1)
         if effects.multiplicative:
             draws = draws * np.exp(effect)
         else:
             draws = draws + effect * np.abs(draws).mean(axis=1, keepdims=True)
-        return np.where(is_closed(effects.closers, dated, self.horizon).reshape(shape), 0.0, draws)
+        return np.where(removed.closed.reshape(effect.shape), 0.0, draws)
 
 
 def _require_siblings(count: int, new: Panel) -> None:

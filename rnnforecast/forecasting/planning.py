@@ -3,6 +3,7 @@
 from rnnforecast.core.forecaster.features import whole_patches
 from rnnforecast.core.forecaster.plan import Plan
 from rnnforecast.core.forecaster.windows import WindowBuilder
+from rnnforecast.drivers.checks import default_horizon
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify
 from rnnforecast.panel import Panel
@@ -14,7 +15,7 @@ _LONGEST_SEASON = 100_000
 def make_plan(panel: Panel, settings: ForecastSettings) -> Plan:
     """Only the calendar decides, never the values, so a plan holds for every cutoff."""
     calendar = panel.calendar
-    horizon = _steps(panel, settings.horizon, "--horizon", MAX_HORIZON) or calendar.default_horizon
+    horizon = _steps(panel, settings.horizon, "--horizon", MAX_HORIZON) or default_horizon(panel)
     seasons = _seasons(panel, settings.season) if settings.season else calendar.seasons[:2]
     lookback = _steps(panel, settings.lookback, "--lookback", MAX_LOOKBACK)
     lookback = lookback or _usual_lookback(seasons, horizon, is_coarse=len(calendar.seasons) == 1)

@@ -13,6 +13,7 @@ from rnnforecast.core.forecaster.readout import NORMAL_SCORES
 from rnnforecast.core.forecaster.sizes import MEDIAN
 from rnnforecast.core.forecaster.windows import Windows
 from rnnforecast.drivers.adjustment import Adjustment, adjust, stretches
+from rnnforecast.drivers.effects import with_related
 from rnnforecast.errors import InputError
 from rnnforecast.forecasting.calibration import calibrate
 from rnnforecast.forecasting.model import Model
@@ -82,7 +83,8 @@ def predict_at(
     """
     if model.drivers is not None and len(windows) < len(panel):
         series, among = np.unique(windows.series, return_inverse=True)
-        panel, windows = panel.select(series), Windows(among, windows.cuts)
+        panel = with_related(model.drivers, panel).select(series)
+        windows = Windows(among, windows.cuts)
     builder = window_builder(model.plan, panel, horizon)
     shape, levels = (len(windows), builder.horizon), tuple(sorted(levels))
     forecast = Forecast(

@@ -7,6 +7,7 @@ import numpy as np
 
 from rnnforecast.core.forecaster.windows import Windows
 from rnnforecast.core.stats.error_process import correlate
+from rnnforecast.drivers.effects import with_related
 from rnnforecast.errors import InputError
 from rnnforecast.forecasting.dependence import FINE_LEVELS, ORIGINS, SCORES, process_chances
 from rnnforecast.forecasting.model import Model
@@ -51,6 +52,7 @@ def path_blocks(
     threads: int | None = None,
 ) -> Iterator[tuple[Ints, Floats]]:
     """A few series at a time, with their paths, so that memory stays bounded."""
+    panel = with_related(model.drivers, panel)
     size = max(1, _VALUES_AT_ONCE // (horizon * max(count, ORIGINS * len(SCORES))))
     for first in range(0, len(panel), size):
         series = np.arange(first, min(first + size, len(panel)))

@@ -26,16 +26,12 @@ class StartingPoint:
 def starting_point(settings: TrainSettings, init: Model | None) -> StartingPoint:
     start = _plain_start(settings, init)
     parts = {name: value for name, value in settings.given().items() if name in _PARTS}
-    return replace(start, architecture=replace(start.architecture, **parts))
-
-
-def with_inputs(start: StartingPoint, count: int, *, as_before: bool) -> StartingPoint:
-    """Reading `count` driver inputs. Their weights start at zero unless they are `as_before`."""
+    # The network of a format 1 model may have read drivers, which the regression now takes out.
     members = tuple(
-        {name: value for name, value in weights.items() if as_before or "_drivers." not in name}
+        {name: value for name, value in weights.items() if "_drivers." not in name}
         for weights in start.members
     )
-    return replace(start, architecture=replace(start.architecture, drivers=count), members=members)
+    return StartingPoint(start.origin, replace(start.architecture, drivers=0, **parts), members)
 
 
 def refuse_hybrids(settings: TrainSettings, model: str) -> None:

@@ -42,7 +42,7 @@ class ForecastSettings(Settings):
 
     holidays: str | None = option(
         None,
-        "Learn the effect of public holidays: US, DE, or a region such as AU-VIC.",
+        "Learn the effect of public holidays: US, a region such as AU-VIC, or a column of them.",
         metavar="COUNTRY",
         section="Drivers",
     )

@@ -56,6 +56,7 @@ class ReadSettings(Settings):
     past: tuple[str, ...] = option((), "A driver that is only observed.", metavar="COLUMN")
     static: tuple[str, ...] = option((), "An attribute of each series.", metavar="COLUMN")
     future_data: TableOption = option(None, "Future values of the drivers.", metavar="FILE")
+    events: TableOption = option(None, "Dated events; each name is a driver.", metavar="FILE")
 
     def carrying(self, *values: object) -> Self:
         """With the columns that other options may name, as `--holidays` does, as attributes."""

@@ -35,13 +35,17 @@ _FIELDS = {
     # Drivers
     "Drivers": """
         holidays calendar candidates optional effects inputs
+        known_holidays local_weekend past_events planned_events related
     """,
+    "Holiday": "place name days",
+    "Event": "name start stop series",
+    "Related": "driver by relative least",
     "Effects": """
-        multiplicative terms closers shared keys units own
+        multiplicative terms closers shared keys units own usual covariance spread
     """,
     "Term": """
         driver shape lags relative carried centre scale seen
-        knots categories shares period harmonics lead
+        knots categories shares period harmonics lead times
     """,
     # Classifiers
     "Task": "shape name classes centre scale channels blocks patch readings outline=profile",
@@ -54,7 +58,7 @@ _FIELDS = {
         query query_timeout
         freq aggregate absent timezone
         until exclude exclude_when origin inactive_after
-        future past static future_data attribute
+        future past static future_data events attribute
     """,
     "Schema": """
         calendar time ids targets label future past static

@@ -3,16 +3,38 @@
 A step changes the content in place. It sees stored names, plain JSON values and NumPy arrays.
 """
 
+import re
 from collections.abc import Callable
+from dataclasses import asdict
 from typing import Any
+
+from rnnforecast.drivers.public_holidays import dated_names
 
 Content = dict[str, Any]
 
 FORMAT_VERSION = 2
 
+
+def _date_the_holidays(content: Content) -> None:
+    """Format 1 knew a holiday by its name in the `holidays` library, which may change."""
+    drivers = content.get("model", {}).get("drivers")
+    if drivers and drivers["holidays"]:
+        readers = [*(drivers["effects"] or {}).get("terms", ()), *drivers["inputs"]]
+        readers += (drivers["effects"] or {}).get("closers", ())
+        names = {
+            name
+            for one in readers
+            if re.fullmatch(r"--holidays .*name", one.get("driver") or one["name"])
+            for category in one["categories"]
+            for name in category.split("; ")
+        }
+        known = dated_names(drivers["holidays"], names, int(content["last_time"][:4]))
+        drivers["known_holidays"] = [asdict(one) | {"days": list(one.days)} for one in known]
+
+
 # The steps from each version to the next.
 _STEPS: dict[int, list[Callable[[Content], None]]] = {
-    1: [],
+    1: [_date_the_holidays],
 }
 
 

@@ -6,8 +6,7 @@ import pytest
 
 from rnnforecast.data import read
 from rnnforecast.drivers.adjustment import adjust
-from rnnforecast.drivers.effects import Drivers
-from rnnforecast.drivers.estimation import Estimator
+from rnnforecast.drivers.estimation import fit_drivers
 from rnnforecast.forecasting.planning import make_plan
 from rnnforecast.settings.model import ForecastSettings
 from rnnforecast.settings.reading import ReadSettings
@@ -26,12 +25,10 @@ def promotions(stores):
 def learn():
     """Fit effects on `sales`: gives the panel, the drivers, and the sales without their effect."""
 
-    def fit(data, *, multiplicative=True, holidays=None, calendar=False, **roles):
-        panel = read(data, ReadSettings(target="sales", **roles)).panel
-        dates = Drivers(holidays=holidays, calendar=calendar)
-        estimator = Estimator(dates.dated(panel), make_plan(panel, ForecastSettings()))
-        effects = estimator.fit(multiplicative=multiplicative)
-        drivers = Drivers(holidays=holidays, calendar=calendar, effects=effects)
+    def fit(data, *, target="sales", holidays=None, calendar=False, **roles):
+        panel = read(data, ReadSettings(target=target, **roles).carrying(holidays)).panel
+        settings = ForecastSettings(holidays=holidays, calendar=calendar)
+        drivers = fit_drivers(panel, make_plan(panel, settings), settings)
         return panel, drivers, adjust(drivers, panel).panel.values
 
     return fit

@@ -1,10 +1,12 @@
 """Each kind of planted effect is found and taken out, and noise is not mistaken for one."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from rnnforecast.drivers import adjustment, points
+from rnnforecast.drivers import adjustment, sample
 from rnnforecast.drivers.summaries import summarise
 from rnnforecast.errors import InputError
 
@@ -59,10 +61,10 @@ def test_heat_and_cold_both_raise_demand_and_a_missing_reading_does_no_harm(lear
     heat[236] = heat[235]
     given = data.assign(sales=data.sales + 0.2 * (heat - 18) ** 2, heat=heat)
     given.loc[236, "heat"] = np.nan
-    panel, drivers, adjusted = learn(given, future="heat", multiplicative=False)
+    panel, drivers, adjusted = learn(given, future="heat")
     remainder = adjusted - data.sales.to_numpy()
-    assert remainder.std() < 0.15 * (given.sales - data.sales).std()
-    assert remainder[236] == pytest.approx(remainder[235], abs=1.5)
+    assert np.nanstd(remainder) < 0.15 * (given.sales - data.sales).std()
+    assert np.flatnonzero(np.isnan(remainder)).tolist() == [236]
     assert 'lowest with "heat" near 1' in summarise(drivers, panel, "heat")
 
 
@@ -122,7 +124,7 @@ def test_a_lift_is_found_in_sparse_counts(learn, stores):
 def test_a_past_driver_is_found_at_its_lead(learn, weekly):
     data, visits = weekly(300), np.random.default_rng(0).normal(size=305)
     data = data.assign(sales=data.sales + 10 * visits[:300], visits=visits[5:])
-    panel, drivers, _ = learn(data, past="visits", multiplicative=False)
+    panel, drivers, _ = learn(data, past="visits")
     assert "the forecast 5 steps later is higher" in summarise(drivers, panel, "visits")
 
 
@@ -151,15 +153,47 @@ def test_noise_and_drifting_walks_are_seldom_taken_for_drivers(learn, weekly):
         random = np.random.default_rng(100 + seed)
         walks = np.cumsum(random.normal(0.5, 1, (2, 200)), axis=1)
         data = weekly(200).assign(sales=100 + walks[0], walk=walks[1], a=random.normal(size=200))
-        fooled += learn(data, future=("walk", "a"), multiplicative=False)[1].effects is not None
+        fooled += learn(data, future=("walk", "a"))[1].effects is not None
     assert fooled <= 4
 
 
 def test_series_beyond_the_first_batch_get_their_own_effects_too(learn, stores, monkeypatch):
-    monkeypatch.setattr(points, "_SERIES_AT_ONCE", 4)
-    monkeypatch.setattr(adjustment, "_POINTS_AT_ONCE", 250)
+    monkeypatch.setattr(sample, "_MOST_SERIES", 4)
+    monkeypatch.setattr(adjustment, "_CELLS_AT_ONCE", 10_000)
     data = stores([f"s{i}" for i in range(8)])
     promo, lift = chance(0, len(data), 0.2), np.repeat(np.linspace(0.1, 1, 8), 120)
     given = data.assign(sales=data.sales * (1 + lift * promo), promo=promo * 1)
     ratios = np.log(learn(given, future="promo")[2] / data.sales.to_numpy()).reshape(8, -1)
     assert ratios.std(axis=1).max() < 0.01
+
+
+def test_two_drivers_may_matter_only_together(learn, weekly):
+    data, sunny, off = weekly(300), chance(0, 300, 0.5), chance(1, 300, 0.3)
+    given = data.assign(sales=data.sales * (1 + sunny * off), sunny=sunny * 1, off=off * 1)
+    panel, drivers, adjusted = learn(given, future=("sunny", "off"))
+    assert left_over(adjusted, data.sales) < 0.01
+    assert 'also depends on "off"' in summarise(drivers, panel, "sunny")
+
+
+def test_each_target_has_its_own_effect(learn, weekly):
+    data, promo = weekly(200), chance(0, 200, 0.2)
+    given = data.assign(sales=data.sales * 1.5**promo, stock=data.sales * 0.7**promo, p=promo * 1)
+    for own in np.split(learn(given, target=("sales", "stock"), future="p")[2], 2):
+        assert left_over(own, data.sales) < 0.005
+
+
+def test_the_sentence_tells_the_first_day_from_a_lasting_offer(learn, weekly):
+    data, promo = weekly(300), pd.Series(chance(0, 300, 0.2) * 1)
+    sales = data.sales * 2**promo * 0.75 ** promo.shift(fill_value=0)
+    panel, drivers, _ = learn(data.assign(sales=sales, p=promo), future="p")
+    found = re.findall(r"(\d+)% higher", summarise(drivers, panel, "p"))
+    assert [*map(int, found)] == pytest.approx([100, 50], abs=2)
+
+
+@pytest.mark.parametrize(("level", "hidden"), [(1, 30), (0.2, 0)])
+def test_a_gap_in_a_driver_hides_its_steps_unless_the_level_has_moved(learn, weekly, level, hidden):
+    data, heat = weekly(300), np.random.default_rng(0).normal(15, 8, 300)
+    is_late = data.index >= 270
+    sales = data.sales * np.exp(0.02 * heat) * np.where(is_late, level, 1)
+    adjusted = learn(data.assign(sales=sales, h=np.where(is_late, np.nan, heat)), future="h")[2]
+    assert np.isnan(adjusted).sum() == pytest.approx(hidden, abs=2)

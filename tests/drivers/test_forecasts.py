@@ -9,6 +9,8 @@ import pytest
 import rnnforecast
 from rnnforecast.core.forecaster.windows import Windows
 from rnnforecast.data import read
+from rnnforecast.drivers.adjustment import adjust, stretches
+from rnnforecast.drivers.parts import parts_ahead
 from rnnforecast.evaluation.driver_importance import driver_importance
 from rnnforecast.forecasting.prediction import predict_at
 from rnnforecast.notices import collected
@@ -83,7 +85,10 @@ def test_a_template_keeps_known_values_and_has_one_row_for_several_targets(cli, 
     options = ["--future", "promo", "--horizon", 8, "--future-template", "-"]
     plan = cli("forecast", "data.csv", *options).table
     assert (len(plan), plan.promo.count(), set(plan.promo.dropna())) == (24, 21, {"none", "flyer"})
-    assert "none" in cli("forecast", "data.csv", "--future-template", "-", expect=2).err
+    assert (
+        "none"
+        in cli("forecast", "data.csv", "--future", "none", "--future-template", "-", expect=2).err
+    )
 
 
 def test_an_unseen_category_is_a_notice_and_counts_as_an_average_one(promotions):
@@ -145,7 +150,7 @@ def test_importance_puts_the_real_driver_first_and_gives_noise_nothing(promotion
 
 @pytest.mark.parametrize("multiplicative", [True, False])
 def test_no_value_after_a_cutoff_changes_its_forecast(stores, multiplicative):
-    """With a network that reads the drivers too, and a horizon longer than the past one's lead."""
+    """With a horizon longer than the past one's lead."""
     data, random = stores(), np.random.default_rng(9)
     data = data.assign(
         price=random.uniform(1, 1.3, 360) * np.repeat([1, 10, 100], 120),
@@ -158,7 +163,7 @@ def test_no_value_after_a_cutoff_changes_its_forecast(stores, multiplicative):
     roles = {"target": "sales", "future": "price", "past": ("visits", "sky"), "holidays": "US"}
     trained = rnnforecast.train(data, horizon=7, steps=5, from_scratch=True, hidden=8, **roles)
     drivers = trained.model.drivers
-    assert {"price", "visits", "sky"} <= drivers.effective & {one.name for one in drivers.inputs}
+    assert {"price", "visits", "sky"} <= drivers.effective
 
     day = data.groupby("store").cumcount()
     changed = data.assign(
@@ -185,6 +190,66 @@ def test_a_model_with_drivers_forecasts_the_same_from_its_file(trained, files, p
 
 def test_a_model_can_be_continued_with_other_drivers_or_none(files, promotions):
     data = promotions[0].rename(columns={"promo": "offer"})
-    for roles, inputs in (({"future": "offer"}, 1), ({}, 0)):
+    for roles, used in (({"future": "offer"}, {"offer"}), ({}, None)):
         again = rnnforecast.train(data, target="sales", init="model.rnnf", steps=2, **roles)
-        assert again.model.architecture.drivers == inputs
+        assert (again.model.drivers and again.model.drivers.used) == used
+
+
+def test_each_series_is_checked_against_its_own_range(stores):
+    data = stores(days=127)
+    usual = data.store.map({"north": 1, "south": 10, "east": 100})
+    cut = np.random.default_rng(0).uniform(0.8, 1, len(data))
+    data, ahead = data.assign(sales=data.sales / cut, price=usual * cut), data.date > "2024-04-29"
+    for slip, expected in ((1, []), (50, ['north: "price" reaches'])):
+        price = data.price.mask(ahead & (data.store == "north"), data.price * slip)
+        with collected() as notices:
+            rnnforecast.forecast(data.assign(sales=data.sales.mask(ahead), price=price))
+        assert [n.message[:22] for n in notices if n.code == "driver-range"] == expected
+
+
+def test_the_default_horizon_ends_with_the_drivers(promotions):
+    assert rnnforecast.forecast(planned(promotions)).date.nunique() == 7
+
+
+def test_an_offer_takes_sales_from_the_other_items_of_its_store(stores):
+    data = stores([f"{shop}{item}" for shop in "ab" for item in "xy"], days=207)
+    promo = (np.random.default_rng(0).random((2, 2, 207)) < 0.25) * 1
+    promo[..., 200:], promo[0, 0, 202] = 0, 1
+    data = data.assign(store=data.store.str[0], item=data.store.str[1], promo=promo.ravel())
+    data["sales"] = (data.sales * (2**promo * 0.7 ** promo[:, ::-1]).ravel()).mask(
+        data.date > data.date.max() - pd.Timedelta(days=7)
+    )
+    trained = rnnforecast.train(data, id=("store", "item"), horizon=7, steps=0)
+    idle = data.assign(promo=data.promo.mask(data.sales.isna(), 0))
+    with_it, without = (rnnforecast.predict(trained, one).forecast for one in (data, idle))
+    assert (with_it / without)[2::7].tolist() == pytest.approx([2, 0.7, 1, 1], rel=0.03)
+    panel = read(data, trained.reading, trained.schema).panel
+    alone = predict_at(trained.model, panel, Windows(np.array([1]), np.array([200])))
+    assert alone.point[0] == pytest.approx(with_it[7:14].to_numpy(), rel=1e-3)
+
+
+def test_an_offer_whose_lift_varies_gets_a_wider_interval(promotions):
+    data, ahead = promotions
+    luck = np.exp(0.2 * data.promo * np.random.default_rng(0).normal(size=len(data)))
+    table = rnnforecast.forecast(data.assign(sales=(data.sales * luck).mask(ahead)), **PROMO)
+    table = table.merge(data.astype({"date": table.date.dtype}))
+    widths = np.log(table.hi_80 / table.lo_80).groupby(table.promo).mean()
+    assert widths[1] > 3 * widths[0]
+
+
+@pytest.mark.parametrize("offset", [0, -150])
+def test_the_named_parts_add_up_to_what_the_forecast_uses(learn, stores, offset):
+    data, random = stores(days=207), np.random.default_rng(0)
+    promo, visits = (random.random(621) < 0.3) * 1, random.normal(size=621)
+    is_open = random.random(621) < 0.8
+    sales = (data.sales * (1 + 0.5 * promo + 0.1 * np.roll(visits, 3)) + offset) * is_open
+    data = data.assign(promo=promo, visits=visits, open=is_open * 1, sales=sales)
+    data["sales"] = data.sales.mask(data.date > data.date.max() - pd.Timedelta(days=7))
+    panel, drivers, _ = learn(data, future=("promo", "open"), past="visits")
+    baseline, ends = random.uniform(50, 100, (3, 7)), Windows.at_ends(panel)
+    amounts = parts_ahead(drivers, panel, 7).amounts(baseline)
+    assert set(amounts) == {"promo", "open", "visits"}
+    for steps in stretches(drivers, 7):
+        whole = adjust(drivers, panel, ends, horizon=7, lead=steps.stop).restore(baseline, ends)
+        found = baseline + sum(amounts.values())
+        np.testing.assert_allclose(found[:, steps], whole[:, steps], atol=1e-3)

@@ -13,12 +13,14 @@ RELEASED = sorted((Path(__file__).parents[1] / "release").glob("0.1.0/*.rnnf"))
 NOT_STORED = {"TrainedModel": {"format_version"}}
 
 
-def classes_within(kind):
+def classes_within(kind, outer=()):
+    if kind in outer:
+        return
     if dataclasses.is_dataclass(kind) and kind is not Frame:  # training drops those
         yield kind
     inner = typing.get_type_hints(kind).values() if dataclasses.is_dataclass(kind) else ()
     for each in (*inner, *typing.get_args(kind)):
-        yield from classes_within(each)
+        yield from classes_within(each, (*outer, kind))
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,9 @@
 """Measure what drivers add to a series beyond its own level and season.
 
 Levels wander and seasons repeat, and a plain regression credits both to any driver that happens to
-do the same. So the target and the drivers first lose what their neighbours in time predict, by
-the filter that leaves the least noise: feasible generalised least squares. That finds the terms.
-But it sees mostly the quick response, and a forecast also needs the slow one, so their sizes are
-also fitted to the changes over half a horizon.
+do the same. So the target and the drivers are prewhitened: feasible generalised least squares.
+That finds the terms. But it sees mostly the quick response, and a forecast also needs the slow
+one, so their sizes are also fitted to the errors of predicting half a horizon ahead.
 """
 
 from collections.abc import Sequence
@@ -12,110 +11,169 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rnnforecast.core.stats.filters import Filter, Rows, best_filter, local_mean
-from rnnforecast.core.stats.regression import Block, Moments, choose_priors, solve
-from rnnforecast.panel import Floats, Ints
+from rnnforecast.core.stats.filters import Grid, weighted
+from rnnforecast.core.stats.regression import Block, Posterior, choose_priors, less, posterior
+from rnnforecast.panel import Floats
 
 LARGEST_LOG_EFFECT = 8.0
-_ROUNDS = 3
 _LEVEL_ROWS = 128
-_SLOW_SHARE = 0.75
-_OUTLYING = 3  # deviations, past which a row counts for less
-_OWN_COST = 5.0
-
-
-def fit_effects(
-    rows: Rows,
-    design: Floats,
-    blocks: Sequence[Block],
-    seasons: Sequence[float],
-    *,
-    horizon: int,
-    multiplicative: bool,
-    shared: Floats | None = None,
-) -> tuple[Floats, Floats]:
-    """Coefficients that all series share, unless given, and each one's own addition to them.
-
-    The effect is the logarithm of a factor, or else an amount. The values are of about unit size.
-    """
-    refits, own = shared is None, np.zeros((len(rows.firsts), design.shape[1]))
-    shared = np.zeros(design.shape[1]) if shared is None else shared
-    narrow, among = _differing(blocks)
-    has_zeros = (rows.mean(rows.values <= 0) > 0)[rows.series] & multiplicative
-    response = np.log(rows.values + 0.1 * has_zeros) if multiplicative else rows.values
-    effect = given = design @ shared
-    for done in range(0 if refits else 1, _ROUNDS):
-        noise = response - effect
-        if done and has_zeros.any():
-            response = np.where(has_zeros, effect + _relative_error(rows, effect), response)
-        # Before the first fit a promotion looks like an outlier, and so does any sale among zeros.
-        robust = ~has_zeros & (done > 0)
-        # Filtering is the slow part, so what is already settled leaves the table first.
-        inputs, target = (design, response) if refits else (design[:, narrow], response - given)
-        table = np.c_[inputs, target]
-        gaps = (0, horizon // 2) if done == _ROUNDS - 1 and horizon > 1 else (0,)
-        views = [
-            _View.of(best_filter(rows, noise, seasons, gap), table, noise, robust) for gap in gaps
-        ]
-        if refits:
-            shared = _solved([view.moments(rows.firsts[:1]) for view in views], blocks)[0]
-            views = [view.less(shared, keeping=narrow) for view in views]
-        if among and done and (len(own) > 1 or not refits):
-            own[:, narrow] = _solved([view.moments(rows.firsts) for view in views], among)
-        effect = np.einsum("rc,rc->r", design, (shared + own)[rows.series])
-    return shared, own
+_SPARSE = 0.03  # the share of zeros past which logarithms mislead
+_SLOW_SHARE = 0.6
+_OUTLYING = 2.0  # mean absolute errors, past which a row gets Huber's weight
+_OWN_COST = 5.0  # in log evidence
+_CLUSTERS, _FOLDS = 48, 10
+_SPREAD_SHARE = 0.75  # the network foresees some of the changes in spread by itself
 
 
 @dataclass(frozen=True)
-class _View:
-    """The regression through one filter, with its rows weighted."""
-
-    inputs: Floats
-    target: Floats
-    freedom: float
-
-    @classmethod
-    def of(cls, sift: Filter, table: Floats, noise: Floats, robust: np.ndarray) -> "_View":
-        weights = _weights(sift.rows, sift(noise[:, None])[:, 0], robust=robust)
-        sifted = sift(table) * weights[:, None]
-        return cls(sifted[:, :-1], sifted[:, -1], sift.freedom)
-
-    def less(self, coefficients: Floats, *, keeping: Ints) -> "_View":
-        rest = self.target - self.inputs @ coefficients
-        return replace(self, inputs=self.inputs[:, keeping], target=rest)
-
-    def moments(self, firsts: Ints) -> Moments:
-        return Moments.of(self.inputs, self.target, firsts, self.freedom)
+class Columns:
+    values: np.ndarray  # [column, series, time]
+    spectrum: np.ndarray  # from `Grid.spectrum`
 
 
-def _solved(views: Sequence[Moments], blocks: Sequence[Block]) -> Floats:
-    """Only the first view has independent errors, so it alone decides which terms are real."""
-    quick, slow = views[0], views[-1]
-    gram = quick.gram + _SLOW_SHARE * (slow.gram - quick.gram)
-    cross = quick.cross + _SLOW_SHARE * (slow.cross - quick.cross)
-    return solve(replace(quick, gram=gram, cross=cross), choose_priors(quick, blocks))
+class Regression:
+    """Iteratively reweighted: each fit starts from the residuals of the one before.
+
+    The effect is the logarithm of a factor, or else an amount. `values` are of about unit size.
+    """
+
+    def __init__(self, grid: Grid, values: Floats, horizon: int, *, multiplicative: bool) -> None:
+        self.grid, self.values = grid, np.nan_to_num(values)
+        self.gap, self.multiplicative = horizon // 2, multiplicative
+        self.is_sparse = grid.mean(self.values == 0) > (_SPARSE if multiplicative else 0.5)
+        self.response, self.effect = self.values, np.zeros_like(self.values)
+        if multiplicative:
+            offset = np.where(self.is_sparse, 0.1, 0.01 * (self.values == 0))
+            self.response = np.log(self.values + offset)
+        self.weights = grid.observed.astype(float)  # inverse standard deviations
+        # Before the first fit a promotion looks like an outlier, as any sale does among zeros.
+        self.is_robust = np.zeros_like(self.is_sparse)
+
+    def explore(self, columns: Columns) -> float:
+        """Fits all the columns loosely. Gives the log of the error left, in the values' units."""
+        gram = _gram(self._whitened(columns))
+        priors = 1e3 / (np.einsum("sii->i", gram)[:-1] + 1e-9)
+        own = priors / 10 * (np.median(self.grid.counts) > 10 * len(priors))
+        self._accept(_sum(columns.values, posterior(gram, priors, own)))
+        errors = self._errors(self.gap)[1]
+        if self.multiplicative:
+            ratios = np.expm1(-errors.clip(-3, 3))
+            errors = np.where(self.is_sparse, errors * self._expected(), ratios * self.values)
+        return float(np.log(self.grid.mean(np.abs(errors)) + 1e-9).mean())
+
+    def choose(self, columns: Columns, blocks: Sequence[Block]) -> tuple[Floats, Floats]:
+        """The priors of the shared coefficients, and of each series' departures from them."""
+        table, freedom = self._whitened(columns), self.grid.freedom
+        gram = _gram(table)
+        pooled = gram.sum(axis=0, keepdims=True)
+        priors = choose_priors(pooled, freedom, blocks)
+        differing = [Block(b.columns, _OWN_COST) for b in blocks if b.may_differ and len(gram) > 1]
+        rest = less(gram, posterior(pooled, priors, 0 * priors).shared)
+        own = choose_priors(rest, freedom, differing)
+        # A second hearing, for blocks whose evidence the correlation of the rows has inflated.
+        excess = _design_effects(table, gram, posterior(gram, priors, own)).clip(1)
+        chosen = (block for block in blocks if priors[block.columns[0]])
+        blocks = [
+            replace(block, cost=block.cost * excess[block.columns].mean()) for block in chosen
+        ]
+        priors = choose_priors(pooled, freedom, blocks, priors)
+        self._accept(_sum(columns.values, posterior(gram, priors, own)))
+        return priors, own
+
+    def folds(self, columns: Columns, priors: Floats, own: Floats, tested: np.ndarray) -> Floats:
+        """Gram matrices of the `tested` columns by stretch of time, less the others' effect."""
+        table = self._whitened(columns)
+        rest = _sum(table[:-1] * ~tested[:, None, None], posterior(_gram(table), priors, own))
+        table = np.r_[table[:-1][tested], table[-1:] - rest]
+        so_far = self.grid.observed.sum(axis=0).cumsum()
+        cuts = np.searchsorted(so_far, np.arange(1, _FOLDS) * so_far[-1] / _FOLDS)
+        return np.array([_gram(part) for part in np.split(table, cuts, axis=2)])
+
+    def fit(self, columns: Columns, priors: Floats, own: Floats) -> Posterior:
+        quick, slow = (_gram(self._whitened(columns, gap)) for gap in (0, self.gap))
+        fit = posterior(quick + _SLOW_SHARE * (slow - quick), priors, own)
+        self._accept(_sum(columns.values, fit))
+        return fit
+
+    def spread(self, columns: Columns, blocks: Sequence[Block]) -> Floats:
+        """Coefficients for the size of an error as a share of the usual size: Glejser's method."""
+        grid = self.grid
+        sizes = np.abs(self._errors(self.gap)[1]) * self.weights
+        sizes = (sizes / (grid.mean(sizes) + 1e-12)).clip(max=8)
+        spectrum = np.concatenate([columns.spectrum, grid.spectrum(sizes)[None]])
+        weights = grid.observed.astype(float)
+        table = weighted(grid.filtered(spectrum, grid.whitening(sizes, weights)), weights)
+        gram = _gram(table).sum(axis=0, keepdims=True)
+        priors = choose_priors(gram, grid.freedom, blocks)
+        return _SPREAD_SHARE * posterior(gram, priors, 0 * priors).shared
+
+    def _accept(self, effect: Floats) -> None:
+        """As the one that the next fit starts from."""
+        self.effect, self.is_robust = effect, ~self.is_sparse
+        if self.multiplicative and self.is_sparse.any():
+            # Where zeros rule out logarithms: the working response of a Poisson regression.
+            expected = self._expected()
+            relative = (self.values - expected) / np.maximum(expected, 1e-2)
+            self.response = np.where(self.is_sparse, effect + relative, self.response)
+            self.weights = (
+                np.where(self.is_sparse, np.sqrt(expected + 1e-6), 1) * self.grid.observed
+            )
+
+    def _expected(self) -> Floats:
+        """The effect's factor, times the season's, times a local level."""
+        grid, factors = self.grid, np.exp(self.effect.clip(-LARGEST_LOG_EFFECT, LARGEST_LOG_EFFECT))
+        factors *= grid.profile(self.values) / (grid.profile(factors) + 1e-9)
+        width = max(_LEVEL_ROWS, 4 * grid.period)
+        level = grid.local_mean(self.values, width) / (grid.local_mean(factors, width) + 1e-9)
+        return factors * level.clip(0)
+
+    def _errors(self, gap: int) -> tuple[np.ndarray, Floats]:
+        """The filter that predicts the residuals best over a `gap`, and what it leaves of them."""
+        grid, noise = self.grid, self.response - self.effect
+        centred = noise - grid.profile(noise)
+        size = grid.mean(np.abs(centred) * self.weights) + 1e-9
+        # An outlier would pass for white noise that hides the correlation of the rest.
+        tame = np.where(self.is_robust, centred.clip(-6 * size, 6 * size), centred)
+        response = grid.whitening(tame, self.weights / size, gap)
+        errors = grid.filtered(grid.spectrum(noise), response)
+        return response, errors - grid.mean(errors)
+
+    def _whitened(self, columns: Columns, gap: int = 0) -> Floats:
+        """The columns and then the response, filtered and weighted to have errors of unit size."""
+        grid, (response, errors) = self.grid, self._errors(gap)
+        sizes = np.abs(errors) * self.weights
+        sizes /= grid.mean(sizes) + 1e-9
+        # Some hours are noisier than others, and so are some weeks.
+        scale = 0.2 + 0.8 * grid.profile(sizes.clip(max=6))
+        scale *= 0.3 + 0.7 * grid.local_mean(sizes.clip(max=6) / scale, max(48, 2 * grid.period))
+        scale *= np.sqrt(np.maximum(sizes / scale / _OUTLYING, 1))
+        weights = self.weights / np.where(self.is_robust, scale, 1)
+        size = np.sqrt(grid.mean((errors * weights) ** 2))
+        # A few rows can be quiet by luck, and one nearly exact series must not outvote the rest.
+        typical = np.median(size) + 1e-6
+        size = np.maximum(size + (typical - size) * 4 / (4 + grid.counts[:, None]), typical / 5)
+        spectrum = np.concatenate([columns.spectrum, grid.spectrum(self.response)[None]])
+        return weighted(grid.filtered(spectrum, response), weights / size)
 
 
-def _relative_error(rows: Rows, effect: Floats) -> Floats:
-    """A Newton step toward the factors that fit the mean, where zeros rule out logarithms."""
-    plain = rows.values / np.exp(effect.clip(-LARGEST_LOG_EFFECT, LARGEST_LOG_EFFECT))
-    level = local_mean(plain[:, None], rows, _LEVEL_ROWS)[:, 0]
-    return np.divide(plain - level, level, out=np.zeros_like(level), where=level > 1e-9)
+def _gram(table: Floats) -> Floats:
+    by_series = table.swapaxes(0, 1)
+    return by_series @ by_series.mT
 
 
-def _weights(rows: Rows, noise: Floats, *, robust: np.ndarray) -> Floats:
-    """Evens out the series' noise, and gives outliers Huber's weights."""
-    sizes = np.where(robust, 1.25 * rows.mean(np.abs(noise))[rows.series], 0)
-    sizes = np.where(robust, sizes, np.sqrt(rows.mean(noise**2))[rows.series])
-    # A few rows can be quiet by luck, and one nearly exact series must not outvote the rest.
-    typical = np.median(sizes[rows.firsts]) + 1e-9
-    sizes = np.maximum(sizes + (typical - sizes) * 4 / (4 + rows.counts[rows.series]), typical / 5)
-    excess = np.where(robust, np.abs(noise) / (_OUTLYING * sizes), 0)
-    return 1 / (sizes * np.sqrt(np.maximum(excess, 1)))
+def _sum(table: np.ndarray, fit: Posterior) -> Floats:
+    coefficients = (fit.shared + fit.own).astype(table.dtype)
+    return (coefficients[:, None] @ table.swapaxes(0, 1))[:, 0].astype(float)
 
 
-def _differing(blocks: Sequence[Block]) -> tuple[Ints, list[Block]]:
-    """The columns in which a series may depart from the rest, and their blocks among those."""
-    narrow = [block.columns for block in blocks if block.may_differ]
-    columns = np.sort(np.concatenate([np.zeros(0, np.int64), *narrow]))
-    return columns, [Block(np.searchsorted(columns, block), _OWN_COST) for block in narrow]
+def _design_effects(table: Floats, gram: Floats, fit: Posterior) -> Floats:
+    """For each column: the variance of its score, clustered by time, over the textbook variance.
+
+    Series share their shocks, and so hold less evidence than their number suggests.
+    """
+    errors = table[-1] - _sum(table[:-1], fit)
+    scores = np.einsum("cst,st->ct", table[:-1], errors)
+    starts = np.arange(0, scores.shape[1], -(-scores.shape[1] // _CLUSTERS))
+    noise = (errors**2).sum() / max(np.count_nonzero(errors), 1)
+    textbook = np.einsum("sii->i", gram)[:-1] * noise
+    return (np.add.reduceat(scores, starts, axis=1) ** 2).sum(axis=1) / (textbook + 1e-30)

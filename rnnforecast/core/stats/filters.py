@@ -1,115 +1,114 @@
-"""Take from each point what its neighbours in time predict: its level and its season."""
+"""Prewhitening: take from each point what its season and the points before it predict."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
-from rnnforecast.panel import Floats, Ints
+from rnnforecast.panel import Floats
 
-_MEMORIES = (1, 2, 4, 8, 16, 64)  # earlier rows whose mean stands for the level
-_CYCLES = 6  # on each side, whose mean at the same phase stands for the season
-_ROUNDING = 1e-9
-_COLUMNS_AT_ONCE = 8  # running sums down a wider table miss the CPU's cache
-
-
-@dataclass(frozen=True)
-class Rows:
-    """Observed points, series by series and in time order. Every series has several."""
-
-    values: Floats
-    series: Ints  # from 0
-    positions: Ints  # on the grid
-
-    @cached_property
-    def firsts(self) -> Ints:
-        return np.flatnonzero(np.diff(self.series, prepend=-1))
-
-    @cached_property
-    def counts(self) -> Ints:
-        return np.diff(self.firsts, append=len(self.series))
-
-    def mean(self, values: np.ndarray) -> Floats:
-        """For each series."""
-        return np.add.reduceat(values.astype(float), self.firsts) / self.counts
+_LAGS = (1, 2, 3, 5, 9, 17, 33, 65, 129, 257, 513)  # the spans between them share a coefficient
+_CYCLES = (1, 2, 4, 8)  # likewise, for whole seasons back
+_CYCLES_FOR_A_PROFILE = 4
+_ROWS_PER_LAG = 12
 
 
-class Filter:
-    """Takes from each row the mean of its phase in other cycles, then that of the rows before.
+class Grid:
+    """Series side by side as [series, time], of which only the `observed` points count."""
 
-    Those are `memory` rows that end `gap` rows early.
-    """
-
-    def __init__(self, rows: Rows, period: float = 0, memory: int = 1, gap: int = 0) -> None:
-        self.rows, self.period, self.memory, self.gap = rows, period, memory, gap
-
-    def __call__(self, columns: Floats) -> Floats:
-        starts = range(0, columns.shape[1], _COLUMNS_AT_ONCE)
-        parts = (columns[:, start : start + _COLUMNS_AT_ONCE].copy() for start in starts)
-        return np.hstack([self.level_free(self.season_free(part)) for part in parts])
-
-    def season_free(self, columns: Floats) -> Floats:
-        if not self.period:
-            return columns
-        order, first, stop = self._phases
-        # Less a local level first, or a trend would leak in wherever the cycles are one-sided.
-        level = local_mean(columns, self.rows, round(self.period))
-        swings = (columns - level).take(order, axis=0)
-        others = (_sums(swings, first, stop) - swings) / np.maximum(stop - first - 1, 1)[:, None]
-        result = columns.copy()
-        result[order] -= others
-        return result
-
-    def level_free(self, columns: Floats) -> Floats:
-        start = self.rows.firsts[self.rows.series]
-        stop = np.maximum(np.arange(len(columns)) - self.gap, start + 1)
-        first = np.maximum(start, stop - self.memory)
-        surprises = columns - _sums(columns, first, stop) / (stop - first)[:, None]
-        # Less their mean, or two series that merely drift would seem to explain each other.
-        drift = np.add.reduceat(surprises, self.rows.firsts) / (self.rows.counts - 1)[:, None]
-        surprises -= drift[self.rows.series]
-        surprises[self.rows.firsts] = 0
-        # What is left of a constant is rounding error, which a huge coefficient could still fit.
-        return np.where(np.abs(surprises) > _ROUNDING, surprises, 0)
+    def __init__(self, observed: np.ndarray, seasons: Sequence[float]) -> None:
+        self.observed, self.counts = observed, observed.sum(axis=1)
+        length, typical = observed.shape[1], np.median(observed.shape[1] - observed.argmax(axis=1))
+        self.seasons = [round(season) for season in seasons if 3 * season <= typical]
+        self.period = next((s for s in self.seasons[:1] if _CYCLES_FOR_A_PROFILE * s <= typical), 1)
+        self.reach = int(min(typical // 3, max([_LAGS[-1], *(4 * s for s in self.seasons)])))
+        steps = np.arange(length)
+        latest = np.maximum.accumulate(np.where(observed, steps, 0), axis=1)
+        latest = np.maximum(latest, observed.argmax(axis=1)[:, None])
+        self._gaps = np.flatnonzero(~observed)
+        self._sources = (latest + length * np.arange(len(observed))[:, None])[~observed]
+        self._phases = self._by_phase(observed.astype(np.float32))
+        sizes = np.outer([4, 5, 6], 2 ** np.arange(1, 20))  # at which the FFT is quick
+        self.size = int(sizes[sizes >= length + self.reach].min())
 
     @property
     def freedom(self) -> float:
         """How many independent rows are left."""
-        spent = (1 / (self._phases[2] - self._phases[1])).sum() if self.period else 0
-        return max(1.0, len(self.rows.series) - 2 * len(self.rows.firsts) - float(spent))
+        return max(1.0, float(self.counts.sum() - (self._phases > 0).sum() - 2 * len(self.counts)))
 
-    @cached_property
-    def _phases(self) -> tuple[Ints, Ints, Ints]:
-        """The rows in order of series and phase, and the run of like rows around each."""
-        phase = (self.rows.positions % self.period).astype(np.int64)
-        keys = self.rows.series * (int(self.period) + 1) + phase
-        order, index = np.argsort(keys, kind="stable"), np.arange(len(keys))
-        keys = keys[order]
-        first = np.maximum(np.searchsorted(keys, keys), index - _CYCLES)
-        return order, first, np.minimum(np.searchsorted(keys, keys, "right"), index + _CYCLES + 1)
+    def mean(self, values: Floats) -> Floats:
+        """[series, 1]."""
+        return (values * self.observed).sum(axis=1, keepdims=True) / self.counts[:, None]
+
+    def profile(self, values: np.ndarray) -> np.ndarray:
+        """The mean of each point's phase in its series, for [..., series, time]."""
+        means = self._by_phase(values * self.observed) / self._phases.clip(1)
+        length = values.shape[-1]
+        return np.tile(means, -(-length // self.period))[..., :length]
+
+    def local_mean(self, values: Floats, width: int) -> Floats:
+        steps = np.arange(values.shape[1])
+        sums = np.zeros((2, len(values), len(steps) + 1))
+        np.cumsum([values * self.observed, self.observed], axis=-1, out=sums[..., 1:])
+        stop, first = (steps + width // 2 + 1).clip(max=len(steps)), (steps - width // 2).clip(0)
+        total, count = sums[..., stop] - sums[..., first]
+        return total / count.clip(1)
+
+    def centred(self, values: np.ndarray) -> np.ndarray:
+        """Less the profile, with the latest value in each gap, and starting from zero."""
+        result = values - self.profile(values)
+        flat = result.reshape(*values.shape[:-2], -1)
+        flat[..., self._gaps] = flat[..., self._sources]
+        result -= result[..., :1].copy()
+        # What is left of a pure season is rounding error, which a huge coefficient could still fit.
+        rounding = 1000 * np.finfo(values.dtype).eps * np.abs(values).max(axis=-1)
+        result[np.abs(result).max(axis=-1) < rounding] = 0
+        return result
+
+    def spectrum(self, values: np.ndarray) -> np.ndarray:
+        return np.fft.rfft(self.centred(values).astype(np.float32, copy=False), self.size)
+
+    def filtered(self, spectrum: np.ndarray, response: np.ndarray) -> np.ndarray:
+        return np.fft.irfft(spectrum * response, self.size)[..., : self.observed.shape[1]]
+
+    def whitening(self, noise: Floats, weights: Floats, gap: int = 0) -> np.ndarray:
+        """The frequency response of the errors in predicting `noise` from `gap` + 1 steps back.
+
+        The predictor is an autoregression on means over ever longer spans and earlier cycles.
+        """
+        gap = min(gap, self.reach // 2)
+        groups = [np.arange(*pair) + gap for pair in pairwise(_LAGS)]
+        for season in self.seasons:
+            cycles = [season * (np.arange(*pair) + gap // season) for pair in pairwise(_CYCLES)]
+            groups += [*cycles, *(lags + gap + 1 for lags in cycles if gap < season)]
+        groups = sorted((lags for lags in groups if lags[-1] <= self.reach), key=max)
+        groups = groups[: 1 + int(self.counts.sum()) // _ROWS_PER_LAG]
+        kernels = np.zeros((len(groups) + 1, self.size), np.float32)
+        for kernel, lags in zip(kernels, [*groups, np.array([0])], strict=True):
+            kernel[lags] = 1 / len(lags)
+        responses = np.fft.rfft(kernels)
+        table = weighted(self.filtered(self.spectrum(noise), responses[:, None]), weights)
+        gram = table.reshape(len(table), -1) @ table.reshape(len(table), -1).T
+        ridge = np.diag(1e-3 * np.diag(gram)[:-1] + 1e-30)
+        shares = np.linalg.solve(gram[:-1, :-1] + ridge, gram[:-1, -1])
+        return np.append(-shares, 1).astype(np.float32) @ responses
+
+    def _by_phase(self, values: np.ndarray) -> np.ndarray:
+        whole = values.shape[-1] // self.period * self.period
+        sums = values[..., :whole].reshape(*values.shape[:-1], -1, self.period).sum(axis=-2)
+        sums[..., : values.shape[-1] - whole] += values[..., whole:]
+        return sums
 
 
-def local_mean(columns: Floats, rows: Rows, width: int) -> Floats:
-    """[row, column]: over the `width` nearest rows of its series."""
-    start, count = rows.firsts[rows.series], rows.counts[rows.series]
-    size = np.minimum(width, count)
-    first = np.clip(np.arange(len(columns)) - width // 2, start, start + count - size)
-    return _sums(columns, first, first + size) / size[:, None]
+def weighted(table: np.ndarray, weights: Floats) -> Floats:
+    """[column, series, time] times `weights`, and less each series' weighted mean and slope.
 
-
-def _sums(columns: Floats, first: Ints, stop: Ints) -> Floats:
-    running = np.zeros((len(columns) + 1, columns.shape[1]))
-    np.cumsum(columns, axis=0, out=running[1:])
-    return running.take(stop, axis=0) - running.take(first, axis=0)
-
-
-def best_filter(rows: Rows, noise: Floats, seasons: Sequence[float], gap: int = 0) -> Filter:
-    """The one that leaves the least of `noise`, with every series counted in its own terms."""
-    sizes = {}
-    for period in (0, *(season for season in seasons if np.median(rows.counts) >= 2 * season)):
-        plain = Filter(rows, period).season_free(noise[:, None])
-        for memory in _MEMORIES:
-            left = np.abs(Filter(rows, memory=memory, gap=gap).level_free(plain)[:, 0])
-            sizes[period, memory] = np.log(rows.mean(left) + 1e-9) @ rows.counts
-    return Filter(rows, *min(sizes, key=sizes.__getitem__), gap)
+    With them, a series that drifts or levels off would seem to explain any other that does.
+    """
+    squares, times = weights**2, np.arange(weights.shape[1])
+    centred = times - squares @ times[:, None] / squares.sum(axis=1, keepdims=True)
+    basis = np.stack([weights, weights * centred], axis=1)
+    basis = (basis / (np.linalg.norm(basis, axis=2, keepdims=True) + 1e-30)).astype(table.dtype)
+    by_series = (table * weights.astype(table.dtype)).swapaxes(0, 1)
+    by_series -= by_series @ basis.mT @ basis
+    return by_series.swapaxes(0, 1).astype(float)

@@ -1,4 +1,9 @@
-"""Ridge regression in which the evidence sets each term's penalty, or drops the term."""
+"""Ridge regression in which the marginal likelihood sets each block's penalty, or drops it.
+
+It works on Gram matrices [regression, column + 1, column + 1] whose last column is the response.
+The regressions have the same columns, priors and noise. A prior is a coefficient's variance over
+that of the noise, and zero leaves the column out.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,91 +12,92 @@ import numpy as np
 
 from rnnforecast.panel import Floats, Ints
 
-_SWEEPS = 4
-_STRENGTHS = np.logspace(-2, 8, 41)  # prior variances, times the size of their columns
-_LEAST_STRENGTH = 1.0  # of a block that stays: on its own, a column keeps half its estimate
+_SWEEPS = 3
+_STRENGTHS = np.append(0, np.logspace(-1.5, 6.5, 25))  # priors, times the size of their columns
 
 
 @dataclass(frozen=True)
 class Block:
-    """Columns that share a prior variance, and enter or leave the regression together."""
+    """Columns that share a prior, and enter or leave the regression together."""
 
     columns: Ints
-    cost: float | None  # the gain in log evidence that they must bring; None if they always stay
-    may_differ: bool = False  # between series
+    cost: float  # the gain in log evidence that they must bring
+    may_differ: bool = False  # between the regressions
 
 
 @dataclass(frozen=True)
-class Moments:
-    """Of several regressions that have the same columns, priors and noise."""
-
-    gram: Floats  # [regression, column, column]
-    cross: Floats  # [regression, column]
-    squares: float  # of all the responses
-    freedom: float  # the number of independent rows
-
-    @classmethod
-    def of(cls, design: Floats, response: Floats, firsts: Ints, freedom: float) -> "Moments":
-        """A regression starts at each of the rows `firsts`."""
-        parts = np.split(design, firsts[1:])
-        cross = np.add.reduceat(design * response[:, None], firsts)
-        gram = np.array([part.T @ part for part in parts])
-        return cls(gram, cross, float(response @ response), freedom)
+class Posterior:
+    shared: Floats  # [column]
+    own: Floats  # [regression, column]: how far each departs from `shared`
+    covariance: Floats  # of their sum in a typical regression, over the variance of the noise
 
 
-def choose_priors(moments: Moments, blocks: Sequence[Block]) -> Floats:
-    """Each column's prior variance over that of the noise; zero for one that is left out."""
-    priors = np.zeros(moments.cross.shape[1])
-    for _ in range(_SWEEPS if moments.squares > 0 else 0):
-        before = priors.copy()
+def choose_priors(
+    gram: Floats, freedom: float, blocks: Sequence[Block], start: Floats | None = None
+) -> Floats:
+    """Tipping and Faul's coordinate ascent, a block at a time, for `freedom` independent rows."""
+    priors = np.zeros(gram.shape[1] - 1) if start is None else start.copy()
+    sizes, floor = np.einsum("rii->i", gram) / len(gram), 1e-12 * gram[:, -1, -1].sum()
+    blocks = [block for block in blocks if sizes[block.columns].any() and floor > 0]
+    for _ in range(_SWEEPS):
+        before, left = priors > 0, _marginalised(gram, priors)[0]
         for block in blocks:
-            priors[block.columns] = 0
-            priors[block.columns] = _best_prior(moments, priors, block)
-        if np.array_equal(priors, before):
+            rows, old = left[:, block.columns], priors[block.columns[0]]
+            spreads, directions = np.linalg.eigh(rows[:, :, block.columns])
+            rows, spreads = directions.mT @ rows, spreads.clip(0)
+            candidates = _STRENGTHS / sizes[block.columns].mean()
+            changes = (candidates - old)[:, None, None]
+            growth = np.maximum(1 + changes * spreads, 1e-12)
+            squares = left[:, -1, -1].sum() - (changes * rows[..., -1] ** 2 / growth).sum((1, 2))
+            gains = -freedom * np.log(squares.clip(floor)) - np.log(growth).sum(axis=(1, 2))
+            best = gains.argmax() if (gains.max() - gains[0]) / 2 > block.cost else 0
+            if candidates[best] != old:
+                priors[block.columns] = candidates[best]
+                left -= (rows.mT * (changes[best] / growth[best])[:, None]) @ rows
+        if np.array_equal(priors > 0, before):
             break
     return priors
 
 
-def solve(moments: Moments, priors: Floats) -> Floats:
-    """The coefficients [regression, column]."""
-    used, coefficients = np.flatnonzero(priors), np.zeros_like(moments.cross)
-    cross = moments.cross[:, used, None]
-    coefficients[:, used] = np.linalg.solve(_precision(moments, priors), cross)[..., 0]
-    return coefficients
+def posterior(gram: Floats, priors: Floats, own_priors: Floats) -> Posterior:
+    """For coefficients that are the sum of a shared part and each regression's own."""
+    left, inverse = _marginalised(gram, own_priors)
+    pooled, used, differing = left.sum(axis=0), np.flatnonzero(priors), np.flatnonzero(own_priors)
+    covariance = np.zeros((len(priors), len(priors)))
+    covariance[used[:, None], used] = _marginalised(pooled[None], priors)[1][0]
+    shared = covariance @ pooled[:-1, -1]
+    own = own_priors * (left[:, :-1] @ np.append(-shared, 1))
+    # What a regression's own rows settle no longer depends on the shared part.
+    passed = np.eye(len(priors))
+    passed[differing] -= (inverse @ gram[:, differing, :-1]).mean(axis=0)
+    covariance = passed @ covariance @ passed.T
+    covariance[differing[:, None], differing] += inverse.mean(axis=0)
+    return Posterior(shared, own, covariance)
 
 
-def left_out_errors(design: Floats, response: Floats, moments: Moments, priors: Floats) -> Floats:
-    """For one regression on centred columns: each row's error, had it been left out."""
-    used = design[:, priors > 0]
-    leverage = (used.T * np.linalg.solve(_precision(moments, priors)[0], used.T)).sum(axis=0)
-    errors = response - design @ solve(moments, priors)[0]
-    return errors / np.maximum(1 - leverage - 1 / len(errors), 1e-9)
+def held_out_losses(folds: Floats, priors: Floats, own_priors: Floats) -> Floats:
+    """The squared error in each of `folds` [fold, ...Gram], of a fit on all the others."""
+    used = np.append(priors + own_priors > 0, True)
+    folds, losses = folds[..., used, :][..., used], []
+    for fold, others in zip(folds, folds.sum(axis=0) - folds, strict=True):
+        fit = posterior(others, priors[used[:-1]], own_priors[used[:-1]])
+        weights = np.c_[fit.shared + fit.own, -np.ones(len(fold))]
+        losses.append(np.einsum("ri,rij,rj->", weights, fold, weights))
+    return np.array(losses)
 
 
-def _precision(moments: Moments, priors: Floats) -> Floats:
+def less(gram: Floats, coefficients: Floats) -> Floats:
+    """With the residuals of `coefficients` as the response."""
+    weights, result = np.append(-coefficients, 1), gram.copy()
+    result[:, -1] = result[:, :, -1] = gram @ weights
+    result[:, -1, -1] = gram @ weights @ weights
+    return result
+
+
+def _marginalised(gram: Floats, priors: Floats) -> tuple[Floats, Floats]:
+    """What is left of each product once the used columns are integrated out, by Woodbury."""
     used = np.flatnonzero(priors)
-    return moments.gram[:, used[:, None], used] + np.diag(1 / priors[used])
-
-
-def _best_prior(moments: Moments, priors: Floats, block: Block) -> float:
-    """Maximises the marginal likelihood, with the other blocks' priors held fixed."""
-    gram, cross, used, own = moments.gram, moments.cross, np.flatnonzero(priors), block.columns
-    size = np.einsum("rii->r", gram[:, own[:, None], own]).mean()
-    if size <= 0:
-        return 0.0
-    # What is left of the block's columns and of the response, once the others have had their say.
-    shared = np.concatenate([gram[:, used[:, None], own], cross[:, used, None]], axis=2)
-    explained = shared.mT @ np.linalg.solve(_precision(moments, priors), shared)
-    spreads, directions = np.linalg.eigh(gram[:, own[:, None], own] - explained[:, :-1, :-1])
-    matches = (directions.mT @ (cross[:, own] - explained[:, :-1, -1])[..., None])[..., 0]
-    floor = 1e-12 * moments.squares
-    unexplained = max(moments.squares - explained[:, -1, -1].sum(), floor)
-
-    candidates = _STRENGTHS / size
-    growth = 1 + candidates[:, None, None] * spreads.clip(0)
-    left = unexplained - candidates * (matches**2 / growth).sum(axis=(1, 2))
-    gains = moments.freedom * np.log(unexplained / left.clip(floor)) - np.log(growth).sum((1, 2))
-    best = float(candidates[gains.argmax()])
-    if block.cost is None:
-        return max(best, _LEAST_STRENGTH / size)
-    return best if gains.max() / 2 > block.cost else 0.0
+    precision = gram[:, used[:, None], used] + np.diag(1 / priors[used])
+    root = np.linalg.inv(np.linalg.cholesky(precision))
+    rows = root @ gram[:, used]
+    return gram - rows.mT @ rows, root.mT @ root

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rnnforecast.core.stats.regression import Block, Moments, choose_priors, left_out_errors, solve
+from rnnforecast.core.stats.regression import Block, choose_priors, posterior
 from rnnforecast.panel import Floats, Ints
 
 LEAST_SIBLINGS = 3
@@ -128,15 +128,18 @@ def likely_sizes(
     """Draws [newcomer, DRAWS] by a regression on attributes, and the priors that it chose."""
     centre, random = known.mean(axis=0), np.random.default_rng(1)
     design, response = known - centre, sizes - sizes.mean()
-    moments = Moments.of(design, response, np.zeros(1, np.int64), len(sizes) - 1)
-    priors = choose_priors(moments, blocks)
-    errors = left_out_errors(design, response, moments, priors)
+    gram = (np.c_[design, response].T @ np.c_[design, response])[None]
+    priors = choose_priors(gram, len(sizes) - 1, blocks)
+    fit = posterior(gram, priors, 0 * priors)
+    # Each series' error, had it been left out of the fit.
+    leverage = (design @ fit.covariance * design).sum(axis=1) + 1 / len(sizes)
+    errors = (response - design @ fit.shared) / np.maximum(1 - leverage, 1e-9)
     if len(errors) >= _ENOUGH_ERRORS:
         misses = np.quantile(errors, _evenly(random), method="weibull")
     else:
         half = random.standard_t(len(errors) - 1, DRAWS // 2).clip(-6, 6)
         misses = np.sqrt(np.mean(errors**2)) * np.append(half, -half)
-    expected = sizes.mean() + (new - centre) @ solve(moments, priors)[0]
+    expected = sizes.mean() + (new - centre) @ fit.shared
     return expected[:, None] + misses, priors
 
 

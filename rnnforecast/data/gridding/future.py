@@ -16,7 +16,7 @@ from rnnforecast.data.columns.numbers import NumberReader
 from rnnforecast.data.columns.timed_rows import companion_times, plain_settings
 from rnnforecast.data.columns.zones import may_be_clock_change
 from rnnforecast.data.gridding.rows import Rows
-from rnnforecast.data.sources import load
+from rnnforecast.data.sources import Source, load
 from rnnforecast.errors import InputError
 from rnnforecast.notices import warn
 from rnnforecast.panel import Ints
@@ -31,7 +31,7 @@ class FutureRows:
     measures: dict[str, Measure]  # their categories continue those of the history
 
 
-def read_future(rows: Rows, source: str, ends: Ints) -> FutureRows:
+def read_future(rows: Rows, source: Source, ends: Ints) -> FutureRows:
     """`ends` is the last position of each series. Rows up to it, or of other ids, are ignored."""
     if not rows.roles.future:
         raise InputError("--future-data needs --future, to name the columns to take from it.")

@@ -1,43 +1,50 @@
 import numpy as np
 import pytest
 
-from rnnforecast.core.stats.regression import Block, Moments, choose_priors, left_out_errors, solve
-
-FIRST = np.zeros(1, np.int64)
+from rnnforecast.core.stats.regression import Block, choose_priors, less, posterior
 
 
-@pytest.fixture(params=range(3))
-def problem(request):
-    """Centred columns, of which only the first two matter."""
-    random = np.random.default_rng(request.param)
-    design = random.normal(size=(60, 5))
-    response = design[:, :2] @ [2, -1] + random.normal(0, 0.3, 60)
-    return design - design.mean(axis=0), response - response.mean()
+def gram_of(design, response):
+    table = np.concatenate([design, response[..., None]], axis=-1)
+    return table.mT @ table
 
 
-def test_the_evidence_keeps_real_terms_and_drops_noise(problem):
-    moments = Moments.of(*problem, FIRST, 59)
-    blocks = [Block(np.array(columns), 3) for columns in ([0, 1], [2], [3, 4])]
-    coefficients = solve(moments, choose_priors(moments, blocks))[0]
+@pytest.mark.parametrize("seed", range(3))
+def test_the_evidence_keeps_real_terms_and_drops_noise(seed):
+    random = np.random.default_rng(seed)
+    design = random.normal(size=(1, 60, 5))
+    gram = gram_of(design, design[..., :2] @ [2, -1] + random.normal(0, 0.3, 60))
+    priors = choose_priors(gram, 60, [Block(np.array(own), 3) for own in ([2], [0, 1], [3, 4])])
+    coefficients = posterior(gram, priors, 0 * priors).shared
     assert coefficients[:2] == pytest.approx([2, -1], abs=0.15)
     assert not coefficients[2:].any()
 
 
-def test_a_block_with_no_cost_is_shrunk_but_never_dropped(problem):
-    moments = Moments.of(*problem, FIRST, 59)
-    blocks = [Block(np.array([0, 1]), 3), *(Block(np.array([n]), None) for n in (2, 3, 4))]
-    coefficients = solve(moments, choose_priors(moments, blocks))[0]
-    unshrunk = np.linalg.lstsq(*problem)[0]
-    assert coefficients[2:].all()
-    assert np.abs(coefficients[2:]).sum() < np.abs(unshrunk[2:]).sum()
+def test_a_block_leaves_once_a_later_one_explains_it():
+    random = np.random.default_rng(0)
+    cause, blur, noise = random.normal(size=(3, 1, 200))
+    gram = gram_of(np.stack([cause + blur, cause], axis=-1), cause + 0.2 * noise)
+    priors = choose_priors(gram, 200, [Block(np.array([n]), 3) for n in range(2)])
+    assert (priors > 0).tolist() == [False, True]
 
 
-def test_left_out_errors_are_those_of_fitting_without_each_row(problem):
-    design, response = problem
-    priors = np.array([1, 0.1, 0.01, 5, 2])
-    inputs, penalty, expected = np.c_[design, np.ones(60)], np.diag([*1 / priors, 0]), []
-    for row in range(60):
-        x, y = np.delete(inputs, row, 0), np.delete(response, row)
-        expected.append(response[row] - inputs[row] @ np.linalg.solve(x.T @ x + penalty, x.T @ y))
-    found = left_out_errors(design, response, Moments.of(design, response, FIRST, 59), priors)
-    np.testing.assert_allclose(found, expected)
+def test_shared_and_own_coefficients_are_those_of_one_large_ridge_regression():
+    random = np.random.default_rng(0)
+    design, response = random.normal(size=(3, 20, 2)), random.normal(size=(3, 20))
+    priors, own = np.array([2.0, 0.5]), np.array([0.0, 0.3])
+    wide = np.c_[
+        design.reshape(60, 2), np.eye(3).repeat(20, axis=0) * design[..., 1].reshape(60, 1)
+    ]
+    covariance = np.linalg.inv(wide.T @ wide + np.diag(1 / np.array([2, 0.5, 0.3, 0.3, 0.3])))
+    expected = covariance @ wide.T @ response.ravel()
+    fit = posterior(gram_of(design, response), priors, own)
+    np.testing.assert_allclose([*fit.shared, *fit.own[:, 1]], expected)
+    totals = [covariance[np.ix_([1, n], [1, n])].sum() for n in (2, 3, 4)]
+    assert np.diag(fit.covariance) == pytest.approx([covariance[0, 0], np.mean(totals)], rel=0.05)
+
+
+def test_a_gram_matrix_of_residuals_needs_no_rows():
+    random = np.random.default_rng(0)
+    design, response, given = random.normal(size=(2, 9, 3)), random.normal(size=(2, 9)), np.ones(3)
+    expected = gram_of(design, response - design @ given)
+    np.testing.assert_allclose(less(gram_of(design, response), given), expected)

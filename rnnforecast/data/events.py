@@ -1,0 +1,41 @@
+"""`--events`: dated events, of which each name is a driver."""
+
+from dataclasses import replace
+
+from rnnforecast.data.date_ranges import SeriesSelector, cells_of, read_date_ranges
+from rnnforecast.data.schema import Schema
+from rnnforecast.data.table import folded
+from rnnforecast.errors import InputError
+from rnnforecast.notices import notify
+from rnnforecast.panel import Event, Panel
+from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.wording import counted
+
+
+def with_events(panel: Panel, settings: ReadSettings, schema: Schema, *, strict: bool) -> Panel:
+    """Unless `strict`, a row may name series that the panel lacks, as when forecasting a few."""
+    if settings.events is None:
+        return panel
+    ranges = read_date_ranges(
+        settings.events, settings, schema.calendar, schema.time_style, option="--events"
+    )
+    table, events, spellings, idle = ranges.table, [], dict[str, str](), 0
+    column, selector = table.column("event", "--events"), SeriesSelector(table, panel, ["event"])
+    for row, name in enumerate(cells_of(column)):
+        if not name:
+            raise InputError(
+                f"{table.where(column)}: {table.line(row)} has no name. Name the event, using "
+                "one name for all its dates, or remove the row."
+            )
+        try:
+            series = tuple(panel.keys[selector.series(row)]) if selector.names(row) else None
+        except InputError:
+            if strict:
+                raise
+            series, idle = (), idle + 1
+        # Each occurrence teaches the next, so "Fair" and "fair" must be one event.
+        name = spellings.setdefault(folded(name), name)
+        events.append(Event(name, int(ranges.first[row]), int(ranges.last[row]) + 1, series))
+    if idle:
+        notify("drivers", f"{table.name}: no series in the data matches {counted(idle, 'row')}.")
+    return replace(panel, events=tuple(events))
