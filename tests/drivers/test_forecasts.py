@@ -1,6 +1,7 @@
 """Drivers from the file to the forecast."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -253,3 +254,17 @@ def test_the_named_parts_add_up_to_what_the_forecast_uses(learn, stores, offset)
         whole = adjust(drivers, panel, ends, horizon=7, lead=steps.stop).restore(baseline, ends)
         found = baseline + sum(amounts.values())
         np.testing.assert_allclose(found[:, steps], whole[:, steps], atol=1e-3)
+
+
+def test_the_manuals_order_covers_demand_and_grows_with_the_promotions():
+    data = pd.read_csv(Path(__file__).parents[2] / "sample_data/store_sales.csv").dropna()
+    ahead = data.date > "2025-11-16"
+    sold = data[ahead].groupby("store").sales.sum().to_numpy()
+    given = data.assign(sales=data.sales.mask(ahead))
+    planned, always = (
+        rnnforecast.forecast(one, horizon_total=True, quantile=0.95)
+        for one in (given, given.assign(promo=data.promo.mask(ahead, 1)))
+    )
+    assert planned.q_95.to_numpy() == pytest.approx(1.1 * sold, rel=0.12)
+    assert (planned.q_95 > planned.forecast).all() and planned.q_95.sum() > sold.sum()
+    assert (always.forecast > 1.1 * planned.forecast).all()
