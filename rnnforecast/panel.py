@@ -133,6 +133,7 @@ class Panel(RaggedSeries):
     percentages: frozenset[str] = frozenset()  # the target columns that are written or named so
     # Where series keep their own weekday or day of the month: its distance from the calendar's.
     day_shifts: Ints | None = None
+    discontinued: NDArray[np.bool_] | None = None  # the series that stopped before a common origin
     running: int | None = None  # the position of a last period that was left out as not yet over
 
     @cached_property
@@ -177,6 +178,7 @@ class Panel(RaggedSeries):
             ids={name: column[series] for name, column in self.ids.items()},
             attributes={name: column[series] for name, column in self.attributes.items()},
             targets=self.targets[series],
+            discontinued=None if self.discontinued is None else self.discontinued[series],
             day_shifts=None if self.day_shifts is None else self.day_shifts[series],
             drivers=tuple(
                 replace(driver, values=driver.values[series if driver.role == "static" else rows])

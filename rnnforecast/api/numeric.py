@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rnnforecast.data import Dataset
+from rnnforecast.data.gridding.activity import without_discontinued
 from rnnforecast.drivers.checks import check_drivers
 from rnnforecast.errors import InputError
 from rnnforecast.forecasting import prediction
-from rnnforecast.forecasting.horizon import choose_horizon, is_date
+from rnnforecast.forecasting.horizon import choose_horizon, filled, is_date
 from rnnforecast.forecasting.model import Model
 from rnnforecast.output.tables import Prediction
 from rnnforecast.panel import Panel
@@ -49,8 +50,13 @@ def predict_on(
         raise InputError("--top ranks classes or states. For numbers, use --level or --quantile.")
     if horizon is None and is_date(model.settings.horizon):
         horizon = model.settings.horizon
+    panel = without_discontinued(panel, as_zeros=output.has_totals or adjustments is not None)
     ahead = choose_horizon(panel, horizon, model.plan.horizon, output)
-    check_drivers(model.drivers, panel, np.minimum(ahead.steps, ahead.last_steps[:, None]))
+    needed = np.minimum(ahead.steps, ahead.last_steps[:, None])
+    if panel.discontinued is None:
+        check_drivers(model.drivers, panel, needed)
+    elif len(live := np.flatnonzero(~panel.discontinued)):
+        check_drivers(model.drivers, panel.select(live), needed[live])
     count, levels, changes = int(ahead.steps.max()), set(output.probabilities), None
     if adjustments is not None:
         from rnnforecast.forecasting.adjustments import combine_adjustments
@@ -71,6 +77,8 @@ def predict_on(
         maximum=output.max,
         threads=threads,
     )
+    if panel.discontinued is not None:
+        plain = filled(plain, panel.discontinued[:, None], 0.0)
     forecast = changes.adjusted(plain) if changes else plain
     result = Prediction(
         panel=panel,

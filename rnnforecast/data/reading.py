@@ -30,6 +30,7 @@ from rnnforecast.data.columns.timed_rows import timed_rows
 from rnnforecast.data.columns.unbooked import without_plans, without_unbooked
 from rnnforecast.data.columns.units import is_percentage
 from rnnforecast.data.events import with_events
+from rnnforecast.data.gridding.absence import with_absences
 from rnnforecast.data.gridding.assembly import assemble
 from rnnforecast.data.gridding.rows import PlacedRows
 from rnnforecast.data.repeated_hour import repeated_hour
@@ -114,7 +115,7 @@ def read_rows(
         settings = replace(settings, freq=None, until=None)
     line = _timeline(table, roles, times or _in_order(series), series)
     check_for_mistyped_time(line)
-    calendar = choose_calendar(line, settings, schema.calendar if schema else None)
+    calendar = choose_calendar(line, settings, schema)
     positions, on = place_rows(line, calendar, settings)
     if len(positions) != len(table) or not is_rising(line.times.codes):
         positions = positions[line.times.codes]
@@ -152,7 +153,10 @@ def read_rows(
         decimal=numbers.decimal,
     )
     ids = dict(zip(roles.id, ids.values(), strict=True))
-    return PlacedRows(line, calendar, positions, ids, roles, measures, flagged, settings), found
+    rows = PlacedRows(line, calendar, positions, ids, roles, measures, flagged, settings)
+    rows = with_absences(rows, schema)
+    absent = None if settings.absent else rows.absent
+    return rows, replace(found, calendar=rows.calendar, absent=absent)
 
 
 def _may_find_drivers(settings: ReadSettings, schema: Schema | None) -> bool:

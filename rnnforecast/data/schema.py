@@ -24,6 +24,7 @@ class Schema:
     unused: tuple[str, ...] = ()
     time_style: str | None = None  # "day-first", "unix" and so on
     decimal: str | None = None
+    absent: str | None = None  # "zero" where the data showed that a time with no row is one
 
     @property
     def measures(self) -> tuple[str, ...]:

@@ -120,6 +120,7 @@ def forecast_table(result: Prediction, index: int, most: int) -> Table:
     if len(steps) > most:
         steps = np.r_[steps[: most - most // 3], steps[-(most // 3) :]]
     times: pd.Index = result.times[index * result.steps.shape[1] + steps]
+    times = result.panel.own_times(np.full(len(times), index), times)
     numbers = {name: grid[index, steps] for name, grid in result.numbers.items()}
     numbers = {name: cells for name, cells in numbers.items() if not np.isnan(cells).all()}
     spread = float(np.ptp(list(numbers.values())))

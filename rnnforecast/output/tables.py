@@ -86,6 +86,7 @@ class Prediction:
         each, shape = self.with_totals, sums.actual.shape
         return replace(
             each,
+            panel=replace(each.panel, day_shifts=None) if sums.periods else each.panel,
             forecast=sums.forecast,
             steps=np.broadcast_to(np.arange(1, shape[1] + 1), shape),
             times=span_times(each.panel, sums.spans, sums.periods)[0],
@@ -176,7 +177,11 @@ def series_table(
         table["target"] = _text(panel.targets, series)
     if times is not None:
         table[_free(panel.time_name, ours | set(table), theirs)] = times
-    return pd.DataFrame(table | dict(columns), copy=False)
+    table |= columns
+    for name, cells in table.items():
+        if isinstance(cells, pd.DatetimeIndex):
+            table[name] = panel.own_times(series, cells)
+    return pd.DataFrame(table, copy=False)
 
 
 def _free(name: str, ours: set[str], theirs: set[str]) -> str:

@@ -40,7 +40,9 @@ class ReadSettings(Settings):
     aggregate: Literal["sum", "mean", "max", "last"] | None = option(
         None, "How to combine the rows of one period."
     )
-    absent: Literal["missing", "zero"] = option("missing", "What a time with no row means.")
+    absent: Literal["missing", "zero", "last"] | None = option(
+        None, "What a time with no row means: unknown, none, or no change."
+    )
     timezone: str | None = option(None, "The zone of the times, such as Europe/Berlin.")
     until: str | None = option(None, "Ignore later rows.", metavar="DATE|yesterday")
     exclude: tuple[str, ...] = option((), "Mask an outage.", metavar="START..END")

@@ -62,10 +62,10 @@ _FIELDS = {
     """,
     "Schema": """
         calendar time ids targets label future past static
-        categorical unused time_style decimal
+        categorical unused time_style decimal absent
     """,
     "Calendar": """
-        unit step phase opening days weekmask clock labels zone shows_offset
+        unit step phase opening days weekmask clock labels zone shows_offset closures
     """,
 }
 

@@ -32,9 +32,15 @@ def _date_the_holidays(content: Content) -> None:
         drivers["known_holidays"] = [asdict(one) | {"days": list(one.days)} for one in known]
 
 
+def _infer_absent(content: Content) -> None:
+    """Version 1 stored "missing" where --absent was not given, which now lets the data decide."""
+    if content.get("reading", {}).get("absent") == "missing":
+        content["reading"]["absent"] = None
+
+
 # The steps from each version to the next.
 _STEPS: dict[int, list[Callable[[Content], None]]] = {
-    1: [_date_the_holidays],
+    1: [_date_the_holidays, _infer_absent],
 }
 
 

@@ -67,17 +67,6 @@ def test_an_unknown_frequency_is_refused(refusal, weekly, freq):
     assert "--freq" in refusal(weekly(), freq=freq)
 
 
-def test_a_sum_over_blank_cells_gets_a_warning(read):
-    frame = ones("2024-01-01", "2024-01-21").astype({"y": float})
-    frame.loc[9, "y"] = np.nan
-    assert "1 period" in read(frame, freq="weekly", aggregate="sum").notices["short-sum"]
-
-
-def test_a_sum_over_absent_rows_gets_a_warning(read):
-    frame = ones("2024-01-01", "2024-03-31").drop(index=[9, 10])
-    assert "1 period" in read(frame, freq="weekly", aggregate="sum").notices["short-sum"]
-
-
 def test_absent_rows_are_zero_except_where_every_series_lacks_them(read):
     busy = ones("2024-01-01", "2024-01-08", sku="busy").drop(index=4)
     rare = ones("2024-01-02", "2024-01-04", "2D", sku="rare")
@@ -90,20 +79,6 @@ def test_absent_rows_are_zero_except_where_every_series_lacks_them(read):
 def test_a_lone_series_is_filled_throughout_but_a_blank_cell_stays_a_gap(read):
     text = "date,y\n2024-01-01,2\n2024-01-02,\n2024-01-05,1\n"
     assert read(text, absent="zero").values == [2, None, 0, 0, 1]
-
-
-def test_sparse_counts_with_no_zeros_get_a_warning(read):
-    frame = ones("2024-01-01", "2024-06-01").sample(frac=0.5, random_state=0)
-    assert "--absent zero" in read(frame).notices["no-zeros"]
-
-
-def test_a_running_period_gets_a_warning_that_until_settles(read):
-    today = pd.Timestamp.now().normalize()
-    for freq in ("D", "MS"):
-        frame = ones(today - pd.Timedelta(days=200), today, freq)
-        assert "--until" in read(frame).notices["running-period"]
-        settled = read(frame, until="yesterday")
-        assert len(settled.values) == len(frame) - 1 and "running-period" not in settled.notices
 
 
 def test_until_includes_its_whole_day(read):

@@ -13,6 +13,11 @@ def opening_hours(freq, start, stop, saturday_until=0):
     return times[(hours >= start) & (hours < closing)]
 
 
+def days_of_months(*days):
+    dates = pd.date_range("2020-01-01", "2021-12-31")
+    return dates[dates.day.isin(days)]
+
+
 ALIASES = [
     *("100ms", "s", "7min", "15min", "h", "6h", "36h", "D", "2D", "B", "W-WED", "2W", "28D", "SMS"),
     *("MS", "ME", "BMS", "BME", "WOM-3FRI", "2MS", "QS-FEB", "QE", "6MS", "YS", "YE-JUN", "5YS"),
@@ -22,6 +27,9 @@ CALENDARS = {alias: pd.date_range("1980-01-01", periods=50, freq=alias) for alia
     "the 30th": pd.DatetimeIndex(
         [pd.Timestamp("2019-01-30") + pd.DateOffset(months=i) for i in range(50)]
     ),
+    "the 7th and 22nd": days_of_months(7, 22),
+    "the 15th and last": pd.date_range("2020-01-01", periods=50, freq="SME"),
+    "three a month": days_of_months(1, 11, 21),
     "noon": pd.date_range("2024-01-01 12:00", periods=50),
     "half past": pd.date_range("2024-01-01 00:30", periods=50, freq="h"),
     "six days": pd.bdate_range("2024-01-01", periods=80, freq="C", weekmask="1111110"),

@@ -23,7 +23,7 @@ def planned(target="sales", ahead=7, start="2024-01-01", **drivers):
         planned("y", x=None),
         planned("demand", x=None),
         planned("kiosk", temperature=None),
-        planned("a", start=pd.Timestamp.now().normalize() - pd.Timedelta("52D"), b=None),
+        planned("a", start=pd.Timestamp.now().normalize() - pd.Timedelta("53D"), b=None),
     ],
 )
 def test_a_column_filled_in_past_the_target_is_a_known_driver(read, frame):

@@ -15,6 +15,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rnnforecast.data.arrays import Bools
+from rnnforecast.data.calendars.closures import Closures, is_closed
 from rnnforecast.data.calendars.time_options import parse_time
 from rnnforecast.data.cells.dates import DAY, HOUR, MINUTE, SECOND, WEEK
 from rnnforecast.data.columns.zones import localised, offset_text, repeated_and_skipped
@@ -46,12 +47,13 @@ class Calendar:
     step: int  # in months, microseconds or millionths of a step number
     phase: int = 0  # how far the grid lies from the origin, in the same unit
     opening: tuple[tuple[int, int], ...] = ()  # the runs of steps in a week that exist, if not all
-    days: tuple[int, ...] = (1,)  # of the month; two of them for twice a month
+    days: tuple[int, ...] = (1,)  # of the month; two of them for twice a month, and so on
     weekmask: str = EVERY_DAY  # a day of the month moves to one of these weekdays
     clock: int = 0  # the time of day of a monthly time
     labels: Literal["start", "end"] | None = None  # where times stand for whole periods
     zone: str | None = None
     shows_offset: bool = False
+    closures: Closures = ()  # days that keep their positions, but never have a value
 
     @property
     def has_dates(self) -> bool:
@@ -67,7 +69,7 @@ class Calendar:
         if not self.has_dates:
             return "numbered steps"
         if len(self.days) > 1:
-            return "twice a month"
+            return "twice a month" if len(self.days) == 2 else f"{len(self.days)} times a month"
         if self.opening and self.step == DAY:
             count = len(self._slots)
             return "weekdays" if self.opening == ((0, 5),) else f"{count} days a week"
@@ -132,7 +134,16 @@ class Calendar:
         return int(self.floor(np.array([parse_time(time, self.has_dates, self.zone, "A time")]))[0])
 
     def exists(self, positions: Ints) -> Bools:
+        """False on a closing day, and where the clock skips a position as it goes forward."""
         return self._occurrences(positions) > 0
+
+    def is_open_weekday(self, days: Ints) -> Bools:
+        """For days since 1970, on a calendar of days or parts of days."""
+        if not self.opening:
+            return np.ones(len(days), bool)
+        return np.isin(
+            (days - MONDAY // DAY) % 7, (self._slots * self.step + self.phase) // DAY % 7
+        )
 
     def following(self, ends: Ints, horizon: int) -> tuple[Ints, pd.Index]:
         which, distinct = pd.factorize(np.asarray(ends, np.int64))
@@ -140,7 +151,7 @@ class Calendar:
             room = LATEST - self.wall(distinct).max()
             if horizon * self.step_length > room:
                 raise InputError(f"--horizon {horizon:,} runs past the year 9000. Shorten it.")
-        if not self._changes_clock:
+        if not self._changes_clock and not self.closures:
             steps = np.tile(np.arange(1, horizon + 1), (len(distinct), 1))
             times = self.times(distinct[:, None] + steps)
         else:
@@ -227,16 +238,20 @@ class Calendar:
         return self.zone is not None and self.unit == "time" and self.step <= HOUR
 
     def _occurrences(self, positions: Ints) -> Ints:
-        """How often the clock shows each position. Without offsets a repeat cannot be written."""
-        if not (self.zone and self._changes_clock):
-            return np.ones(len(positions), np.int64)
-        which, distinct = pd.factorize(positions)
-        repeated, skipped = repeated_and_skipped(self.wall(distinct), self.zone)
-        return (1 + (repeated & self.shows_offset) - skipped)[which]
+        """How often each position comes up. Without offsets a repeated hour cannot be written."""
+        counts = np.ones(len(positions), np.int64)
+        if self.zone and self._changes_clock:
+            which, distinct = pd.factorize(positions)
+            repeated, skipped = repeated_and_skipped(self.wall(distinct), self.zone)
+            counts = (1 + (repeated & self.shows_offset) - skipped)[which]
+        if self.closures:
+            counts[is_closed(self.closures, self.wall(np.asarray(positions, np.int64)) // DAY)] = 0
+        return counts
 
     def _real_times_after(self, end: int, horizon: int) -> tuple[Ints, pd.Index]:
-        steps = np.arange(1, horizon + HOUR // self.step * (1 + horizon * self.step // _YEAR) + 1)
-        counts = self._occurrences(end + steps)
+        counts = self._occurrences(end + (steps := np.arange(1, horizon + 1)))
+        while np.count_nonzero(counts) < horizon:
+            counts = self._occurrences(end + (steps := np.arange(1, 2 * len(steps) + 1)))
         once, twice = steps[counts > 0], steps[counts > 1]
         times = self.times(end + once)
         if self.zone and len(twice):

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from rnnforecast.data.calendars.calendar import EVERY_DAY, MONTH_END, Calendar
+from rnnforecast.data.calendars.closures import WEEKDAYS
 from rnnforecast.data.cells.dates import DAY, HOUR, MINUTE, SECOND, WEEK, month_number
 from rnnforecast.data.times import STEP
 from rnnforecast.errors import InputError
@@ -11,7 +12,6 @@ from rnnforecast.wording import quoted
 
 EVENTS = "events"  # no calendar: each row of a series is its next step
 
-_WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _LENGTHS = {
     1: "us microsecond",
     1000: "l millisecond",
@@ -57,8 +57,8 @@ def _calendar(count: int, typed: str) -> tuple[Calendar, bool] | None:
         return Calendar("time", count * 1000), False
     if word == "w" and typed == "w":
         word = "week"
-    if week := re.fullmatch(rf"w(?:-({'|'.join(_WEEKDAYS)}))?", word):
-        phase = _WEEKDAYS.index(week[1] or "sun") * DAY
+    if week := re.fullmatch(rf"w(?:-({'|'.join(WEEKDAYS)}))?", word):
+        phase = WEEKDAYS.index(week[1] or "sun") * DAY
         return Calendar("time", count * WEEK, phase, labels="end"), True
     if typed == "m" and count > 1:
         return None  # minutes or months

@@ -59,14 +59,12 @@ def mode(values: Ints) -> tuple[int, float]:
 
 def _monthly(before: Ints, after: Ints, wall: Ints) -> Calendar | None:
     gaps = after - before
-    if (typical := np.median(gaps)) < 13 * DAY:
+    if (typical := np.median(gaps)) < 9 * DAY:
         return None
     months = months_of(after) - months_of(before)
     clock = mode(wall % DAY)[0]
-    if typical <= 17 * DAY:
-        days = [(1, 15), (1, 16), (15, MONTH_END), (5, 20), (10, 25)]
-        twice, share = _best_fit([Calendar("month", 1, days=d, clock=clock) for d in days], wall)
-        return twice if share > 0.95 and len(wall) > 3 else None
+    if typical <= 23 * DAY:
+        return _within_months(wall, round(30.4 * DAY / gaps[gaps <= 2 * typical].mean()), clock)
     if typical < 27 * DAY or np.mean(months == 0) > 0.05:
         return None
     step, usual = mode(months[months > 0])
@@ -82,7 +80,30 @@ def _monthly(before: Ints, after: Ints, wall: Ints) -> Calendar | None:
     best, share = _best_fit(candidates, wall)
     if share < 1 and len(gaps) > 2 and mode(gaps)[1] > 0.9 and mode(gaps)[0] < 365 * DAY:
         return None  # every four weeks, say
+    if (
+        share < 1
+        and len(gaps) > 5
+        and not np.any(gaps % WEEK)
+        and np.mean(gaps[3:] == gaps[:-3]) > 0.8
+    ):
+        return None  # quarters of 4, 4 and 5 weeks
     return best if share > 0.6 or usual > 0.8 else None
+
+
+def _within_months(wall: Ints, count: int, clock: int) -> Calendar | None:
+    """The calendar of `count` fixed days in each month, such as the 15th and the last."""
+    if count < 2 or len(wall) < 2 * count:
+        return None
+    dates = stamps(wall)
+    candidates = []
+    for days in (dates.day, np.where(dates.is_month_end, MONTH_END, dates.day)):
+        commonest = np.sort(np.argsort(-np.bincount(days, minlength=32), kind="stable")[:count])
+        candidates += [
+            Calendar("month", 1, days=tuple(commonest.tolist()), weekmask=mask, clock=clock)
+            for mask in (EVERY_DAY, "1111100")
+        ]
+    best, share = _best_fit(candidates, wall)
+    return best if share > 0.95 else None
 
 
 def _best_fit(candidates: list[Calendar], wall: Ints) -> tuple[Calendar, float]:
@@ -106,7 +127,10 @@ def _evenly_spaced(gaps: Ints, wall: Ints, times: Times) -> Calendar | None:
         steady = (
             rounded < DAY or np.mean(np.abs(gaps / rounded - np.round(gaps / rounded)) < 0.2) > 0.8
         )
-        weekly = rounded < WEEK or mode(wall // DAY % 7)[1] >= 0.75
+        # Weekly series need not share their weekday, but each must keep to one.
+        weekly = (
+            rounded < WEEK or mode(wall // DAY % 7)[1] >= 0.75 or np.mean(gaps % WEEK == 0) > 0.9
+        )
         if steady and weekly and nearest(grid(rounded), wall)[1].mean() >= 0.95:
             return grid(rounded)
     if not times.has_dates and usual_share < 0.5 and finest % STEP:  # elapsed seconds, with jitter
@@ -127,7 +151,7 @@ def _evenly_spaced(gaps: Ints, wall: Ints, times: Times) -> Calendar | None:
 def _phase(elapsed: Ints, step: int) -> int:
     """Where in a step the times fall. If they scatter, a round place near their middle."""
     exact, share = mode(elapsed % step)
-    if share > 0.5:
+    if share > 0.5 or (step == WEEK and mode(elapsed % DAY)[1] > 0.9):
         return exact
     angle = np.angle(np.exp(2j * np.pi * (elapsed % step / step)).mean())
     middle = angle / (2 * np.pi) * step

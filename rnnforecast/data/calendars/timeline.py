@@ -4,13 +4,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from rnnforecast.data.arrays import Bools, Codes, sorted_distinct
 from rnnforecast.data.calendars.calendar import Calendar
 from rnnforecast.data.calendars.freq_option import parse_freq
 from rnnforecast.data.calendars.frequency import consecutive_times, infer_calendar
 from rnnforecast.data.calendars.placement import exact_share, nearest, place
-from rnnforecast.data.cells.dates import DAY
+from rnnforecast.data.cells.dates import DAY, WEEK
+from rnnforecast.data.schema import Schema
 from rnnforecast.data.table import Column, Table
 from rnnforecast.data.times import Times
 from rnnforecast.errors import InputError
@@ -21,7 +23,7 @@ from rnnforecast.wording import counted, quoted
 
 _RESAMPLE = (
     "Give --freq, such as daily, with --aggregate sum or mean to combine the rows, or --freq "
-    "events to take each row as a step."
+    "events to take each row as a step. For a row at each change, add --absent last."
 )
 _MAX_OUTLIERS = 3
 _OUTLIER_GAP = 300 * DAY
@@ -51,12 +53,10 @@ class Timeline:
         return self.cite_row(int(np.argmax(which[self.times.codes])))
 
 
-def choose_calendar(
-    timeline: Timeline, settings: ReadSettings, trained: Calendar | None
-) -> Calendar:
-    """`trained` is the calendar that a model was trained on."""
-    if trained:
-        calendar = _model_calendar(timeline, settings, trained)
+def choose_calendar(timeline: Timeline, settings: ReadSettings, schema: Schema | None) -> Calendar:
+    """`schema` is that of a model's training data."""
+    if schema:
+        calendar = _model_calendar(timeline, settings, schema)
     elif settings.freq:
         calendar = _requested_calendar(timeline, settings, settings.freq)
     else:
@@ -99,7 +99,8 @@ def _requested_calendar(timeline: Timeline, settings: ReadSettings, freq: str) -
     return replace(asked, labels=asked.labels or "start")
 
 
-def _model_calendar(timeline: Timeline, settings: ReadSettings, trained: Calendar) -> Calendar:
+def _model_calendar(timeline: Timeline, settings: ReadSettings, schema: Schema) -> Calendar:
+    trained = schema.calendar
     if trained.has_dates != timeline.times.has_dates:
         found, wanted = (
             ("step numbers", "dates") if trained.has_dates else ("dates", "step numbers")
@@ -117,7 +118,10 @@ def _model_calendar(timeline: Timeline, settings: ReadSettings, trained: Calenda
     if native.step_length < trained.step_length:
         changed = not settings.aggregate and len(timeline.times.wall) > 2
     else:
-        changed = len(timeline.times.wall) > 4 and settings.absent != "zero"
+        changed = len(timeline.times.wall) > 4 and (settings.absent or schema.absent) in (
+            None,
+            "missing",
+        )
     if changed:
         raise InputError(
             f"{timeline.table.name}: the frequency is {native.name}, but the model's is "
@@ -143,13 +147,46 @@ def place_rows(
             f"{name}: {counted(count, 'row')} off the calendar, which is {calendar.name} "
             f"({timeline.cite(~on)})"
         )
-        if np.mean(~on) > (0.99 if settings.freq and calendar.opening else 0.05):
+        is_asked = settings.freq and calendar.opening
+        if np.mean(~on) > (0.99 if is_asked else 0.05) or (
+            not is_asked and _are_not_stray(timeline, ~on)
+        ):
             raise InputError(f"{problem}. {_RESAMPLE}")
         warn("off-calendar", f"{problem}, left out. Use --freq and --aggregate to include them.")
-    if moved.any() and not calendar.labels and not settings.aggregate:
+    is_snapped = moved.any() and not calendar.labels and not settings.aggregate
+    if is_snapped and day_shifts(timeline, calendar) is None:
         times = counted(int(moved.sum()), "time")
         notify("snapped", f"{name}: {times} moved to the nearest step ({timeline.cite(moved)}).")
     return positions, on
+
+
+def _are_not_stray(timeline: Timeline, off: Bools) -> bool:
+    """Whether these times are a whole series, or so many of the latest that the calendar moved."""
+    kept = np.bincount(timeline.series, ~off[timeline.times.codes])
+    if np.any((kept == 0) & (np.bincount(timeline.series) >= 3)):
+        return True
+    return bool(off[np.argsort(timeline.times.wall)[-20:]].sum() >= 3)
+
+
+def day_shifts(timeline: Timeline, calendar: Calendar) -> Ints | None:
+    """The days from the calendar to the weekday, or day of the month, that each series keeps.
+
+    None if all keep the calendar's own.
+    """
+    is_weekly = calendar.unit == "time" and calendar.step % WEEK == 0
+    is_monthly = calendar.unit == "month" and len(calendar.days) == 1 and calendar.days[0] <= 28
+    changes_offset = calendar.shows_offset and "/" in (calendar.zone or "")
+    if not (is_weekly or is_monthly) or calendar.labels or changes_offset:
+        return None
+    wall, series = timeline.times.wall, timeline.series
+    days = wall // DAY - calendar.wall(nearest(calendar, wall)[0]) // DAY
+    if not days.any() or not series.any():
+        return None
+    by_series = pd.Series(days[timeline.times.codes]).groupby(series)
+    shifts = by_series.quantile(0.5, "lower").to_numpy(np.int64)
+    keeps = np.bincount(series, by_series.obj == shifts[series]) >= 0.8 * np.bincount(series)
+    keeps &= is_weekly | (shifts + calendar.days[0] <= 28)
+    return shifts * keeps if np.any(shifts * keeps) else None
 
 
 def check_for_mistyped_time(timeline: Timeline) -> None:

@@ -1,11 +1,13 @@
 """Series that fall silent, end early, or have more gaps than a user would expect."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from rnnforecast.data.arrays import Bools
 from rnnforecast.data.calendars.calendar import Calendar
 from rnnforecast.data.cells.dates import DAY, WEEK
-from rnnforecast.data.gridding.grid import Grid
+from rnnforecast.data.gridding.patterns import check_for_coarser_columns
 from rnnforecast.data.gridding.rows import PlacedRows
 from rnnforecast.notices import notify, warn
 from rnnforecast.panel import Floats, Ints, Panel, spans
@@ -28,7 +30,7 @@ def stopped(panel: Panel) -> Bools:
     if len(series):
         cells = panel.offsets[series], last + 1 - panel.starts[series]
         result[series] = is_discontinued(panel.values, *cells, last.max() - last, panel.calendar)
-    return result
+    return result if panel.discontinued is None else result | panel.discontinued
 
 
 def is_discontinued(
@@ -52,6 +54,29 @@ def is_discontinued(
     return result
 
 
+def without_discontinued(panel: Panel, *, as_zeros: bool) -> Panel:
+    """Drop the series that stopped before a common origin, or fill them up to it with zeros.
+
+    With zeros, a total keeps what they added while they ran.
+    """
+    gone = panel.discontinued
+    if gone is None or not gone.any() or gone.all():
+        return panel
+    fate = "counted as 0 from then on" if as_zeros else "not forecast"
+    notify(
+        "inactive",
+        f"{panel.names(np.flatnonzero(gone))}: stopped long before the data's end, and so {fate} "
+        "(--inactive-after).",
+    )
+    if not as_zeros:
+        return panel.select(np.flatnonzero(~gone))
+    series, last = last_seen(panel)
+    silence = ((panel.ends[series] - last) * gone[series]).astype(np.int64)
+    values = panel.values.copy()
+    values[spans(panel.offsets[series + 1] - silence, silence)[0]] = 0.0
+    return replace(panel, values=values)
+
+
 def active_series(rows: PlacedRows, owners: Ints, silence: Ints) -> Bools:
     """`silence` is the steps from each series' last row to the data's."""
     span = rows.settings.inactive_after or ""
@@ -62,7 +87,7 @@ def active_series(rows: PlacedRows, owners: Ints, silence: Ints) -> Bools:
     return active
 
 
-def report_gaps(panel: Panel, rows: PlacedRows, grid: Grid, end: int) -> None:
+def report_gaps(panel: Panel, rows: PlacedRows, end: int) -> None:
     name = rows.table.name
     if len(early := np.flatnonzero(panel.ends < end)):
         examples = listed([panel.name(i) for i in early[:3]]) + ", ..." * (len(early) > 3)
@@ -76,26 +101,15 @@ def report_gaps(panel: Panel, rows: PlacedRows, grid: Grid, end: int) -> None:
     if not gaps:
         return
     share = gaps / len(panel.values)
-    if rows.settings.absent == "missing" and _looks_like_unwritten_zeros(panel, grid):
-        warn(
-            "no-zeros",
-            f"{name}: these counts hold no zeros, and {share:.0%} of their times have no row. "
-            "If no row means none, use --absent zero; otherwise forecasts will be too high.",
-        )
-        return
-    tell = warn if share > 0.5 else notify
+    if not rows.settings.absent and (len(rows.roles.target) > 1 or not rows.observed.all()):
+        check_for_coarser_columns(panel, rows)
+    is_many = share > 0.5 and not rows.settings.absent
+    tell = warn if is_many else notify
     points = counted(gaps, "point")
     hint = " For what comes next, whenever it comes, use --freq events."
     percent = f"{share:.1%}" if share >= 0.001 else "under 0.1%"
     tell(
-        "many-gaps" if share > 0.5 else "gaps",
+        "many-gaps" if is_many else "gaps",
         f"{name}: {points} ({percent}) missing, and masked."
         + hint * (panel.states is not None and share > 0.5),
     )
-
-
-def _looks_like_unwritten_zeros(panel: Panel, grid: Grid) -> bool:
-    if panel.states is not None or grid.occupied.mean() > 0.9:
-        return False
-    counts = panel.values[~np.isnan(panel.values)]
-    return bool(0 < counts.min() <= 5 and not np.any(counts % 1))

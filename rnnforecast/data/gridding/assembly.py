@@ -4,14 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from rnnforecast.data.arrays import Bools, sorted_distinct
+from rnnforecast.data.arrays import Bools
 from rnnforecast.data.calendars.placement import place
 from rnnforecast.data.calendars.time_options import parse_range
+from rnnforecast.data.calendars.timeline import day_shifts
 from rnnforecast.data.columns.measures import Measure
-from rnnforecast.data.gridding.activity import active_series, report_gaps
+from rnnforecast.data.gridding.absence import check_for_unwritten_zeros
+from rnnforecast.data.gridding.activity import active_series, is_discontinued, report_gaps
+from rnnforecast.data.gridding.coverage import mend_short_sums
+from rnnforecast.data.gridding.filling import held_values, zero_cells
 from rnnforecast.data.gridding.future import FutureRows, read_future
-from rnnforecast.data.gridding.grid import Grid, check_size, combine, extremes
-from rnnforecast.data.gridding.periods import report_short_sums, unfinished_rows
+from rnnforecast.data.gridding.grid import Grid, combine, extremes
+from rnnforecast.data.gridding.patterns import check_for_change_log, check_for_other_calendars
+from rnnforecast.data.gridding.periods import history_rows
 from rnnforecast.data.gridding.repeats import check_repeats
 from rnnforecast.data.gridding.rows import PlacedRows
 from rnnforecast.errors import InputError
@@ -25,26 +30,40 @@ def assemble(rows: PlacedRows) -> Panel:
     if not rows.observed.any():
         empty = listed(roles.target or roles.past)
         raise InputError(f"{rows.table.name}: there are no values in {empty}.")
-    history = rows.observed & ~unfinished_rows(rows)
-    firsts, lasts = extremes(rows.timeline.series, rows.positions, rows.series_count)
-    end = int(rows.positions.max(where=history, initial=firsts.min()))
+    history, running = history_rows(rows)
+    grid, series = rows.grid, rows.timeline.series
+    firsts, lasts = grid.firsts, grid.firsts + np.diff(grid.offsets) - 1
+    end = int(lasts.max() if history.all() else rows.positions[history].max())
     end = end if rows.all_times is None else int(rows.all_times[-1])
-    future = None
-    if settings.absent == "zero" or settings.origin == "common":
-        lasts = np.maximum(lasts, end)
-    if settings.future_data:
-        ends = extremes(rows.timeline.series[history], rows.positions[history], len(firsts))[1]
-        future = read_future(rows, settings.future_data, np.maximum(ends, firsts - 1))
-        np.maximum.at(lasts, future.series, future.positions)
-    width = len(roles.target or roles.past)
-    points = (lasts - firsts + 1).sum(dtype=float) * width
-    check_size(rows.table.name, points, len(history) * width, rows.calendar.name)
-    grid = Grid.spanning(firsts, lasts, rows.timeline.series, rows.positions)
     if grid.has_repeats and not settings.aggregate:
         check_repeats(rows, grid)
+    if not rows.absent and not roles.label:
+        check_for_change_log(rows)
+        check_for_other_calendars(rows)
+        check_for_unwritten_zeros(rows)
+    future = None
+    if rows.absent in ("zero", "last") or settings.origin == "common":
+        lasts = np.maximum(lasts, end)
+    if settings.future_data:
+        ends = extremes(series[history], rows.positions[history], len(firsts))[1]
+        future = read_future(rows, settings.future_data, np.maximum(ends, firsts - 1))
+        np.maximum.at(lasts, future.series, future.positions)
+    if (lasts - firsts + 1).sum() > grid.size:
+        grid = rows.grid_between(firsts, lasts)
 
     targets = [_target(rows, grid, name, history, end) for name in roles.target]
     owners, which, starts, stops = _series(rows, grid, targets, history, end)
+    discontinued = None
+    if settings.origin == "common" and not roles.label:
+        silence = grid.offsets[owners] + end + 1 - grid.firsts[owners] - stops
+        if not settings.inactive_after:
+            runs = np.concatenate(targets), which * grid.size + starts, stops - starts
+            discontinued = is_discontinued(*runs, silence, rows.calendar)
+        stops = stops + silence
+    # Masking comes after the extents are taken, so that it shortens no series.
+    if settings.aggregate == "sum" and settings.absent != "zero" and grid.has_repeats:
+        named = zip(roles.target, targets, strict=True)
+        targets = [mend_short_sums(rows, grid, name, sums, history) for name, sums in named]
     if (masked := _excluded(rows, grid)) is not None:
         targets = [np.where(masked, np.nan, values) for values in targets]
     channels = dict(zip(roles.target, targets, strict=True)) if roles.label else {}
@@ -55,6 +74,7 @@ def assemble(rows: PlacedRows) -> Panel:
     offsets = np.concatenate([[0], np.cumsum(stops - starts)])
     if offsets[-1] < len(values) or len(targets) > 1:
         values = values[spans(which * grid.size + starts, stops - starts)[0]]
+    shifts = day_shifts(rows.timeline, rows.calendar)
     panel = Panel(
         values=values,
         offsets=offsets,
@@ -64,9 +84,12 @@ def assemble(rows: PlacedRows) -> Panel:
         ids={name: column[owners] for name, column in rows.ids.items()},
         targets=np.array(names, object)[which],
         states=rows.measures[names[0]].categories,
+        day_shifts=None if shifts is None else shifts[owners],
+        discontinued=discontinued,
+        running=running,
     )
     if not roles.label:
-        report_gaps(panel, rows, grid, end)
+        report_gaps(panel, rows, end)
     return _with_drivers(panel, rows, grid, (owners, starts, stops), channels, future)
 
 
@@ -79,25 +102,20 @@ def _collect(rows: PlacedRows, grid: Grid, measure: Measure, how: str) -> Floats
 def _target(rows: PlacedRows, grid: Grid, name: str, history: Bools, end: int) -> Floats:
     measure, settings = rows.measures[name], rows.settings
     if measure.categories is not None and (
-        settings.aggregate not in (None, "last") or settings.absent == "zero"
+        settings.aggregate not in (None, "last") or rows.absent == "zero"
     ):
         raise InputError(
             f"{quoted(name)} holds text: it takes only --aggregate last, and no zeros."
         )
+    if rows.absent == "last":
+        if settings.aggregate == "sum":
+            raise InputError("--absent last is for levels: use --aggregate mean, max or last.")
+        return held_values(rows, grid, measure.values, history, end)
     if not history.all():
         measure = replace(measure, values=np.where(history, measure.values, np.nan))
     values = _collect(rows, grid, measure, settings.aggregate or "mean")
-    if settings.aggregate == "sum" and grid.has_repeats:
-        report_short_sums(rows, grid, name, values)
-    if settings.absent == "zero":
-        # A time that every series lacks is a day the shop was shut, or a fault in the export.
-        seen = (
-            sorted_distinct(rows.positions[history]) if rows.all_times is None else rows.all_times
-        )
-        is_alone = rows.series_count == 1 and rows.all_times is None
-        expected = np.isin(grid.positions, seen) | is_alone
-        within = (grid.positions >= seen[0]) & (grid.positions <= end)
-        values[~grid.occupied & expected & within] = 0.0
+    if rows.absent == "zero":
+        values[zero_cells(rows, grid, history, end)] = 0.0
     return values
 
 
@@ -115,12 +133,10 @@ def _series(
     _report_empty(rows, kept.reshape(count, -1))
     if rows.settings.inactive_after:
         last_cells = stops
-        if rows.settings.absent == "zero":
+        if rows.absent in ("zero", "last"):
             last_cells = grid.extents(np.isin(np.arange(grid.size), grid.cells[history]))[1][owners]
         last = grid.firsts[owners] + last_cells - 1 - grid.offsets[owners]
         kept &= active_series(rows, owners, np.where(kept, end - last, 0))
-    if rows.settings.origin == "common":
-        stops = grid.offsets[owners] + end + 1 - grid.firsts[owners]
     return owners[kept], which[kept], starts[kept], stops[kept]
 
 

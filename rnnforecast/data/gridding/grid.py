@@ -53,7 +53,7 @@ class Grid:
         occupied[self.cells] = True
         return occupied
 
-    @property
+    @cached_property
     def has_repeats(self) -> bool:
         return bool(np.count_nonzero(self.occupied) < len(self.series))
 
@@ -62,6 +62,11 @@ class Grid:
         """Of each cell."""
         shifts = np.repeat(self.firsts - self.offsets[:-1], np.diff(self.offsets))
         return np.arange(self.size) + shifts
+
+    @cached_property
+    def owners(self) -> Ints:
+        """The series of each cell."""
+        return np.repeat(np.arange(len(self.firsts)), np.diff(self.offsets))
 
     def collect(self, values: Floats, how: str, order: Ints | None = None) -> Floats:
         """One value for each cell, NaN where it has none. `order` sorts the rows by time."""

@@ -1,90 +1,128 @@
-"""Periods that the data covers only in part, at either end."""
+"""The rows that are no history: of periods covered only in part, or dated in the future."""
 
 import numpy as np
 
 from rnnforecast.data.arrays import Bools, Codes, sorted_distinct
-from rnnforecast.data.calendars.calendar import Calendar
+from rnnforecast.data.calendars.calendar import MONTH_END, Calendar
 from rnnforecast.data.calendars.placement import nearest, period_ends, period_starts, place
 from rnnforecast.data.calendars.time_options import parse_end
-from rnnforecast.data.cells.dates import DAY, HOUR, WEEK
+from rnnforecast.data.cells.dates import DAY, HOUR
 from rnnforecast.data.columns.zones import now
-from rnnforecast.data.gridding.grid import Grid, extremes
+from rnnforecast.data.gridding.grid import extremes
 from rnnforecast.data.gridding.rows import PlacedRows
-from rnnforecast.data.times import stamps
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn
-from rnnforecast.panel import Floats, Ints
-from rnnforecast.wording import counted, listed, quoted
+from rnnforecast.panel import Ints
+from rnnforecast.wording import counted, listed
+
+_MAX_STRAY_TIMES = 3
+_COMPARED_PERIODS = 8
+
+
+def history_rows(rows: PlacedRows) -> tuple[Bools, int | None]:
+    """The rows to forecast from, and the position of a period that was left out as still running.
+
+    A part of a period would pass for a poor whole one.
+    """
+    history, calendar = rows.observed, rows.calendar
+    if not history.any():
+        return history, None
+    present = now(calendar.zone)
+    last = _last(rows, history)
+    # Older data, which is most, needs no look at the clock.
+    is_recent = calendar.has_dates and calendar.wall(np.array([last + 1]))[0] + DAY > present
+    if is_recent and (stray := _future_rows(rows, present)).any():
+        history = history & ~stray
+        last = _last(rows, history)
+    if rows.settings.aggregate and calendar.labels:
+        partial = np.zeros(len(history), bool)
+        partial[history] = _partly_covered(rows, history)
+        history = history & ~partial
+        if not history.any():
+            raise InputError(
+                f"{rows.table.name}: the rows cover no whole period ({calendar.name}). "
+                "Choose a shorter --freq."
+            )
+    if not is_recent or not _is_running(rows, history, last, present):
+        return history, None
+    earlier = history & (rows.positions < last)
+    if not earlier.any():
+        return history, None
+    if np.any(history & ~earlier):
+        notify(
+            "running-period",
+            f"{rows.table.name}: left out the last period, {calendar.text(last)}, which is not "
+            "over. If its values are final, give --until today.",
+        )
+    follows = calendar.following(np.array([_last(rows, earlier)]), 1)
+    return earlier, last if _last(rows, earlier) + follows[0].max() >= last else None
 
 
 def unfinished_rows(rows: PlacedRows) -> Bools:
-    """The rows to leave out, since a part of a period would pass for a poor whole one."""
-    unfinished = np.zeros(len(rows.positions), bool)
-    if not rows.observed.any():
-        return unfinished
-    if rows.settings.aggregate and rows.calendar.labels:
-        unfinished[rows.observed] = _partly_covered(rows)
-    finished = rows.observed & ~unfinished
-    last = int(rows.positions.max(where=finished, initial=rows.positions.min()))
-    if finished.any() and _is_running(rows.calendar, last):
-        if (rows.settings.until or "").lower() == "yesterday":
-            unfinished |= rows.positions == last
-        else:
+    return ~history_rows(rows)[0]
+
+
+def _last(rows: PlacedRows, among: Bools) -> int:
+    return int((rows.positions if among.all() else rows.positions[among]).max())
+
+
+def _future_rows(rows: PlacedRows, present: int) -> Bools:
+    """The rows of a few times ahead of the present, past a gap that the rest never has."""
+    calendar, seen = rows.calendar, sorted_distinct(rows.positions[rows.observed])
+    jumps, starts = np.diff(seen), period_starts(calendar, seen[-_MAX_STRAY_TIMES - 1 :])
+    if len(seen) > 2 * _MAX_STRAY_TIMES:
+        usual = np.quantile(jumps[:-_MAX_STRAY_TIMES], 0.95)
+        apart = (
+            (jumps[-_MAX_STRAY_TIMES:] > usual) & (starts[1:] > present) & (starts[:-1] <= present)
+        )
+        if apart.any():
+            stray = rows.observed & (rows.positions >= seen[-_MAX_STRAY_TIMES:][apart][0])
             warn(
-                "running-period",
-                f"{rows.table.name}: the last period, {rows.calendar.text(last)}, is not over, so "
-                "its value may be too low. Leave it out with --until yesterday.",
+                "future-rows",
+                f"{rows.table.name}: left out {counted(int(stray.sum()), 'row')} dated in the "
+                f"future ({rows.timeline.cite_row(int(stray.argmax()))}).",
             )
-    if not (rows.observed & ~unfinished).any():
-        raise InputError(
-            f"{rows.table.name}: the rows cover no whole period ({rows.calendar.name}). "
-            "Choose a shorter --freq."
-        )
-    return unfinished
+            return stray
+    return np.zeros(len(rows.positions), bool)
 
 
-def report_short_sums(rows: PlacedRows, grid: Grid, name: str, sums: Floats) -> None:
-    """Warn of periods with a blank cell, or that lack a row which the native calendar has."""
-    calendar, native = rows.calendar, rows.timeline.native_calendar
-    short = np.zeros(grid.size, bool)
-    short[grid.cells[np.isnan(rows.measures[name].values)]] = True
-    # Where weekends are closed, so are holidays; and in a log, no row means that nothing happened.
-    regular = (
-        calendar.labels and rows.settings.absent == "missing" and native and not native.opening
-    )
-    if regular and native and _is_dense(native, rows.timeline.series, rows.wall, rows.series_count):
-        bounds = (at(calendar, grid.positions) - 1 for at in (period_starts, period_ends))
-        before, last = map(native.floor, bounds)
-        skipped = HOUR // native.step if native.unit == "time" else 0  # when the clocks go forward
-        short |= np.bincount(grid.cells, minlength=grid.size) < last - before - skipped
-    if count := int(np.count_nonzero(short & ~np.isnan(sums))):
-        warn(
-            "short-sum",
-            f"{rows.table.name}: {quoted(name)} lacks values in {counted(count, 'period')}, whose "
-            "sum may be too low. Mask them with --exclude, or use --aggregate mean; "
-            "if no row means none, use --absent zero.",
-        )
-
-
-def _is_running(calendar: Calendar, position: int) -> bool:
-    if not calendar.has_dates or (calendar.step_length < DAY and not calendar.labels):
+def _is_running(rows: PlacedRows, history: Bools, last: int, present: int) -> bool:
+    """Whether the last period is not over. Where its time may also mark a reading or a period's
+    end, that takes a value well below the recent ones."""
+    calendar, until, at = rows.calendar, rows.settings.until, np.array([last])
+    today = present // DAY * DAY
+    if rows.roles.label or not rows.is_numeric:
         return False
-    at, present = np.array([position]), now(calendar.zone)
-    label = calendar.wall(at)
-    if calendar.step_length >= WEEK and calendar.unit == "time" and not calendar.labels:
-        # Only a Monday is sure to be the start of its week.
-        return bool(label[0] // DAY == present // DAY) or (
-            stamps(label).day_of_week[0] == 0
-            and bool(label[0] <= present < label[0] + calendar.step)
-        )
-    return bool(period_starts(calendar, at)[0] <= present < period_ends(calendar, at)[0])
+    if until and parse_end(until, True, calendar.zone, "--until") >= today + DAY - 1:
+        return False
+    label, start, end = (
+        int(f(calendar, at)[0]) for f in (Calendar.wall, period_starts, period_ends)
+    )
+    if calendar.step_length > DAY and today <= label < today + calendar.step_length:
+        return True
+    if not start <= present < end:
+        return False
+    if calendar.unit == "month":
+        is_period = calendar.days == (MONTH_END,) or (calendar.days == (1,) and not calendar.phase)
+    else:  # a date, or a Monday
+        is_period = calendar.step % DAY == 0 and not calendar.phase
+    if calendar.labels or is_period:
+        return True
+    recent = history & (rows.positions >= last - _COMPARED_PERIODS)
+    values, ages = rows.measures[rows.roles.target[0]].values[recent], last - rows.positions[recent]
+    if calendar.step_length <= DAY and (not HOUR <= calendar.step < DAY or np.any(values % 1 > 0)):
+        return False  # a reading, whose sudden fall is news
+    counts = np.bincount(ages)
+    means = np.bincount(ages, np.nan_to_num(values))[counts > 0] / counts[counts > 0]
+    return len(means) > 1 and bool(0 <= means[0] < 0.9 * means[1:].min())
 
 
-def _partly_covered(rows: PlacedRows) -> Bools:
+def _partly_covered(rows: PlacedRows, history: Bools) -> Bools:
     calendar, native, settings = rows.calendar, rows.timeline.native_calendar, rows.settings
-    wall, positions = rows.wall[rows.observed], rows.positions[rows.observed]
-    series, count = rows.timeline.series[rows.observed], rows.series_count
-    if native is None or settings.absent == "zero" or not _is_dense(native, series, wall, count):
+    is_filled = rows.absent in ("zero", "last")
+    wall, positions = rows.wall[history], rows.positions[history]
+    series, count = rows.timeline.series[history], rows.series_count
+    if native is None or is_filled or not _is_dense(native, series, wall, count):
         # In a log, a series has no row until something happens, so only the data's ends count.
         series, count = np.zeros(len(wall), np.int32), 1
     first, last = extremes(series, wall, count)
@@ -95,7 +133,7 @@ def _partly_covered(rows: PlacedRows) -> Bools:
         before, after = (
             native.wall(nearest(native, t)[0] + i) for t, i in ((first, -1), (last, 1))
         )
-    if settings.until and count == 1 and settings.absent == "zero":
+    if settings.until and count == 1 and is_filled:
         after = np.maximum(
             after, parse_end(settings.until, calendar.has_dates, calendar.zone, "--until") + 1
         )

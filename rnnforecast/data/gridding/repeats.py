@@ -43,7 +43,14 @@ def check_repeats(rows: PlacedRows, grid: Grid) -> None:
             f"columns that tell series apart with --id{hint}, or combine the rows with --aggregate."
         )
     if copies.any():
-        tell = warn if copies.sum() > 0.1 * len(grid.cells) else notify
+        are_many = copies.sum() > 0.1 * len(grid.cells)
+        if are_many and _may_be_events(rows, grid):
+            raise InputError(
+                f"{name}: {counted(int(copies.sum()), 'row')} repeat others exactly, the first on "
+                f"{rows.table.line(repeated[copies.argmax()])}, and no value differs. Give "
+                "--aggregate sum if each row counts, or --aggregate last if they are copies."
+            )
+        tell = warn if are_many else notify
         tell(
             "identical-rows",
             f"{name}: merged {counted(int(copies.sum()), 'identical row')}, the first on "
@@ -55,6 +62,14 @@ def check_repeats(rows: PlacedRows, grid: Grid) -> None:
             f"{name}: the hour that repeats when clocks go back is merged by its mean "
             f"({rows.timeline.cite_row(repeated[conflicts.argmax()])}).",
         )
+
+
+def _may_be_events(rows: PlacedRows, grid: Grid) -> bool:
+    """Whether only the number of rows varies, as in a log of single sales at a fixed price."""
+    if not rows.is_numeric or np.count_nonzero(np.bincount(np.bincount(grid.cells))[1:]) < 3:
+        return False
+    values = pd.Series(rows.measures[rows.roles.target[0]].values)
+    return bool(values.groupby(rows.timeline.series).nunique().max() == 1)
 
 
 def _other_columns(rows: PlacedRows, repeated: Ints) -> dict[str, np.ndarray]:

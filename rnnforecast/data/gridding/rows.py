@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +13,8 @@ from rnnforecast.data.calendars.timeline import Timeline
 from rnnforecast.data.columns.identity import Ids
 from rnnforecast.data.columns.measures import Measure
 from rnnforecast.data.columns.roles import Roles
+from rnnforecast.data.gridding.gaps import Gaps
+from rnnforecast.data.gridding.grid import Grid, check_size, extremes
 from rnnforecast.data.table import Table
 from rnnforecast.panel import Ints
 from rnnforecast.settings.reading import ReadSettings
@@ -29,6 +31,7 @@ class PlacedRows:
     measures: dict[str, Measure]
     flagged: Bools | None  # by --exclude-when
     settings: ReadSettings
+    absent: str | None = None  # as --absent gives it, or as the data shows
     # Where these are only some of the series: the positions at which any of them has a value.
     all_times: Ints | None = None
 
@@ -55,6 +58,41 @@ class PlacedRows:
         for name in self.roles.target or self.roles.past:  # a label may have only --past
             observed |= ~np.isnan(self.measures[name].values)
         return observed
+
+    @property
+    def is_numeric(self) -> bool:
+        targets = [self.measures[name] for name in self.roles.target]
+        return bool(targets) and all(target.categories is None for target in targets)
+
+    @cached_property
+    def grid(self) -> Grid:
+        """From each series' first row to its last."""
+        return self.grid_between(*extremes(self.timeline.series, self.positions, self.series_count))
+
+    @cached_property
+    def gaps(self) -> Gaps:
+        """The times with no row, in `grid`."""
+        if self.grid.is_full_in_order:
+            return Gaps(self.grid.offsets, *np.zeros((3, 0), np.int64))
+        return Gaps.of(self.grid.occupied, self.grid.offsets)
+
+    def grid_between(self, firsts: Ints, lasts: Ints) -> Grid:
+        width = len(self.roles.target or self.roles.past)
+        points = (lasts - firsts + 1).sum(dtype=float) * width
+        check_size(self.table.name, points, len(self.positions) * width, self.calendar.name)
+        return Grid.spanning(firsts, lasts, self.timeline.series, self.positions)
+
+    def filter(self, keep: Bools) -> PlacedRows:
+        """Only these rows, which must include some of each series."""
+        table, old = self.table.filter(keep), self.timeline
+        columns = tuple(table.column(column.name, "--time") for column in old.columns)
+        return replace(
+            self,
+            timeline=Timeline(table, columns, old.times.filter(keep), old.series[keep]),
+            positions=self.positions[keep],
+            measures={name: replace(m, values=m.values[keep]) for name, m in self.measures.items()},
+            flagged=None if self.flagged is None else self.flagged[keep],
+        )
 
     def named(self, series: Ints) -> str:
         """Some series as a message counts and names them."""

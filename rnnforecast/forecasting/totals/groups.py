@@ -75,6 +75,9 @@ def with_totals(panel: Panel, found: list[Grouping]) -> Panel:
     recent[steps < -panel.lengths[:, None]] = 0  # a series adds nothing before it starts
     past = np.concatenate([grouping.sum(recent) for grouping in found])
 
+    def after_totals(values: np.ndarray | None) -> np.ndarray | None:
+        return None if values is None else np.pad(values, (len(past), 0))
+
     def names(values: Names, kept: list[bool]) -> Names:
         parts = [
             np.where(keep, values[g.leaders], ALL) for g, keep in zip(found, kept, strict=True)
@@ -89,6 +92,8 @@ def with_totals(panel: Panel, found: list[Grouping]) -> Panel:
         ids={name: names(ids, [name in g.kept for g in found]) for name, ids in panel.ids.items()},
         targets=names(panel.targets, [bool(panel.ids)] * len(found)),
         drivers=(),
+        day_shifts=after_totals(panel.day_shifts),
+        discontinued=after_totals(panel.discontinued),
         driver_offsets=np.zeros(0, np.int64),
     )
 
@@ -120,7 +125,7 @@ def _check_addable(panel: Panel) -> None:
         raise InputError(
             f"Totals need every forecast to cover the same times, but the history of "
             f"{panel.names(early)} ends early. Forecast all from the data's last time "
-            "with --origin common, and drop closed series with --inactive-after."
+            "with --origin common, under which a series that has stopped adds nothing."
         )
     for name, ids in panel.ids.items():
         if (ids == ALL).any():

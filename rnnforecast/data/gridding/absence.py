@@ -1,0 +1,145 @@
+"""What a time with no row means where --absent does not say: a zero, a closing day, or a gap."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rnnforecast.data.arrays import sorted_distinct
+from rnnforecast.data.calendars.closures import YEARS_SEARCHED, find_closures
+from rnnforecast.data.cells.dates import DAY
+from rnnforecast.data.cells.names import mentions
+from rnnforecast.data.gridding.coverage import is_metered
+from rnnforecast.data.gridding.earlier_totals import without_earlier_totals
+from rnnforecast.data.gridding.rows import PlacedRows
+from rnnforecast.data.schema import Schema
+from rnnforecast.errors import InputError
+from rnnforecast.notices import notify
+from rnnforecast.panel import Floats
+from rnnforecast.wording import listed, quoted
+
+_FLOW_WORDS = (
+    *("sales", "sold", "revenue", "turnover", "amount", "spend", "units", "qty", "quantity"),
+    *("orders", "purchases", "bookings", "transactions", "shipments", "returns", "refunds"),
+    *("count", "visits", "tickets", "incidents", "errors", "cases", "claims", "donations"),
+    *("umsatz", "absatz", "menge", "anzahl", "ventas", "cantidad", "ventes", "quantité"),
+)
+_MIN_GAPS = 5
+_SAMPLE_ROWS = 100_000
+
+
+def with_absences(rows: PlacedRows, schema: Schema | None) -> PlacedRows:
+    """The rows with `absent` and the calendar's closures settled, as far as the data shows them."""
+    if rows.roles.label:
+        return replace(rows, absent=rows.settings.absent)
+    rows = without_earlier_totals(rows)
+    if absent := rows.settings.absent or (schema.absent if schema else None):
+        return replace(rows, absent=absent, calendar=replace(rows.calendar, closures=()))
+    if _has_unwritten_zeros(rows):
+        notify(
+            "no-zeros",
+            f"{rows.table.name}: a time with no row is read as 0, since only times when something "
+            "happened have one (--absent).",
+        )
+        return replace(rows, absent="zero", calendar=replace(rows.calendar, closures=()))
+    return _with_closures(rows)
+
+
+def check_for_unwritten_zeros(rows: PlacedRows) -> None:
+    """Ask, where amounts are never zero but often absent: masking would overstate them."""
+    scattered = rows.gaps.is_scattered
+    if rows.gaps.counts[scattered].sum() < _MIN_GAPS or not rows.is_numeric:
+        return
+    empty = rows.gaps.empty[scattered].sum()
+    share = empty / (empty + rows.gaps.filled[scattered].sum())
+    for name in rows.roles.target:
+        values = _sparse_values(rows, name)
+        is_flow = mentions(name, *_FLOW_WORDS)
+        if not len(values) or not (is_flow or scattered.mean() >= 0.1):
+            continue
+        # A level, such as a weight or a meter reading, changes little from one value to the next.
+        change = np.median(np.abs(np.diff(np.log(values))))
+        is_whole, is_noisy = not np.any(values % 1), change > 0.3
+        if is_whole and np.mean(values == 1) >= 0.05:
+            least = 0.1
+        elif is_flow:
+            least = 0.15 if is_whole or is_noisy else 0.5
+        else:
+            least = 0.4 if is_noisy or (is_whole and change > 0.05) else 1.0
+        if share >= least:
+            raise InputError(
+                f"{rows.table.name}: {quoted(name)} is never 0, and "
+                f"{rows.named(np.flatnonzero(scattered))} has no row for {share:.0%} of its times. "
+                "Give --absent zero if no row means none, or --absent missing if it means unknown."
+            )
+
+
+def _has_unwritten_zeros(rows: PlacedRows) -> bool:
+    gaps = rows.gaps
+    if not len(gaps.series) or not rows.is_numeric:
+        return False
+    if rows.settings.aggregate == "sum":  # the sum of no events is zero, unlike that of no readings
+        sparse = (gaps.counts >= 2) & (gaps.shares >= 0.05)
+        native = rows.timeline.native_calendar
+        is_closed = native and native.opening and not rows.calendar.opening
+        if sparse.any() and (is_closed or not is_metered(rows)[sparse].all()):
+            return True
+    if gaps.counts[gaps.is_scattered].sum() < _MIN_GAPS:
+        return False
+    return all(_counts_from_one(name, _sparse_values(rows, name)) for name in rows.roles.target)
+
+
+def _sparse_values(rows: PlacedRows, name: str) -> Floats:
+    """Some positive values of the series with scattered gaps; none if the column holds zeros."""
+    values, gaps = rows.measures[name].values, rows.gaps
+    stray_zeros = min(0.01 * len(values), 0.02 * gaps.empty.sum())  # a sale and its return, say
+    if np.count_nonzero(values == 0) > stray_zeros or np.mean(values < 0) > 0.05:
+        return values[:0]
+    sample = np.zeros(0, np.int64)
+    for start in range(0, len(values), _SAMPLE_ROWS):
+        some = slice(start, start + _SAMPLE_ROWS)
+        wanted = gaps.is_scattered[rows.timeline.series[some]] & (values[some] > 0)
+        if len(sample := np.append(sample, start + np.flatnonzero(wanted))) > _SAMPLE_ROWS / 10:
+            break
+    return values[sample[np.argsort(rows.grid.cells[sample])]] if len(sample) > 1 else values[:0]
+
+
+def _counts_from_one(name: str, values: Floats) -> bool:
+    """Whether these are zero-truncated counts, of items or of one price."""
+    if not len(values):
+        return False
+    items = values / values.min()
+    if np.mean(np.abs(items - np.rint(items)) < 0.01) < 0.95:
+        return False
+    ones = np.mean(np.rint(items) == 1)
+    return bool(ones >= 0.1 if mentions(name, *_FLOW_WORDS) else values.min() == 1 and ones > 0.4)
+
+
+def _with_closures(rows: PlacedRows) -> PlacedRows:
+    calendar = rows.calendar
+    if calendar.unit != "time" or DAY % calendar.step:
+        return rows
+    # Tables of prices often keep a holiday's row and leave it blank.
+    blanks = calendar.step == DAY and bool(calendar.opening) and not rows.observed.all()
+    if not blanks and not len(rows.gaps.series):
+        return rows
+    times = rows.timeline.times
+    seen = sorted_distinct(
+        (times.wall[times.codes[rows.observed]] if blanks else times.wall) // DAY
+    )
+    if not len(seen):
+        return rows
+    days = np.arange(max(seen[0], seen[-1] - YEARS_SEARCHED * 365), seen[-1] + 1)
+    days = days[calendar.is_open_weekday(days)]
+    found = find_closures(days, ~np.isin(days, seen), may_be_market=bool(calendar.opening))
+    if blanks:  # the table has these dates, so only a rule that never failed takes them out
+        found = tuple(closure for closure in found if closure[1] <= days[0])
+    # A model's rules hold on, since the new data may be too short to show them.
+    closures = tuple((dict(calendar.closures) | dict(found)).items())
+    if closures == calendar.closures:
+        return rows
+    notify(
+        "closing-days",
+        f"{rows.table.name}: forecasts skip the days on which it is always closed: "
+        f"{listed([rule for rule, _ in closures])} (--absent).",
+    )
+    return replace(rows, calendar=replace(calendar, closures=closures))
