@@ -91,7 +91,9 @@ def adjust(
     removed = relative_effect(drivers, panel, horizon, lead=lead)
     if not effects.multiplicative:
         units = np.repeat(units_for(effects, panel, windows), np.diff(removed.offsets))
-        removed = replace(removed, effect=removed.effect * units, unknown=removed.unknown * units)
+        removed = replace(
+            removed, effect=removed.effect * units, unknown=removed.unknown * abs(units)
+        )
     history = spans(removed.offsets[:-1], panel.lengths)[0]
     so_far, is_silent = removed.effect[history], removed.closed[history]
     values = panel.values - so_far
@@ -150,12 +152,14 @@ def relative_effect(drivers: Drivers, panel: Panel, horizon: int, *, lead: int) 
         columns = design.columns(*effects.terms)
         columns[is_late.repeat([term.width for term in effects.terms])] = 0
         own = np.split(columns, offsets[chosen[1:]] - rows.start, axis=1)
-        effect[rows] = np.concatenate(list(map(np.matmul, coefficients, own)))
+        effect[rows] = np.concatenate(list(map(np.matmul, coefficients.astype(np.float32), own)))
         closed[rows] = design.columns(*effects.closers).any(axis=0)
         unknown[rows] = _unknown(effects, coefficients, design)
         if effects.spread is not None and effects.covariance is not None and horizon:
-            noise[rows] = effects.spread @ columns
-            variance[rows] = np.einsum("cp,cp->p", effects.covariance @ columns, columns)
+            noise[rows] = effects.spread.astype(np.float32) @ columns
+            variance[rows] = np.einsum(
+                "cp,cp->p", effects.covariance.astype(np.float32) @ columns, columns
+            )
     if effects.multiplicative:
         effect = effect.clip(-LARGEST_LOG_EFFECT, LARGEST_LOG_EFFECT)
     noise = (1 + noise).clip(*_WIDTHS)
@@ -182,7 +186,10 @@ def units_for(effects: Effects, panel: Panel, windows: Windows | None) -> Floats
     places, known = effects.places(panel), panel.lengths.copy()
     if windows is not None:
         np.minimum.at(known, windows.series, windows.cuts)
-    return np.where(places < 0, units_of(panel, known), effects.units[places])
+    own = units_of(panel, known)
+    return np.where(
+        places < 0, own if (effects.units < 0).any() else abs(own), effects.units[places]
+    )
 
 
 def _input(panel: Panel, channel: Channel, drivers: Drivers) -> Driver:

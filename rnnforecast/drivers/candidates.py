@@ -45,7 +45,7 @@ class Candidates:
                 *self._cyclic(days, 4),
             ]
         self.plain: dict[str, list[Term]] = {}  # of each future driver: a line, then any curve
-        first, seasons = list(self.week), list[tuple[int, Term]]()
+        first, seasons = self.week[:3], list[tuple[int, Term]]()
         for driver in sample.panel.drivers:
             if driver.name.startswith((BEFORE, AFTER)):
                 seasons += self._around(driver)

@@ -112,7 +112,9 @@ class _Estimator:
             return None
         sample = self._sample(self.batches[0])
         effects = Effects(
-            multiplicative=not (self.panel.values < 0).any(),
+            multiplicative=not (
+                self.panel.values * self.units.repeat(self.panel.lengths) < 0
+            ).any(),
             terms=(),
             closers=tuple(_closers(sample)),
             shared=np.zeros(0),
@@ -161,7 +163,7 @@ class _Estimator:
         is_fine = [not _is_plain(t) or t.shape == "curve" for t in terms]
         shares = np.where(is_fine, _FINE_SHARE, _PLAIN_SHARE)
         shared_priors, own_priors = priors * shares.repeat([term.width for term in terms])
-        fit = regression.fit(columns, shared_priors, own_priors)
+        fit, covariance = regression.fit(columns, shared_priors, own_priors)
         plain = [Block(at, _SPREAD_COST) for at, f in zip(places, is_fine, strict=True) if not f]
         spread = regression.spread(columns, plain)
         own = np.zeros((len(self.panel), len(fit.shared)))
@@ -187,7 +189,7 @@ class _Estimator:
             shared=(fit.shared * scales)[at],
             own=(own * scales)[:, at] if own.any() else None,
             usual={name: self.usual[name] for name in sorted(relative)},
-            covariance=(fit.covariance * np.outer(scales, scales))[np.ix_(at, at)],
+            covariance=(covariance * np.outer(scales, scales))[np.ix_(at, at)],
             spread=(spread * scales)[at],
         )
 
@@ -207,7 +209,7 @@ class _Estimator:
         differing = [t for t, at in zip(terms, columns_of(terms), strict=True) if priors[at[0]]]
         own, used = np.zeros((len(rest), len(shared))), priors > 0
         regression.explore(columns := sample.columns(differing, grid))
-        own[:, used] = regression.fit(columns, 0 * priors[used], priors[used]).own
+        own[:, used] = regression.fit(columns, 0 * priors[used], priors[used])[0].own
         return own
 
 

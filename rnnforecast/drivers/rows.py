@@ -55,7 +55,11 @@ def means(values: Floats, series: Ints, count: int) -> Floats:
 
 
 def units_of(panel: Panel, lengths: Ints) -> Floats:
-    """The mean size of each series' first `lengths` points: what an additive effect scales with."""
+    """The mean size of each series' first `lengths` points: what an additive effect scales with.
+
+    It is negative for a series with no positive value, so that costs may be written either way.
+    """
     head = replace(panel, drivers=()).head(lengths)
     series = np.repeat(np.arange(len(head)), head.lengths)
-    return np.nan_to_num(means(np.abs(head.values), series, len(head)))
+    signs = np.where(np.bincount(series, head.values > 0, len(head)), 1, -1)
+    return signs * np.nan_to_num(means(np.abs(head.values), series, len(head)))

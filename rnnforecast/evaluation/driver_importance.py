@@ -35,7 +35,7 @@ def driver_importance(model: Model, panel: Panel) -> tuple[Importance, ...]:
         return ()
     roles: dict[str, str] = {driver.name: driver.role for driver in panel.drivers}
     panel, windows = _sample(with_related(drivers, panel), model.plan.horizon)
-    units = units_of(panel, panel.lengths)[windows.series, None]
+    units = abs(units_of(panel, panel.lengths))[windows.series, None]
     known = ~np.isnan(panel.take(windows.series, windows.cuts, np.arange(model.plan.horizon)))
     usual = predict_at(model, panel, windows).mean
     events = drivers.events_for(panel)

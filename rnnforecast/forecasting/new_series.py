@@ -163,7 +163,8 @@ class _Study:
         if effects.multiplicative:
             draws = draws * np.exp(effect)
         else:
-            draws = draws + effect * np.abs(draws).mean(axis=1, keepdims=True)
+            sign = -1 if np.median(effects.units) < 0 else 1
+            draws = draws + sign * effect * np.abs(draws).mean(axis=1, keepdims=True)
         return np.where(removed.closed.reshape(effect.shape), 0.0, draws)
 
 

@@ -2,9 +2,11 @@
 
 import re
 
+import hypothesis
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import strategies as st
 
 from rnnforecast.drivers import adjustment, sample
 from rnnforecast.drivers.summaries import summarise
@@ -197,3 +199,13 @@ def test_a_gap_in_a_driver_hides_its_steps_unless_the_level_has_moved(learn, wee
     sales = data.sales * np.exp(0.02 * heat) * np.where(is_late, level, 1)
     adjusted = learn(data.assign(sales=sales, h=np.where(is_late, np.nan, heat)), future="h")[2]
     assert np.isnan(adjusted).sum() == pytest.approx(hidden, abs=2)
+
+
+@hypothesis.settings(max_examples=8, deadline=None, derandomize=True)
+@hypothesis.given(st.sampled_from([-1e6, -1, 1e-6, 40]), st.floats(0.01, 100), st.floats(-50, 50))
+def test_the_units_of_the_target_and_of_a_driver_change_nothing(learn, weekly, unit, scale, shift):
+    data, heat = weekly(150), np.random.default_rng(0).normal(0, 1, 150)
+    data = data.assign(sales=data.sales * np.exp(0.2 * heat), heat=heat)
+    other = data.assign(sales=data.sales * unit, heat=heat * scale + shift)
+    usual, converted = (learn(one, future="heat")[2] for one in (data, other))
+    np.testing.assert_allclose(converted / unit, usual, rtol=1e-3)

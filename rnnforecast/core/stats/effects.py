@@ -11,8 +11,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rnnforecast.core.stats.filters import Grid, weighted
-from rnnforecast.core.stats.regression import Block, Posterior, choose_priors, less, posterior
+from rnnforecast.core.stats.filters import Grid, gram_of, weighted
+from rnnforecast.core.stats.regression import (
+    Block,
+    Posterior,
+    choose_priors,
+    covariance,
+    less,
+    posterior,
+)
 from rnnforecast.panel import Floats
 
 LARGEST_LOG_EFFECT = 8.0
@@ -51,7 +58,7 @@ class Regression:
 
     def explore(self, columns: Columns) -> float:
         """Fits all the columns loosely. Gives the log of the error left, in the values' units."""
-        gram = _gram(self._whitened(columns))
+        gram = gram_of(self._whitened(columns))
         priors = 1e3 / (np.einsum("sii->i", gram)[:-1] + 1e-9)
         own = priors / 10 * (np.median(self.grid.counts) > 10 * len(priors))
         self._accept(_sum(columns.values, posterior(gram, priors, own)))
@@ -64,7 +71,7 @@ class Regression:
     def choose(self, columns: Columns, blocks: Sequence[Block]) -> tuple[Floats, Floats]:
         """The priors of the shared coefficients, and of each series' departures from them."""
         table, freedom = self._whitened(columns), self.grid.freedom
-        gram = _gram(table)
+        gram = gram_of(table)
         pooled = gram.sum(axis=0, keepdims=True)
         priors = choose_priors(pooled, freedom, blocks)
         differing = [Block(b.columns, _OWN_COST) for b in blocks if b.may_differ and len(gram) > 1]
@@ -83,17 +90,19 @@ class Regression:
     def folds(self, columns: Columns, priors: Floats, own: Floats, tested: np.ndarray) -> Floats:
         """Gram matrices of the `tested` columns by stretch of time, less the others' effect."""
         table = self._whitened(columns)
-        rest = _sum(table[:-1] * ~tested[:, None, None], posterior(_gram(table), priors, own))
-        table = np.r_[table[:-1][tested], table[-1:] - rest]
+        rest = _sum(table[:-1] * ~tested[:, None, None], posterior(gram_of(table), priors, own))
+        table = np.r_[table[:-1][tested], table[-1:] - rest.astype(table.dtype)]
         so_far = self.grid.observed.sum(axis=0).cumsum()
         cuts = np.searchsorted(so_far, np.arange(1, _FOLDS) * so_far[-1] / _FOLDS)
-        return np.array([_gram(part) for part in np.split(table, cuts, axis=2)])
+        return np.array([gram_of(part) for part in np.split(table, cuts, axis=2)])
 
-    def fit(self, columns: Columns, priors: Floats, own: Floats) -> Posterior:
-        quick, slow = (_gram(self._whitened(columns, gap)) for gap in (0, self.gap))
-        fit = posterior(quick + _SLOW_SHARE * (slow - quick), priors, own)
+    def fit(self, columns: Columns, priors: Floats, own: Floats) -> tuple[Posterior, Floats]:
+        """The coefficients and their covariance."""
+        quick, slow = (gram_of(self._whitened(columns, gap)) for gap in (0, self.gap))
+        gram = quick + _SLOW_SHARE * (slow - quick)
+        fit = posterior(gram, priors, own)
         self._accept(_sum(columns.values, fit))
-        return fit
+        return fit, covariance(gram, priors, own)
 
     def spread(self, columns: Columns, blocks: Sequence[Block]) -> Floats:
         """Coefficients for the size of an error as a share of the usual size: Glejser's method."""
@@ -103,7 +112,7 @@ class Regression:
         spectrum = np.concatenate([columns.spectrum, grid.spectrum(sizes)[None]])
         weights = grid.observed.astype(float)
         table = weighted(grid.filtered(spectrum, grid.whitening(sizes, weights)), weights)
-        gram = _gram(table).sum(axis=0, keepdims=True)
+        gram = gram_of(table).sum(axis=0, keepdims=True)
         priors = choose_priors(gram, grid.freedom, blocks)
         return _SPREAD_SHARE * posterior(gram, priors, 0 * priors).shared
 
@@ -138,7 +147,7 @@ class Regression:
         errors = grid.filtered(grid.spectrum(noise), response)
         return response, errors - grid.mean(errors)
 
-    def _whitened(self, columns: Columns, gap: int = 0) -> Floats:
+    def _whitened(self, columns: Columns, gap: int = 0) -> np.ndarray:
         """The columns and then the response, filtered and weighted to have errors of unit size."""
         grid, (response, errors) = self.grid, self._errors(gap)
         sizes = np.abs(errors) * self.weights
@@ -156,22 +165,17 @@ class Regression:
         return weighted(grid.filtered(spectrum, response), weights / size)
 
 
-def _gram(table: Floats) -> Floats:
-    by_series = table.swapaxes(0, 1)
-    return by_series @ by_series.mT
-
-
 def _sum(table: np.ndarray, fit: Posterior) -> Floats:
     coefficients = (fit.shared + fit.own).astype(table.dtype)
     return (coefficients[:, None] @ table.swapaxes(0, 1))[:, 0].astype(float)
 
 
-def _design_effects(table: Floats, gram: Floats, fit: Posterior) -> Floats:
+def _design_effects(table: np.ndarray, gram: Floats, fit: Posterior) -> Floats:
     """For each column: the variance of its score, clustered by time, over the textbook variance.
 
     Series share their shocks, and so hold less evidence than their number suggests.
     """
-    errors = table[-1] - _sum(table[:-1], fit)
+    errors = table[-1] - _sum(table[:-1], fit).astype(table.dtype)
     scores = np.einsum("cst,st->ct", table[:-1], errors)
     starts = np.arange(0, scores.shape[1], -(-scores.shape[1] // _CLUSTERS))
     noise = (errors**2).sum() / max(np.count_nonzero(errors), 1)

@@ -11,6 +11,7 @@ _LAGS = (1, 2, 3, 5, 9, 17, 33, 65, 129, 257, 513)  # the spans between them sha
 _CYCLES = (1, 2, 4, 8)  # likewise, for whole seasons back
 _CYCLES_FOR_A_PROFILE = 4
 _ROWS_PER_LAG = 12
+_JITTER = 1e-5
 
 
 class Grid:
@@ -28,7 +29,7 @@ class Grid:
         self._gaps = np.flatnonzero(~observed)
         self._sources = (latest + length * np.arange(len(observed))[:, None])[~observed]
         self._phases = self._by_phase(observed.astype(np.float32))
-        sizes = np.outer([4, 5, 6], 2 ** np.arange(1, 20))  # at which the FFT is quick
+        sizes = np.outer([8, 9, 10, 12, 15], 2 ** np.arange(1, 20))  # at which the FFT is quick
         self.size = int(sizes[sizes >= length + self.reach].min())
 
     @property
@@ -54,22 +55,21 @@ class Grid:
         total, count = sums[..., stop] - sums[..., first]
         return total / count.clip(1)
 
-    def centred(self, values: np.ndarray) -> np.ndarray:
-        """Less the profile, with the latest value in each gap, and starting from zero."""
-        result = values - self.profile(values)
-        flat = result.reshape(*values.shape[:-2], -1)
+    def spectrum(self, values: np.ndarray) -> np.ndarray:
+        """Of the values less their profile, with the latest in each gap, and starting from zero."""
+        centred = values - self.profile(values)
+        flat = centred.reshape(*values.shape[:-2], -1)
         flat[..., self._gaps] = flat[..., self._sources]
-        result -= result[..., :1].copy()
+        # NumPy stays in single precision only with a `norm`, and uses SIMD only if it need not pad.
+        padded = np.zeros((*values.shape[:-1], self.size), np.float32)
+        changes = np.subtract(centred, centred[..., :1], out=padded[..., : values.shape[-1]])
         # What is left of a pure season is rounding error, which a huge coefficient could still fit.
         rounding = 1000 * np.finfo(values.dtype).eps * np.abs(values).max(axis=-1)
-        result[np.abs(result).max(axis=-1) < rounding] = 0
-        return result
-
-    def spectrum(self, values: np.ndarray) -> np.ndarray:
-        return np.fft.rfft(self.centred(values).astype(np.float32, copy=False), self.size)
+        padded[np.ptp(changes, axis=-1) < rounding] = 0
+        return np.fft.rfft(padded, norm="ortho")
 
     def filtered(self, spectrum: np.ndarray, response: np.ndarray) -> np.ndarray:
-        return np.fft.irfft(spectrum * response, self.size)[..., : self.observed.shape[1]]
+        return np.fft.irfft(spectrum * response, norm="ortho")[..., : self.observed.shape[1]]
 
     def whitening(self, noise: Floats, weights: Floats, gap: int = 0) -> np.ndarray:
         """The frequency response of the errors in predicting `noise` from `gap` + 1 steps back.
@@ -86,9 +86,9 @@ class Grid:
         kernels = np.zeros((len(groups) + 1, self.size), np.float32)
         for kernel, lags in zip(kernels, [*groups, np.array([0])], strict=True):
             kernel[lags] = 1 / len(lags)
-        responses = np.fft.rfft(kernels)
+        responses = np.fft.rfft(kernels * self.size**0.5, norm="ortho")
         table = weighted(self.filtered(self.spectrum(noise), responses[:, None]), weights)
-        gram = table.reshape(len(table), -1) @ table.reshape(len(table), -1).T
+        gram = gram_of(table).sum(axis=0)
         ridge = np.diag(1e-3 * np.diag(gram)[:-1] + 1e-30)
         shares = np.linalg.solve(gram[:-1, :-1] + ridge, gram[:-1, -1])
         return np.append(-shares, 1).astype(np.float32) @ responses
@@ -100,7 +100,7 @@ class Grid:
         return sums
 
 
-def weighted(table: np.ndarray, weights: Floats) -> Floats:
+def weighted(table: np.ndarray, weights: Floats) -> np.ndarray:
     """[column, series, time] times `weights`, and less each series' weighted mean and slope.
 
     With them, a series that drifts or levels off would seem to explain any other that does.
@@ -111,4 +111,10 @@ def weighted(table: np.ndarray, weights: Floats) -> Floats:
     basis = (basis / (np.linalg.norm(basis, axis=2, keepdims=True) + 1e-30)).astype(table.dtype)
     by_series = (table * weights.astype(table.dtype)).swapaxes(0, 1)
     by_series -= by_series @ basis.mT @ basis
-    return by_series.swapaxes(0, 1).astype(float)
+    return by_series.swapaxes(0, 1)
+
+
+def gram_of(table: np.ndarray) -> Floats:
+    """[series, column, column], with enough added to the diagonal to outweigh its rounding."""
+    by_series = table.swapaxes(0, 1)
+    return (by_series @ by_series.mT) * (1 + _JITTER * np.eye(len(table)))

@@ -29,7 +29,6 @@ class Block:
 class Posterior:
     shared: Floats  # [column]
     own: Floats  # [regression, column]: how far each departs from `shared`
-    covariance: Floats  # of their sum in a typical regression, over the variance of the noise
 
 
 def choose_priors(
@@ -40,12 +39,12 @@ def choose_priors(
     sizes, floor = np.einsum("rii->i", gram) / len(gram), 1e-12 * gram[:, -1, -1].sum()
     blocks = [block for block in blocks if sizes[block.columns].any() and floor > 0]
     for _ in range(_SWEEPS):
-        before, left = priors > 0, _marginalised(gram, priors)[0]
+        before, left = priors > 0, _marginalised(gram, priors)
         for block in blocks:
             rows, old = left[:, block.columns], priors[block.columns[0]]
             spreads, directions = np.linalg.eigh(rows[:, :, block.columns])
             rows, spreads = directions.mT @ rows, spreads.clip(0)
-            candidates = _STRENGTHS / sizes[block.columns].mean()
+            candidates = _STRENGTHS * len(block.columns) / sizes[block.columns].sum()
             changes = (candidates - old)[:, None, None]
             growth = np.maximum(1 + changes * spreads, 1e-12)
             squares = left[:, -1, -1].sum() - (changes * rows[..., -1] ** 2 / growth).sum((1, 2))
@@ -61,18 +60,23 @@ def choose_priors(
 
 def posterior(gram: Floats, priors: Floats, own_priors: Floats) -> Posterior:
     """For coefficients that are the sum of a shared part and each regression's own."""
-    left, inverse = _marginalised(gram, own_priors)
-    pooled, used, differing = left.sum(axis=0), np.flatnonzero(priors), np.flatnonzero(own_priors)
-    covariance = np.zeros((len(priors), len(priors)))
-    covariance[used[:, None], used] = _marginalised(pooled[None], priors)[1][0]
-    shared = covariance @ pooled[:-1, -1]
-    own = own_priors * (left[:, :-1] @ np.append(-shared, 1))
+    left, used = _marginalised(gram, own_priors), np.flatnonzero(priors)
+    pooled, shared = left.sum(axis=0), np.zeros(len(priors))
+    shared[used] = np.linalg.solve(_precision(pooled, priors), pooled[used, -1])
+    return Posterior(shared, own_priors * (left[:, :-1] @ np.append(-shared, 1)))
+
+
+def covariance(gram: Floats, priors: Floats, own_priors: Floats) -> Floats:
+    """Of a typical regression's coefficients, over the variance of the noise."""
+    used, differing = np.flatnonzero(priors), np.flatnonzero(own_priors)
+    own = np.linalg.inv(_precision(gram, own_priors))
     # What a regression's own rows settle no longer depends on the shared part.
-    passed = np.eye(len(priors))
-    passed[differing] -= (inverse @ gram[:, differing, :-1]).mean(axis=0)
-    covariance = passed @ covariance @ passed.T
-    covariance[differing[:, None], differing] += inverse.mean(axis=0)
-    return Posterior(shared, own, covariance)
+    passed = np.eye(len(priors))[:, used]
+    passed[differing] -= (own @ gram[:, differing[:, None], used]).mean(axis=0)
+    pooled = _marginalised(gram, own_priors).sum(axis=0)
+    result = passed @ np.linalg.solve(_precision(pooled, priors), passed.T)
+    result[differing[:, None], differing] += own.mean(axis=0)
+    return result
 
 
 def held_out_losses(folds: Floats, priors: Floats, own_priors: Floats) -> Floats:
@@ -94,10 +98,15 @@ def less(gram: Floats, coefficients: Floats) -> Floats:
     return result
 
 
-def _marginalised(gram: Floats, priors: Floats) -> tuple[Floats, Floats]:
-    """What is left of each product once the used columns are integrated out, by Woodbury."""
+def _precision(gram: Floats, priors: Floats) -> Floats:
     used = np.flatnonzero(priors)
-    precision = gram[:, used[:, None], used] + np.diag(1 / priors[used])
-    root = np.linalg.inv(np.linalg.cholesky(precision))
-    rows = root @ gram[:, used]
-    return gram - rows.mT @ rows, root.mT @ root
+    return gram[..., used[:, None], used] + np.diag(1 / priors[used])
+
+
+def _marginalised(gram: Floats, priors: Floats) -> Floats:
+    """What is left of each product once the used columns are integrated out, by Woodbury."""
+    if not priors.any():
+        return gram.copy()
+    root = np.linalg.cholesky(_precision(gram, priors))
+    rows = np.linalg.inv(root) @ gram[:, np.flatnonzero(priors)]
+    return gram - rows.mT @ rows

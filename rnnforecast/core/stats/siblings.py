@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rnnforecast.core.stats.regression import Block, choose_priors, posterior
+from rnnforecast.core.stats.regression import Block, choose_priors, covariance, posterior
 from rnnforecast.panel import Floats, Ints
 
 LEAST_SIBLINGS = 3
@@ -132,7 +132,7 @@ def likely_sizes(
     priors = choose_priors(gram, len(sizes) - 1, blocks)
     fit = posterior(gram, priors, 0 * priors)
     # Each series' error, had it been left out of the fit.
-    leverage = (design @ fit.covariance * design).sum(axis=1) + 1 / len(sizes)
+    leverage = (design @ covariance(gram, priors, 0 * priors) * design).sum(axis=1) + 1 / len(sizes)
     errors = (response - design @ fit.shared) / np.maximum(1 - leverage, 1e-9)
     if len(errors) >= _ENOUGH_ERRORS:
         misses = np.quantile(errors, _evenly(random), method="weibull")

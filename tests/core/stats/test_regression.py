@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rnnforecast.core.stats.regression import Block, choose_priors, less, posterior
+from rnnforecast.core.stats.regression import Block, choose_priors, covariance, less, posterior
 
 
 def gram_of(design, response):
@@ -35,12 +35,14 @@ def test_shared_and_own_coefficients_are_those_of_one_large_ridge_regression():
     wide = np.c_[
         design.reshape(60, 2), np.eye(3).repeat(20, axis=0) * design[..., 1].reshape(60, 1)
     ]
-    covariance = np.linalg.inv(wide.T @ wide + np.diag(1 / np.array([2, 0.5, 0.3, 0.3, 0.3])))
-    expected = covariance @ wide.T @ response.ravel()
+    inverse = np.linalg.inv(wide.T @ wide + np.diag(1 / np.array([2, 0.5, 0.3, 0.3, 0.3])))
+    expected = inverse @ wide.T @ response.ravel()
     fit = posterior(gram_of(design, response), priors, own)
     np.testing.assert_allclose([*fit.shared, *fit.own[:, 1]], expected)
-    totals = [covariance[np.ix_([1, n], [1, n])].sum() for n in (2, 3, 4)]
-    assert np.diag(fit.covariance) == pytest.approx([covariance[0, 0], np.mean(totals)], rel=0.05)
+    totals = [inverse[np.ix_([1, n], [1, n])].sum() for n in (2, 3, 4)]
+    assert np.diag(covariance(gram_of(design, response), priors, own)) == pytest.approx(
+        [inverse[0, 0], np.mean(totals)], rel=0.05
+    )
 
 
 def test_a_gram_matrix_of_residuals_needs_no_rows():
