@@ -15,7 +15,7 @@ from rnnforecast.data.columns.measures import Measure, read_measure
 from rnnforecast.data.columns.numbers import NumberReader
 from rnnforecast.data.columns.timed_rows import companion_times, plain_settings
 from rnnforecast.data.columns.zones import may_be_clock_change
-from rnnforecast.data.gridding.rows import Rows
+from rnnforecast.data.gridding.rows import PlacedRows
 from rnnforecast.data.sources import Source, load
 from rnnforecast.errors import InputError
 from rnnforecast.notices import warn
@@ -31,13 +31,13 @@ class FutureRows:
     measures: dict[str, Measure]  # their categories continue those of the history
 
 
-def read_future(rows: Rows, source: Source, ends: Ints) -> FutureRows:
+def read_future(rows: PlacedRows, source: Source, ends: Ints) -> FutureRows:
     """`ends` is the last position of each series. Rows up to it, or of other ids, are ignored."""
     if not rows.roles.future:
         raise InputError("--future-data needs --future, to name the columns to take from it.")
     settings = plain_settings(rows.settings)
     table, times = companion_times(
-        load(source, settings), settings, rows.roles.time, rows.line.times.style, rows.calendar
+        load(source, settings), settings, rows.roles.time, rows.timeline.times.style, rows.calendar
     )
     present = {name: column for name in rows.roles.future if (column := table.find(name))}
     if not present:
@@ -83,7 +83,7 @@ def _continuing(measure: Measure, known: tuple[str, ...] | None) -> Measure:
 
 
 def _check_unique(
-    future: FutureRows, wall: Ints, file: str, keys: Container[str], rows: Rows
+    future: FutureRows, wall: Ints, file: str, keys: Container[str], rows: PlacedRows
 ) -> None:
     values = (measure.values for measure in future.measures.values())
     distinct = pd.DataFrame(dict(enumerate([future.series, future.positions, *values])))
