@@ -28,7 +28,7 @@ from rnnforecast.data.columns.target_columns import find_targets
 from rnnforecast.data.columns.time_columns import find_time_columns
 from rnnforecast.data.columns.timed_rows import timed_rows
 from rnnforecast.data.columns.unbooked import without_plans, without_unbooked
-from rnnforecast.data.columns.units import is_percentage
+from rnnforecast.data.columns.units import is_percentage, unit_factors
 from rnnforecast.data.events import with_events
 from rnnforecast.data.gridding.absence import with_absences
 from rnnforecast.data.gridding.assembly import assemble
@@ -127,6 +127,9 @@ def read_rows(
         line = _timeline(table, roles, line.times.filter(on), series)
 
     measures = read_measures(numbers, roles, schema)
+    factors = unit_factors(table, roles.free(table), series) if len(roles.target) == 1 else None
+    if factors is not None and (measure := measures[roles.target[0]]).categories is None:
+        measures[roles.target[0]] = replace(measure, values=measure.values * factors)
     if (late := _after_until(table, line.times, settings)).any():
         for name in roles.target:
             measures[name] = replace(

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 USUAL = [str(40 + i % 7) for i in range(30)]
@@ -88,6 +89,7 @@ def test_a_marker_of_ones_own(read, daily):
         (["1 TiB", "512 GiB", "0"], [1, 0.5, 0]),
         (["512Mi", "2Gi", "1Gi"], [512, 2048, 1024]),
         (["900M", "1.2G", "7K"], [9e8, 1.2e9, 7000]),
+        (["900B", "1.2K", "2K"], [900, 1200, 2000]),
         (["950ms", "1.5s", "2 min"], [950, 1500, 120_000]),
         (["800 kWh", "1.5 MWh", "900"], [800, 1500, 900]),
     ],
@@ -162,6 +164,12 @@ def test_digits_survive(read, daily):
 )
 def test_units_that_cannot_be_converted_are_refused(refusal, daily, cells):
     assert f'line 3 is "{cells[1]}"' in refusal(daily(cells * 3))
+
+
+def test_a_unit_in_a_column_of_its_own(read):
+    frame = pd.DataFrame({"host": [*"aabb"], "t": [1, 2, 1, 2], "used": [900, 1.5, 2, 3]})
+    result = read(frame.assign(unit=["MB", "GB", "GB", "GB"]))
+    assert result.series == {"a": [900, 1500], "b": [2, 3]}
 
 
 def test_percentages_are_known_by_their_cells_or_name(read):

@@ -24,7 +24,10 @@ _YEAR_LAST = re.compile(rf"(?P<count>\d\d?)(?P<mark>[-/.]){_YEAR}", re.A)
 _ANY_YEAR = r"(?:[FC]Y ?)?'?(?:\d\d){1,2}"
 _SUMMARIES = (
     re.compile(rf"(?:[FC]Y ?)?{_YEARS}|[FC]Y ?'?\d\d|[FC]Y ?\d+[-/]\d\d"),
-    *(re.compile(rf"{_ANY_YEAR}\W?{part}|{part}\W?{_ANY_YEAR}") for part in (r"H\d", r"(Q\d|\dQ)")),
+    *(
+        re.compile(rf"({_ANY_YEAR}\W?)?{part}|{part}[\W_]?{_ANY_YEAR}")
+        for part in (r"H\d", r"(Q\d|\dQ)")
+    ),
 )
 _MOST_LABELS = 50_000
 

@@ -51,11 +51,12 @@ def without_unbooked(
         return targets
     counts = np.bincount(end - active[active > end - _RECENT], minlength=_RECENT)
     counts = counts[: end + 1 - active.min()]
-    is_upcoming = calendar.wall(zeros.max(keepdims=True))[0] > now(calendar.zone)
+    present = calendar.floor(np.array([now(calendar.zone)]))[0]
+    is_upcoming = end <= present < zeros.max()
     if not is_upcoming and (calendar.step_length < 28 * DAY or counts.min() < 2):
         return targets
     if not counts.all():  # intermittent demand, whose past zeros are real
-        end = max(end, calendar.floor(np.array([now(calendar.zone)]))[0] - 1)
+        end = max(end, present - 1)
     notify(
         "not-history",
         f"{name}: every value after {quoted(calendar.text(end))} is 0, and is taken as not yet "

@@ -1,16 +1,18 @@
 """The units in a column of numbers: 900 MB and 1.2 GB are brought to one, $5 and €6 refused."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
+from rnnforecast.data.arrays import Codes
 from rnnforecast.data.cells.names import is_percentage_name
 from rnnforecast.data.cells.numbers import Spelling, is_status, spelling_of, unit_size
-from rnnforecast.data.table import Column, Table
+from rnnforecast.data.table import Column, Table, folded
 from rnnforecast.errors import InputError
-from rnnforecast.notices import notify
+from rnnforecast.notices import notify, warn
 from rnnforecast.panel import Floats
 from rnnforecast.wording import listed, quoted
 
@@ -32,9 +34,12 @@ def in_one_unit(table: Table, column: Column, values: Floats) -> Floats:
 
     bare = [row for row, spelling in spellings.items() if spelling == Spelling()]
     units = {row: s.unit for row, s in spellings.items() if s.unit}
+    scaled = {row: s.scale.upper() for row, s in spellings.items() if s.scale and not s.unit}
+    if {*scaled.values()} == {"B", "K"} or {*scaled.values()} > {"B", "G"}:  # as `du -h` writes
+        billions = forms[[row for row, scale in scaled.items() if scale == "B"]]
+        values = np.where(np.isin(forms, billions), values / 1e9, values)
     if not units or (bare and all(map(is_status, units.values()))):
         return values
-    scaled = {row: s.scale for row, s in spellings.items() if s.scale and not s.unit}
     units = dict(sorted((units | scaled).items()))  # beside kB, a B is a byte and no billion
     first = next(iter(units.values()))
     if len({unit.lower().removesuffix("s") for unit in units.values()}) > 1:
@@ -49,9 +54,22 @@ def in_one_unit(table: Table, column: Column, values: Floats) -> Floats:
         plain, marked = (np.nanmedian(np.abs(values[side])) for side in sides)
         if not 1 / _SAME_SIZE < plain / marked < _SAME_SIZE:
             _check_one(table, column, {"": bare[0], first: min(units)})
-    if first != "%":
+        warn("mixed-units", f"{where}: numbers with no unit are taken to be in {quoted(first)}.")
+    elif first != "%":
         notify("units", f"{where}: read in {quoted(first)}.")
     return values
+
+
+def unit_factors(table: Table, free: Sequence[Column], series: Codes) -> Floats | None:
+    """For each row, its unit over its series' first, where a column of units changes prefix."""
+    for column in (c for c in free if folded(c.name) in ("unit", "units", "uom", "einheit")):
+        codes, labels = column.distinct
+        sizes = [unit_size(label) for label in labels[:20].to_pylist()]
+        if len(sizes) == len(labels) > 1 and len({base for base, _ in sizes}) == 1:
+            factors = pd.Series(np.array([size for _, size in sizes], float)[codes])
+            notify("units", f"{table.where(column)}: each series is read in its first row's unit.")
+            return np.asarray(factors / factors.groupby(series).transform("first"))
+    return None
 
 
 def is_percentage(table: Table, name: str) -> bool:

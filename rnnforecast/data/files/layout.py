@@ -4,13 +4,21 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain, zip_longest
+from itertools import chain, zip_longest
 
 import numpy as np
 
 from rnnforecast.data.cells.kinds import Kind, is_value, kind_of, names_a_total
 from rnnforecast.data.cells.names import is_only_time_name, is_time_name, time_part
-from rnnforecast.data.cells.scenarios import ACTUAL, PLAN, is_scenario
+from rnnforecast.data.files.time_headers import (
+    JUDGED_COLUMNS,
+    Row,
+    below_times,
+    counts_up,
+    filled_right,
+    first_with_number,
+    scenario_header,
+)
 from rnnforecast.data.table import unique_names
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify
@@ -18,15 +26,12 @@ from rnnforecast.settings.reading import ReadSettings
 from rnnforecast.wording import counted, quoted
 
 HEAD_ROWS = 200
-JUDGED_COLUMNS = 16
 _UNIT = re.compile(
     r"[(\[].*[)\]]|\W*|°.*|deg.{0,8}|[kmg]?(wh?|v|a|hz|pa|g|m|l|t)[23²³]?|hpa|mb|cm|[cfs]|"
     r"units?|pcs|count|eur|usd|gbp|utc|pp[mb]|.{1,4}/.{1,4}|[ymdhs]{2,4}[-/.:].*|"
     r"string|float|int(eger)?|double|.*= ?100|in .{1,12}|(thousand|million|billion)s?|percent",
     re.IGNORECASE,
 )
-
-Row = list[str]
 
 
 @dataclass(frozen=True)
@@ -49,14 +54,14 @@ def find_header(name: str, rows: list[Row], lines: Sequence[int], settings: Read
         filled = [top, *(i for i in filled if i > top)]
     if len(filled) == 1 and (given or not any(map(is_value, rows[filled[0]]))):
         raise InputError(f"{name}: there are no rows of data below the header.")
-    if scenarios := _with_scenarios(rows, filled, given):
+    if scenarios := scenario_header(rows, filled, given):
         names, used = scenarios
-        start = _below(rows, filled, max(used))
+        start = first_with_number(rows, filled, max(used))
         _report_skipped(name, rows[:start], lines, used, given)
         return Header(unique_names(names), start)
     kinds = column_kinds([rows[i] for i in filled[len(filled) // 2 :]])
     candidates = filled[1:] if given else filled
-    first = None if given is not None else _below_times(rows, filled)
+    first = None if given is not None else below_times(rows, filled)
     if first is None:
         first = _first_data_row(rows, candidates, kinds)
     if first is None:
@@ -105,7 +110,7 @@ def _is_data(row: Row, kinds: list[Kind]) -> bool:
         return pairs[kinds.index(Kind.TIME)][1] is Kind.TIME and not _has_labels(pairs)
     found = [cell for column, cell in pairs if column is Kind.NUMBER and cell is not Kind.BLANK]
     numbers = found.count(Kind.NUMBER)
-    return 2 * numbers > len(found) and found[0] is Kind.NUMBER and not _counts_up(row)
+    return 2 * numbers > len(found) and found[0] is Kind.NUMBER and not counts_up(row)
 
 
 def _has_labels(pairs: list[tuple[Kind, Kind]]) -> bool:
@@ -114,65 +119,10 @@ def _has_labels(pairs: list[tuple[Kind, Kind]]) -> bool:
     return len(found) > 1 and set(found) == {Kind.TEXT}
 
 
-def _counts_up(row: Row) -> bool:
-    """Whether a row is a header of years or step numbers, such as: country, 2001, 2002, 2003."""
-    numbers = [int(cell) for cell in row[:JUDGED_COLUMNS] if re.fullmatch("[0-9]{1,8}", cell)]
-    if len(numbers) < (2 if is_only_time_name(row[0]) else 3) or kind_of(row[0]) is Kind.NUMBER:
-        return False
-    gaps = set(np.diff(numbers).tolist())
-    years = min(numbers) >= 1800 and max(numbers) <= 2100 and len(gaps) <= 2 and 0 not in gaps
-    return years or (gaps == {1} and len(numbers) >= 8)
-
-
 def _holds_values(row: Row, kinds: list[Kind]) -> bool:
     judged = (cell for cell, kind in zip(row, kinds, strict=False) if kind is Kind.NUMBER)
     later = (cell for cell in row[len(kinds) :] if not cell[:1].isalpha())  # a late start
     return any(map(is_value, chain(judged, later)))
-
-
-def _is_times(row: Row) -> bool:
-    """Whether a row is the header of a table that has a column for each time."""
-    found = [kind_of(cell) for cell in [*filter(None, row)][-JUDGED_COLUMNS:]]
-    return found.count(Kind.TIME) >= max(3, 0.6 * len(found)) or (len(row) > 3 and _counts_up(row))
-
-
-def _below_times(rows: list[Row], filled: list[int]) -> int | None:
-    timed = [i for i in filled[:30] if _is_times(rows[i])]
-    return _below(rows, filled, timed[0]) if len(timed) == 1 and timed[0] < filled[-1] else None
-
-
-def _below(rows: list[Row], filled: list[int], header: int) -> int:
-    """The first row with a number, however late its series starts, or else the very next row."""
-    below = [i for i in filled if i > header] or [header]
-    numeric = (i for i in below[:30] if Kind.NUMBER in map(kind_of, rows[i][1:]))
-    return next(numeric, below[0])
-
-
-def _with_scenarios(
-    rows: list[Row], filled: list[int], given: int | None
-) -> tuple[list[str], list[int]] | None:
-    """The names, and their rows, where a row of Actual and Budget lies beside a row of times.
-
-    Any label but Actual goes before the time, so that the name is no time any more.
-    """
-    for at, row in enumerate(rows[: filled[0] + 30 if given != 0 else 0]):
-        words = [cell for cell in row[1:100] if cell]
-        if 3 * sum(map(is_scenario, words)) < max(len(words), 1) or any(map(is_value, words)):
-            continue
-        for near in (i for i in (at + 1, at - 1, at + 2) if i in filled and _is_times(rows[i])):
-            width = max(len(row), len(rows[near]))
-            labels, times = ([*r, *[""] * (width - len(r))] for r in (row, rows[near]))
-            times = [
-                t if label else own
-                for own, t, label in zip(times, _filled_right(times), labels, strict=True)
-            ]
-            has_actuals, names = any(map(ACTUAL.search, labels)), [times[0] or labels[0]]
-            for time, label in zip(times[1:], _filled_right(labels)[1:], strict=True):
-                is_history = ACTUAL.search(label) if has_actuals else not PLAN.search(label)
-                names.append(time if is_history or not time else f"{label} {time}".strip())
-            if any(map(is_value, names)):  # or else the label is the title of the whole sheet
-                return names, sorted((at, near))
-    return None
 
 
 def _first_data_row(rows: list[Row], filled: list[int], kinds: list[Kind]) -> int | None:
@@ -219,8 +169,6 @@ def _header_rows(rows: list[Row], first: int, kinds: list[Kind]) -> list[int]:
     timed = [i for i in block if _names_time(rows[i], kinds) and (i in named or i in plain)]
     full = [i for i in timed if len(rows[i]) > 2 and all(rows[i])]
     named = full[-1:] or timed or named or block  # loggers repeat the names as units
-    if not _names_time(rows[named[0]], kinds) and _counts_up(rows[block[0]]):
-        named = block
     used = [named[0]]
     while used[0] > 0 and _needs_more([rows[i] for i in used], kinds):
         if len(used) == 3 or not any(rows[used[0] - 1][1:]):
@@ -266,17 +214,12 @@ def _merged_names(rows: list[Row]) -> list[str]:
     for number, row in enumerate(rows):
         cells = row + [""] * (width - len(row))
         if number < len(rows) - 1:  # a group's name stands over the first of its columns
-            cells = _filled_right(cells)
+            cells = filled_right(cells)
         levels.append(cells)
     telling = [level for level in levels if len(set(level[1:])) > 1] or levels[:1]
     corners = [level[0] for level in levels if level[0]]
     corner = next(filter(is_time_name, corners), corners[-1] if corners else "")
     return [corner, *(" ".join(level[i] for level in telling).strip() for i in range(1, width))]
-
-
-def _filled_right(row: Row) -> Row:
-    """Merged cells show their text only in the first of their columns."""
-    return row[:1] + list(accumulate(row[1:], lambda left, cell: cell or left))
 
 
 def _check_header_fits(name: str, names: list[str], body: list[Row], above: list[Row]) -> None:

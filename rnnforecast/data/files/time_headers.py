@@ -1,0 +1,78 @@
+"""Find the header of a table that has a column for each time."""
+
+import re
+from itertools import accumulate
+
+import numpy as np
+
+from rnnforecast.data.cells.kinds import Kind, is_value, kind_of
+from rnnforecast.data.cells.names import is_only_time_name
+from rnnforecast.data.cells.scenarios import ACTUAL, PLAN, is_scenario
+
+JUDGED_COLUMNS = 16
+
+Row = list[str]
+
+
+def _is_times(row: Row) -> bool:
+    """Whether a row is the header of a table that has a column for each time."""
+    found = [kind_of(cell) for cell in [*filter(None, row)][-JUDGED_COLUMNS:]]
+    return found.count(Kind.TIME) >= max(3, 0.6 * len(found)) or (len(row) > 3 and counts_up(row))
+
+
+def below_times(rows: list[Row], filled: list[int]) -> int | None:
+    timed = [i for i in filled[:30] if _is_times(rows[i])]
+    return (
+        first_with_number(rows, filled, timed[0])
+        if len(timed) == 1 and timed[0] < filled[-1]
+        else None
+    )
+
+
+def first_with_number(rows: list[Row], filled: list[int], header: int) -> int:
+    """The first row with a number, however late its series starts, or else the very next row."""
+    below = [i for i in filled if i > header] or [header]
+    numeric = (i for i in below[:30] if Kind.NUMBER in map(kind_of, rows[i][1:]))
+    return next(numeric, below[0])
+
+
+def scenario_header(
+    rows: list[Row], filled: list[int], given: int | None
+) -> tuple[list[str], list[int]] | None:
+    """The names, and their rows, where a row of Actual and Budget lies beside a row of times.
+
+    Any label but Actual goes before the time, so that the name is no time any more.
+    """
+    for at, row in enumerate(rows[: filled[0] + 30 if given != 0 else 0]):
+        words = [cell for cell in row[1:100] if cell]
+        if 3 * sum(map(is_scenario, words)) < max(len(words), 1) or any(map(is_value, words)):
+            continue
+        for near in (i for i in (at + 1, at - 1, at + 2) if i in filled and _is_times(rows[i])):
+            width = max(len(row), len(rows[near]))
+            labels, times = ([*r, *[""] * (width - len(r))] for r in (row, rows[near]))
+            times = [
+                t if label else own
+                for own, t, label in zip(times, filled_right(times), labels, strict=True)
+            ]
+            has_actuals, names = any(map(ACTUAL.search, labels)), [times[0] or labels[0]]
+            for time, label in zip(times[1:], filled_right(labels)[1:], strict=True):
+                is_history = ACTUAL.search(label) if has_actuals else not PLAN.search(label)
+                names.append(time if is_history or not time else f"{label} {time}".strip())
+            if any(map(is_value, names)):  # or else the label is the title of the whole sheet
+                return names, sorted((at, near))
+    return None
+
+
+def counts_up(row: Row) -> bool:
+    """Whether a row is a header of years or step numbers, such as: country, 2001, 2002, 2003."""
+    numbers = [int(cell) for cell in row[:JUDGED_COLUMNS] if re.fullmatch("[0-9]{1,8}", cell)]
+    if len(numbers) < (2 if is_only_time_name(row[0]) else 3) or kind_of(row[0]) is Kind.NUMBER:
+        return False
+    gaps = set(np.diff(numbers).tolist())
+    years = min(numbers) >= 1800 and max(numbers) <= 2100 and len(gaps) <= 2 and 0 not in gaps
+    return years or (gaps == {1} and len(numbers) >= 8)
+
+
+def filled_right(row: Row) -> Row:
+    """Merged cells show their text only in the first of their columns."""
+    return row[:1] + list(accumulate(row[1:], lambda left, cell: cell or left))
