@@ -181,6 +181,13 @@ def test_series_that_never_overlap_are_told_apart(read, weekly, name, gap, count
     assert len(read(frame.assign(**{name: ["old"] * 30 + ["new"] * 30})).series) == count
 
 
+@pytest.mark.parametrize(("labels", "count"), [(["Oslo", "Bern"], 2), (["Sun", "Wed"], 1)])
+def test_weekly_series_on_their_own_weekdays_are_told_apart(read, labels, count):
+    days = pd.date_range("2023-01-01", periods=140)
+    frame = pd.DataFrame({"date": days[days.day_of_week.isin([2, 6])], "y": np.arange(40) + 0.5})
+    assert len(read(frame.assign(which=labels * 20)).series) == count
+
+
 def test_a_slip_in_a_state_gets_a_warning(read, daily):
     result = read(daily(["idle", "run", "Idle", "run", "idle"]), target="sales")
     assert result.panel.states == ("Idle", "idle", "run")

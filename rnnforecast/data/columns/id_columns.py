@@ -8,6 +8,7 @@ import pandas as pd
 from rnnforecast.data.arrays import Codes, is_rising
 from rnnforecast.data.cells import names
 from rnnforecast.data.cells.numbers import looks_like_number
+from rnnforecast.data.cells.vocabulary import FILLERS
 from rnnforecast.data.columns.identity import number_series
 from rnnforecast.data.columns.numbers import NumberReader
 from rnnforecast.data.columns.roles import FILE_COLUMN, Roles
@@ -51,15 +52,22 @@ def _ranks(times: Times) -> Codes:
 
 
 def _takes_turns(column: Column, times: Times) -> bool:
-    """Whether each label has a stretch of time to itself, as a host and its successor do."""
-    if column.holds_times or names.is_remark_name(column.name) or not _is_in_blocks(column):
+    """Whether labels that share no time are series: a host and its successor, or two weekdays."""
+    if column.holds_times or names.is_remark_name(column.name) or not _repeats(column):
         return False
-    wall = times.wall[times.codes]
-    order = np.argsort(wall, kind="stable")
-    gaps, switches = np.diff(wall[order]), np.diff(column.distinct[0][order]) != 0
-    is_apart = gaps[switches].min() > 5 * gaps[~switches].max(initial=0)
-    # Among files, one month's export may simply be missing.
-    return names.is_machine_name(column.name) or (is_apart and column.name != FILE_COLUMN)
+    rows = pd.DataFrame({"label": column.distinct[0], "time": times.wall[times.codes]})
+    rows = rows.sort_values("time")
+    gaps, own = rows["time"].diff(), rows.groupby("label")["time"].diff()
+    switches = rows["label"].diff().fillna(0) != 0
+    if switches.sum() < len(column.distinct[1]):  # one after the other
+        is_apart = gaps[switches].min() > 5 * gaps[~switches].max()
+        # Among files, one month's export may simply be missing.
+        return names.is_machine_name(column.name) or (is_apart and column.name != FILE_COLUMN)
+    steps = own.groupby(rows["label"]).transform("median")
+    is_regular = ((own / steps - 1).abs() < 0.12).groupby(rows["label"]).mean().min() >= 0.8
+    is_mixed = (gaps == gaps.median()).mean() < 0.7 or steps.max() > 5 * steps.min()
+    is_named = names.is_id_name(column.name)
+    return bool(is_regular and (is_named or (is_mixed and column.cell(0).lower() not in FILLERS)))
 
 
 def _overlap(table: Table, ids: tuple[str, ...], times: Codes) -> bool:
