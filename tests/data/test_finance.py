@@ -86,7 +86,7 @@ def test_zeros_in_every_line_are_months_not_yet_booked(read):
 
 
 def test_zeros_in_months_to_come_are_not_history(read):
-    months = pd.date_range(end=pd.Timestamp.now() + pd.Timedelta("95D"), periods=24, freq="MS")
+    months = pd.period_range(end=pd.Period.now("M") + 3, periods=24)
     assert read(pd.DataFrame({"y": [*BOOKED["Milk"], 0, 0, 0, 0]}, months)).values == BOOKED["Milk"]
 
 
