@@ -30,7 +30,10 @@ class Inspection:
 
     @cached_property
     def table(self) -> Rows:
-        return as_given(history_table(self.dataset.panel), self.data, self.dataset.schema.ids)
+        history = history_table(self.dataset.panel)
+        if twice := self.dataset.repeated_hour:
+            history = twice.apart(history)
+        return as_given(history, self.data, self.dataset.schema.ids)
 
     def __repr__(self) -> str:
         return f"Inspection({self.summary!r})"

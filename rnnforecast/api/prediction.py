@@ -17,6 +17,7 @@ from rnnforecast.data import Dataset, read
 from rnnforecast.data.dataframes import is_frame
 from rnnforecast.data.sources import check_query
 from rnnforecast.errors import InputError
+from rnnforecast.forecasting.horizon import with_horizon
 from rnnforecast.forecasting.model import Model
 from rnnforecast.settings.base import Settings
 from rnnforecast.settings.commands import ForecastOptions, PredictOptions
@@ -96,7 +97,8 @@ class ShippedRun(DirectRun):
     def choose_model(self) -> Model:
         from rnnforecast.forecasting.shipped import shipped_model
 
-        return shipped_model(self.dataset.panel, self.options.network)
+        panel, network = self.dataset.panel, self.options.network
+        return shipped_model(panel, with_horizon(network, panel, self.options.output))
 
 
 class TrainedRun(DirectRun):

@@ -46,7 +46,7 @@ def test_jobs_are_tasks_and_one_that_fails_or_overruns_stops_no_other(cli, dask)
     Path("jobs.toml").write_text(
         f'[batch]\nscheduler = "{dask.address}"\n[defaults]\ndata = "data.csv"\nsteps = 0\n'
         '[jobs.stuck]\ndata = "pipe.csv"\ntime_limit = "0.2s"\n'
-        '[jobs.stale]\nmax_age = "2d"\n[jobs.good]\n'
+        '[jobs.stale]\nmax_age = "2d"\n[jobs.good]\nmax_age = "never"\n'
     )
     jobs = json.loads(cli("batch", "--json", expect=3).out)["jobs"]
     assert {job["name"]: job["exit_code"] for job in jobs} == {"stuck": 1, "stale": 4, "good": 0}
