@@ -16,6 +16,8 @@ def with_events(panel: Panel, settings: ReadSettings, schema: Schema, *, strict:
     """Unless `strict`, a row may name series that the panel lacks, as when forecasting a few."""
     if settings.events is None:
         return panel
+    if schema.label or panel.states:
+        raise InputError("--events is for forecasts of numbers. Leave it out.")
     ranges = read_date_ranges(
         settings.events, settings, schema.calendar, schema.time_style, option="--events"
     )

@@ -174,6 +174,12 @@ def test_an_event_counts_by_the_share_of_a_week_that_it_covers(learn):
     assert np.log(adjust(drivers, panel).panel.values).std() < 0.015
 
 
+def test_events_are_refused_for_a_target_of_states(fairs):
+    data, events = fairs
+    with pytest.raises(InputError, match="--events is for forecasts of numbers"):
+        rnnforecast.train(data.assign(sales="busy"), target="sales", id="store", events=events)
+
+
 @pytest.mark.parametrize(
     ("row", "named"),
     [
