@@ -30,8 +30,13 @@ def batch(
     retrain: Annotated[
         bool, typer.Option("--retrain", help="Train new models now, whatever the policy says.")
     ] = False,
-    allow_shrink: Annotated[
-        bool, typer.Option("--allow-shrink", help="Accept data that is much smaller than before.")
+    accept_data: Annotated[
+        bool,
+        typer.Option(
+            "--accept-data",
+            "--allow-shrink",
+            help="Take the data as it is now to be right, however it has changed.",
+        ),
     ] = False,
     parallel: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="Run this many jobs at once.")
@@ -58,7 +63,7 @@ def batch(
     file = load_jobs(jobs)
     overrides = cluster.given() | ({"parallel": parallel} if parallel else {})
     file = dataclasses.replace(file, settings=file.settings.updated(**overrides))
-    request = Request(dry_run=dry_run, retrain=retrain, allow_shrink=allow_shrink)
+    request = Request(dry_run=dry_run, retrain=retrain, accept_data=accept_data)
     selected = file.select(names or ())
     finished: list[Outcome] = []
     with progress_bar() as progress:

@@ -37,7 +37,7 @@ def history(
     file = load_jobs(jobs)
     selected = file.select(names or ())
     if output is not None:
-        export(file, selected, output, escape=not writing.no_escape)
+        export(file, selected, output, escape=not writing.no_escape, table=writing.output_table)
     if as_json:
         print_json(read_history(file, selected, limit=last))
     elif output is None:

@@ -21,7 +21,9 @@ def schedule(
     options: ScheduleOptions,
     data: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[DATA]...", help="A file, folder or quoted glob for each job."),
+        typer.Argument(
+            metavar="[DATA]...", help="A file, folder, quoted glob or URL for each job."
+        ),
     ] = None,
     jobs: Annotated[str, typer.Option(metavar="FILE", help="The jobs file.")] = DEFAULT_JOBS,
     at: Annotated[str, typer.Option(metavar="HH:MM", help="When to run each day.")] = "06:00",
@@ -32,15 +34,15 @@ def schedule(
     `predict`. Your crontab is not changed.
     """
     from rnnforecast.jobs.file import load_jobs
-    from rnnforecast.jobs.starter import FORECASTS, crontab_line, write_starter
+    from rnnforecast.jobs.starter import crontab_line, write_starter
 
     path = Path(jobs).absolute()
     line = crontab_line(path, at)
     if data:
-        write_starter(path, data, options.given())
+        folder = write_starter(path, data, options.given()).relative_to(path.parent)
         notify(
             "written",
-            f"Wrote {jobs}. Forecasts will go to {Path(jobs).with_name(FORECASTS)}/. "
+            f"Wrote {jobs}. Forecasts will go to {Path(jobs).parent / folder}/. "
             f"Try it with `rnnforecast batch {shlex.quote(jobs)} --dry-run`.",
         )
     elif options.given():

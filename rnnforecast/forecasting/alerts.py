@@ -221,7 +221,9 @@ def _described(panel: Panel, side: Crossings) -> Iterator[str]:
     direction = "above" if side.sign[named[0]] > 0 else "below"
     times = panel.own_times(named, panel.calendar.times(side.expected[named].astype(np.int64)))
     for i, time, text in zip(named, times, panel.calendar.iso(times), strict=True):
-        when = f"on {_WEEKDAYS[time.weekday()]} " if isinstance(time, pd.Timestamp) else "at step "
+        when = (
+            f"on {_WEEKDAYS[time.day_of_week]} " if isinstance(time, pd.Timestamp) else "at step "
+        )
         verb, kind = ("already", "value") if side.is_past[i] else ("expected to be", "forecast")
         yield (
             f"{panel.name(i)} is {verb} {direction} {side.threshold[i]:,.12g} {when}{text} "

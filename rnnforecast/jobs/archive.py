@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from rnnforecast.errors import InputError, RnnForecastError
-from rnnforecast.jobs.job import Outcome, span, timestamp
+from rnnforecast.jobs.job import Job, Outcome, span, timestamp
 from rnnforecast.notices import warn
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"rnnf")
 _SECONDS_TO_WAIT = 120
-_SCHEMA = f"""
+_SCHEMA_1 = f"""
 PRAGMA auto_vacuum = FULL;
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS jobs (
@@ -51,8 +51,19 @@ CREATE TABLE IF NOT EXISTS surprises (
 );
 CREATE INDEX IF NOT EXISTS surprises_by_forecast ON surprises (forecast);
 PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {SCHEMA_VERSION};
+PRAGMA user_version = 1;
 COMMIT;
+"""
+# Schema 2 adds these. Schema 1 did not count a night that alerted as a success, nor name the file.
+_TABLES_2 = """
+CREATE TABLE IF NOT EXISTS {database}.snapshots (job TEXT PRIMARY KEY, layout TEXT, content BLOB);
+CREATE TABLE IF NOT EXISTS {database}.publications (
+    job TEXT, file TEXT, at TEXT NOT NULL, stem TEXT NOT NULL, gauges TEXT, PRIMARY KEY (job, file)
+);
+INSERT OR IGNORE INTO publications SELECT job, '', max(at), job, NULL FROM (
+    SELECT job, started AS at FROM runs WHERE output IS NOT NULL
+    UNION SELECT job, last_success FROM jobs WHERE last_success IS NOT NULL
+) GROUP BY job;
 """
 _RUN_FIELDS = (
     "started",
@@ -76,11 +87,18 @@ class JobState:
     judged_since: str = ""  # errors of forecasts made earlier are not held against the model
     cooldown_from: str | None = None
     drifted_from: float | None = None  # the usual MASE, held while the model stays far above it
-    last_success: str | None = None
     feed: str | None = None  # the data and reading options that the sizes below describe
     rows: int = 0
     points: int = 0
-    last_tick: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Publication:
+    """The last time that a job wrote its output."""
+
+    at: str
+    stem: str  # as `Job.stem`
+    gauges: dict[str, Any] | None = None  # from `series_gauges`
 
 
 class DamagedArchive(RnnForecastError):
@@ -115,20 +133,30 @@ class Archive:
             self._connection.execute(sql, tuple(row.values()))
 
     def state(self, job: str) -> JobState:
-        rows = self.query("SELECT * FROM jobs WHERE job = ?", job)
+        columns = ", ".join(field.name for field in dataclasses.fields(JobState))
+        rows = self.query(f"SELECT {columns} FROM jobs WHERE job = ?", job)
         return JobState(**rows[0]) if rows else JobState(job=job)
 
     def save_state(self, state: JobState) -> None:
         self.put("jobs", [dataclasses.asdict(state)])
+
+    def publication(self, job: Job) -> Publication | None:
+        sql = "SELECT * FROM publications WHERE job = ? AND file IN (?, '')"
+        for row in self.query(sql, job.name, job.jobs_file.name):
+            gauges = json.loads(row["gauges"] or "null")
+            return Publication(at=row["at"], stem=row["stem"], gauges=gauges)
+        return None
+
+    def save_publication(self, job: Job, publication: Publication) -> None:
+        self.query("DELETE FROM publications WHERE job = ? AND file = ''", job.name)
+        row = vars(publication) | {"gauges": json.dumps(publication.gauges)}
+        self.put("publications", [row | {"job": job.name, "file": job.jobs_file.name}])
 
     def record(self, outcome: Outcome, *, keep: int | str) -> None:
         row = {name: getattr(outcome, name) for name in _RUN_FIELDS}
         with self.transaction():
             self.put("runs", [row | {"job": outcome.name, "live": json.dumps(outcome.live)}])
             self.prune("runs", "started", outcome.name, keep=keep, now=outcome.started)
-            if not outcome.exit_code:
-                state = self.state(outcome.name)
-                self.save_state(dataclasses.replace(state, last_success=outcome.started))
 
     def runs(self, job: str, *, limit: int) -> list[Outcome]:
         """Newest first."""
@@ -150,13 +178,13 @@ class Archive:
 
 @contextmanager
 def opened(path: Path, *, dry_run: bool = False) -> Iterator[Archive]:
-    """The archive, created if need be. A dry run leaves the file as it was, or absent."""
+    """Created or migrated if need be. A dry run leaves the file as it was, or absent."""
     target = ":memory:" if dry_run and not (path.exists() and path.stat().st_size) else path
     try:
         connection = sqlite3.connect(target, timeout=_SECONDS_TO_WAIT, isolation_level=None)
         with closing(connection):
             connection.row_factory = sqlite3.Row
-            _prepare(connection, path)
+            _prepare(connection, path, dry_run=dry_run)
             yield Archive(connection, dry_run=dry_run)
     except sqlite3.Error as error:
         if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
@@ -187,13 +215,13 @@ def set_aside_if_damaged(path: Path) -> None:
             pass
 
 
-def _prepare(connection: sqlite3.Connection, path: Path) -> None:
+def _prepare(connection: sqlite3.Connection, path: Path, *, dry_run: bool) -> None:
     owner, version, tables = connection.execute(
         "SELECT *, (SELECT count(*) FROM sqlite_master)"
         " FROM pragma_application_id, pragma_user_version"
     ).fetchone()
     if not tables:
-        connection.executescript(_SCHEMA)
+        connection.executescript(_SCHEMA_1)
     elif owner != _APPLICATION_ID:
         raise InputError(
             f"{path} is another program's database. Name a different archive under [batch]."
@@ -203,6 +231,11 @@ def _prepare(connection: sqlite3.Connection, path: Path) -> None:
             f"The archive {path} has schema version {version}, and this rnnforecast reads up to "
             f"{SCHEMA_VERSION}. Upgrade rnnforecast, or name a different archive under [batch]."
         )
+    if version < 2 and dry_run:
+        connection.executescript(_TABLES_2.format(database="temp"))
+    elif version < 2:
+        steps = _TABLES_2.format(database="main")
+        connection.executescript(f"BEGIN IMMEDIATE; {steps} PRAGMA user_version = 2; COMMIT;")
     connection.execute("PRAGMA foreign_keys = ON")
 
 

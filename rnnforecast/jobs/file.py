@@ -5,14 +5,16 @@ import glob
 import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+from rnnforecast import urls
 from rnnforecast.errors import InputError, suggestion
 from rnnforecast.jobs.job import Job
 from rnnforecast.jobs.paths import check_paths
+from rnnforecast.jobs.sharing import conflict, last_publication
 from rnnforecast.settings.base import Settings
 from rnnforecast.settings.durations import parse_duration
 from rnnforecast.settings.jobs import BatchSettings
@@ -23,6 +25,8 @@ GROUPS = Job.groups()
 JOB_KEYS = tuple(name for group in GROUPS.values() for name in group.names())
 PATH_METAVARS = ("FILE", "MODEL")
 _SPAN_METAVARS = ("SPAN", "DURATION")
+_WRITTEN = ("model", "output", "plot", "crossings", "review")
+_LOCAL = ("model", "init", "plot", *BatchSettings.names())
 _TABLES = ("batch", "defaults", "jobs")
 
 
@@ -46,11 +50,33 @@ class JobsFile:
 
 
 def load_jobs(path: str | Path) -> JobsFile:
+    """A job whose files another jobs file has taken gets its own file's name before theirs."""
     path = Path(path).absolute()
-    return parse_jobs(_read(path), path)
+    text = _read(path)
+    file, others = _as_last_run(text, path), neighbours(path)
+    stems = {
+        job.name: f"{path.stem}-{job.name}" if conflict(job, others) else job.stem
+        for job in file.jobs
+    }
+    return parse_jobs(text, path, stems)
 
 
-def parse_jobs(text: str, path: Path) -> JobsFile:
+def neighbours(path: Path) -> list[Job]:
+    """The jobs of the other jobs files in the same folder."""
+    jobs: list[Job] = []
+    for other in sorted(path.parent.glob("*.toml")):
+        with suppress(InputError, OSError):  # Not every TOML file is one.
+            if other.is_file() and other != path:
+                jobs += _as_last_run(_read(other), other).jobs
+    return jobs
+
+
+def _as_last_run(text: str, path: Path) -> JobsFile:
+    last = {job.name: last_publication(job) for job in parse_jobs(text, path).jobs}
+    return parse_jobs(text, path, {name: each.stem for name, each in last.items() if each})
+
+
+def parse_jobs(text: str, path: Path, stems: Mapping[str, str] | None = None) -> JobsFile:
     document, problems = _parse(text, path), _Problems(path)
     for key in sorted(document.keys() - _TABLES):
         hint = suggestion(key, _TABLES) or " Keys go under [defaults], [jobs.NAME] or [batch]."
@@ -59,18 +85,19 @@ def parse_jobs(text: str, path: Path) -> JobsFile:
     settings, jobs = BatchSettings(), []
     options = _options(document.get("batch", {}), BatchSettings.names(), "[batch]", problems)
     with problems.collecting("[batch]"):
-        settings = _build(BatchSettings, options, path, {"{file}": path.stem})
+        settings = _build(BatchSettings, options, path)
     defaults = _options(document.get("defaults", {}), JOB_KEYS, "[defaults]", problems)
-    inherited = _groups(defaults, path, "NAME", "[defaults]", problems)
+    inherited = _groups(defaults, path, ("NAME", "NAME"), "[defaults]", problems)
     for name, table in _job_tables(document, problems).items():
         place = f"[jobs.{name}]"
         options = _options(table, JOB_KEYS, place, problems)
         options = options if len(inherited) < len(GROUPS) else defaults | options
         if not (defaults | options).get("data"):
             problems.add(place, 'there is no data key. Add data = "FILE".')
-        groups = _groups(options, path, name, place, problems)
+        stem, archive = (stems or {}).get(name, name), Path(settings.archive)
+        groups = _groups(options, path, (name, stem), place, problems)
         if len(groups) == len(GROUPS):
-            jobs.append(Job(name=name, jobs_file=path, archive=Path(settings.archive), **groups))
+            jobs.append(Job(name=name, stem=stem, jobs_file=path, archive=archive, **groups))
     problems.stop_if_any()
 
     for place, problem in check_paths(path, settings, jobs):
@@ -163,17 +190,19 @@ def _options(table: Any, known: tuple[str, ...], place: str, problems: _Problems
 
 
 def _groups(
-    options: Mapping[str, Any], path: Path, job: str, place: str, problems: _Problems
+    options: Mapping[str, Any], path: Path, job: tuple[str, str], place: str, problems: _Problems
 ) -> dict[str, Any]:
     """Those groups of settings that are valid."""
     groups = {}
     for name, group in GROUPS.items():
         with problems.collecting(place):
-            groups[name] = _build(group, options, path, {"{job}": job})
+            groups[name] = _build(group, options, path, *job)
     return groups
 
 
-def _build(group: type[S], options: Mapping[str, Any], path: Path, names: Mapping[str, str]) -> S:
+def _build(
+    group: type[S], options: Mapping[str, Any], path: Path, name: str = "{job}", stem: str = "{job}"
+) -> S:
     """The settings, with durations checked and paths made absolute."""
     settings, paths = group.pick(options), {}
     for field in dataclasses.fields(settings):
@@ -183,8 +212,11 @@ def _build(group: type[S], options: Mapping[str, Any], path: Path, names: Mappin
             for text in (item for item in items if isinstance(item, str)):
                 parse_duration(text, option=field.name)
         elif metavar in PATH_METAVARS and items:
+            names = {"{file}": path.stem, "{job}": stem if field.name in _WRITTEN else name}
             located = tuple(_locate(item, field.name, path.parent, names) for item in items)
             paths[field.name] = located if isinstance(value, tuple) else located[0]
+        elif field.name == "output_table" and value:
+            paths[field.name] = value.replace("{job}", name)
     return settings.updated(**paths)
 
 
@@ -193,6 +225,10 @@ def _locate(text: str, key: str, folder: Path, names: Mapping[str, str]) -> str:
         raise InputError(f"{key} must name a file, not {text!r}.")
     for placeholder, name in names.items():
         text = text.replace(placeholder, name)
+    if urls.is_url(text):
+        if key in _LOCAL:
+            raise InputError(f"{key} must be a local file, not {urls.public(text)}.")
+        return urls.located(text, folder)
     if key == "data" and glob.has_magic(text) and not (folder / text).exists():
         folder = Path(glob.escape(str(folder)))
     try:

@@ -27,7 +27,9 @@ def read_history(file: JobsFile, jobs: Sequence[Job], *, limit: int) -> dict[str
     return {"schema_version": SCHEMA_VERSION, "jobs": entries}
 
 
-def export(file: JobsFile, jobs: Sequence[Job], path: str, *, escape: bool) -> None:
+def export(
+    file: JobsFile, jobs: Sequence[Job], path: str, *, escape: bool, table: str | None = None
+) -> None:
     """Write every archived forecast of these jobs, with the actuals that have arrived."""
     import pandas as pd
 
@@ -39,6 +41,6 @@ def export(file: JobsFile, jobs: Sequence[Job], path: str, *, escape: bool) -> N
     if not tables:
         raise InputError(f"{file.archive} holds no forecasts of these jobs yet. Run the batch.")
     inputs = [source for job in file.jobs for source in job.settings.data]
-    table = pd.concat(tables, ignore_index=True)
-    if written := write_table(table, path, escape=escape, inputs=inputs):
+    frame = pd.concat(tables, ignore_index=True)
+    if written := write_table(frame, path, escape=escape, inputs=inputs, table=table):
         notify("written", f"Wrote the archived forecasts to {written}.")

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+from rnnforecast import urls
 from rnnforecast.notices import Notice
 from rnnforecast.settings.commands import RunOptions
 from rnnforecast.settings.durations import parse_seconds
@@ -22,6 +23,7 @@ class Job(RunOptions):
     """All paths are absolute. Every field of every group of settings is a key of the jobs file."""
 
     name: str
+    stem: str  # what {job} stands for in the names of the files that it writes
     jobs_file: Path
     archive: Path
     settings: JobSettings
@@ -40,7 +42,19 @@ class Job(RunOptions):
     @property
     def source(self) -> str:
         """What to call the data in a message."""
-        return ", ".join(self.settings.data)
+        return ", ".join(map(urls.public, self.settings.data))
+
+    def written(self) -> dict[str, str]:
+        """The files and objects that it writes, by key. A database keeps jobs' rows apart."""
+        paths = {
+            "model": self.model,
+            "previous model": self.previous_model,
+            "output": self.settings.output,
+            "plot": self.plotting.plot,
+            "crossings": self.guards.crossings,
+            "review": self.settings.review,
+        }
+        return {k: urls.public(p) for k, p in paths.items() if p and not urls.is_database(p)}
 
     def command(self, name: str, *options: str) -> str:
         """A command about this job, for a message to offer."""
@@ -54,7 +68,7 @@ class Request:
 
     dry_run: bool = False
     retrain: bool = False
-    allow_shrink: bool = False
+    accept_data: bool = False
 
 
 @dataclass(kw_only=True)
@@ -95,6 +109,12 @@ class Outcome:
         if not notices:
             del fields["notices"]
         return {"name": self.name, "status": self.status} | fields
+
+
+def file_names(paths: str | tuple[str, ...] | None) -> tuple[str, ...]:
+    """Without secrets, and without folders, since moving a project changes nothing."""
+    names = (paths,) if isinstance(paths, str) else paths or ()
+    return tuple(Path(urls.public(name)).name for name in names)
 
 
 def timestamp(moment: datetime) -> str:

@@ -4,6 +4,7 @@ A forecast is one compressed blob of arrays, not a row for each point, so that a
 million points takes a second. Its scores are sums for each forecast time, which SQL can pool.
 """
 
+import math
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,9 +16,10 @@ import pandas as pd
 from rnnforecast.data.gridding.activity import last_seen
 from rnnforecast.jobs import blobs
 from rnnforecast.jobs.archive import Archive
+from rnnforecast.jobs.snapshot import series_keys
 from rnnforecast.metrics.baselines import seasonal_naive
 from rnnforecast.metrics.errors import naive_scale, scaled_errors
-from rnnforecast.notices import warn
+from rnnforecast.notices import notify, warn
 from rnnforecast.output.tables import Prediction
 from rnnforecast.panel import Floats, Ints, Panel
 from rnnforecast.settings.output import OutputSettings
@@ -52,38 +54,35 @@ class ArchivedForecast:
         return cls(**blobs.unpack(blob, texts=["series", "times"]))
 
 
-def ticks(times: pd.Index) -> Ints:
+def _ticks(times: pd.Index) -> Ints:
     """Microseconds since 1970, or millionths of a step number: the same on any calendar."""
     if isinstance(times, pd.DatetimeIndex):
         return times.as_unit("us").astype("int64").to_numpy()
     return np.rint(times.to_numpy(float) * 1e6).astype(np.int64)
 
 
-def archivable(prediction: Prediction, naive_lag: int) -> bytes | None:
-    if prediction.steps.size > MAX_POINTS:
-        warn(
+def archivable(prediction: Prediction, naive_lag: int) -> bytes:
+    """All of the forecast, or an even sample of its series if that is too large."""
+    panel, forecast = prediction.panel, prediction.forecast
+    every = math.ceil(prediction.steps.size / MAX_POINTS)
+    if every > 1:
+        notify(
             "too-large-to-archive",
             f"The forecast has {prediction.steps.size:,} points and the archive takes "
-            f"{MAX_POINTS:,}, so it will not be scored. Split the series over several jobs.",
+            f"{MAX_POINTS:,}, so one series in {every:,} is archived and scored.",
         )
-        return None
-    return _archived(prediction, naive_lag).pack()
-
-
-def _archived(prediction: Prediction, naive_lag: int) -> ArchivedForecast:
-    panel, forecast = prediction.panel, prediction.forecast
     arrays = {name: forecast.quantile(p) for name, p in OutputSettings().columns.items()}
     arrays["forecast"] = forecast.point
     arrays["seasonal_naive"] = seasonal_naive(panel, forecast.point.shape[1], naive_lag)
     times = prediction.times.unique().sort_values()
     return ArchivedForecast(
-        series=series_keys(panel).tolist(),
+        series=series_keys(panel)[::every].tolist(),
         times=panel.calendar.iso(times).tolist(),
-        ticks=ticks(times),
-        when=times.get_indexer(prediction.times).reshape(prediction.steps.shape),
-        scale=naive_scale(panel, naive_lag),
-        **{name: prediction.at_real_times(values) for name, values in arrays.items()},
-    )
+        ticks=_ticks(times),
+        when=times.get_indexer(prediction.times).reshape(prediction.steps.shape)[::every],
+        scale=naive_scale(panel, naive_lag)[::every],
+        **{name: prediction.at_real_times(values)[::every] for name, values in arrays.items()},
+    ).pack()
 
 
 def store(archive: Archive, job: str, blob: bytes, *, origin: str, model: str, now: str) -> None:
@@ -92,6 +91,12 @@ def store(archive: Archive, job: str, blob: bytes, *, origin: str, model: str, n
     same = "SELECT 1 FROM forecasts WHERE job = ? AND origin = ? AND model = ? AND points = ?"
     if not archive.query(same, *key.values(), blob):
         archive.put("forecasts", [key | {"made": now, "points": blob}])
+
+
+def settle_open_forecasts(archive: Archive, job: str) -> None:
+    """Score them no further, as when the actuals are now in other units."""
+    with archive.transaction():
+        archive.query("UPDATE forecasts SET settled = 1 WHERE job = ?", job)
 
 
 def score_open_forecasts(archive: Archive, job: str, panel: Panel) -> None:
@@ -144,7 +149,7 @@ class _Actuals:
         self._series = _places(series_keys(panel), np.arange(len(panel)))
         grid = np.arange(panel.starts.min(), last_seen(panel)[1].max() + 1)
         grid = grid[panel.calendar.exists(grid)]
-        self._positions = _places(ticks(panel.calendar.times(grid)), grid)
+        self._positions = _places(_ticks(panel.calendar.times(grid)), grid)
 
     def of(self, points: ArchivedForecast) -> Floats:
         series = self._series.reindex(points.series).to_numpy()
@@ -164,14 +169,6 @@ class _Actuals:
 def _places(keys: np.ndarray, places: Ints) -> pd.Series:
     lookup = pd.Series(places, index=keys, dtype=float)
     return lookup[~lookup.index.duplicated()]
-
-
-def series_keys(panel: Panel) -> np.ndarray:
-    """Always with the target, so that a name survives the arrival of a second one."""
-    names = panel.targets
-    for column in reversed(panel.ids.values()):
-        names = column + " / " + names
-    return names
 
 
 def _read(

@@ -5,10 +5,13 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from rnnforecast import urls
 from rnnforecast.errors import InputError
 from rnnforecast.jobs.job import Job
 from rnnforecast.output.destinations import expand_name, format_of
 from rnnforecast.settings.jobs import BatchSettings
+
+_TABLES = ("output", "crossings", "review")
 
 
 def lock_path(archive: Path) -> Path:
@@ -21,7 +24,9 @@ def check_paths(
     """Each problem, with the table that it is in."""
     uses = {os.path.realpath(jobs_file): "the jobs file"}
     for job in jobs:
-        uses |= {os.path.realpath(path): f"the data of {job.name}" for path in job.settings.data}
+        for name in (*job.settings.data, *job.files().values()):
+            file = urls.sqlite_file(name) or urls.public(name)
+            uses[os.path.realpath(file)] = f"the data of {job.name}"
     for place, key, path in _written(settings, jobs):
         real = os.path.realpath(path)
         if real in uses and real != os.devnull:
@@ -29,7 +34,9 @@ def check_paths(
         uses.setdefault(real, f"the {key} of {place}")
     for job in jobs:
         try:
-            _check_output(job)
+            for key, path in job.written().items():
+                if key in _TABLES:
+                    _check_table(job, key, path)
         except InputError as error:
             yield f"[jobs.{job.name}]", str(error)
 
@@ -39,21 +46,18 @@ def _written(settings: BatchSettings, jobs: Sequence[Job]) -> Iterator[tuple[str
         if path := getattr(settings, key):
             yield "[batch]", key, path
     for job in jobs:
-        yield f"[jobs.{job.name}]", "model", job.model
-        yield f"[jobs.{job.name}]", "previous model", job.previous_model
-        yield f"[jobs.{job.name}]", "output", job.settings.output
-        if job.plotting.plot:
-            yield f"[jobs.{job.name}]", "plot", job.plotting.plot
+        for key, path in job.written().items():
+            yield f"[jobs.{job.name}]", key, path
 
 
-def _check_output(job: Job) -> None:
-    output = Path(os.path.normpath(expand_name(job.settings.output)))
-    format_of(output)
-    for source in map(os.path.normpath, job.settings.data):
+def _check_table(job: Job, key: str, path: str) -> None:
+    output = Path(os.path.normpath(expand_name(path)))
+    format_of(path)
+    for source in (os.path.normpath(urls.public(name)) for name in job.settings.data):
         if output.parent.is_relative_to(source) or (
             glob.has_magic(source) and output.match(source)
         ):
             raise InputError(
-                f"output {output} would be read back as part of data {source}. "
+                f"{key} {path} would be read back as part of data {job.source}. "
                 "Write it to another folder."
             )

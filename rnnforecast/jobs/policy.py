@@ -4,27 +4,19 @@ import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path
 from typing import Any, Literal
 
 from rnnforecast.errors import GuardError
 from rnnforecast.forecasting.alerts import check_accuracy
 from rnnforecast.jobs.file import PATH_METAVARS
-from rnnforecast.jobs.job import NO_RETRAINING_DUE, Job, span
+from rnnforecast.jobs.job import NO_RETRAINING_DUE, Job, file_names, span
 from rnnforecast.settings.base import Settings
 from rnnforecast.settings.durations import NEVER
 from rnnforecast.store.model_file import TrainedModel
 
 # These change how or when a run happens, not what a model should have learned.
-_NOT_LEARNED_FROM = (
-    "threads",
-    "device",
-    "max_time",
-    "until",
-    "future_data",
-    "origin",
-    "inactive_after",
-)
+_NOT_LEARNED_FROM = {"threads", "device", "max_time", "until", "future_data", "origin"}
+_NOT_LEARNED_FROM |= {"inactive_after", "attribute", "query_timeout"}
 
 
 @dataclass(frozen=True)
@@ -40,7 +32,7 @@ def decide_before_reading(job: Job, model: TrainedModel | None) -> RetrainDecisi
     if model is None:
         return RetrainDecision("fresh", "there was no model")
     changes = [*_changes(model.reading, job.reading), *_changes(model.model.settings, job.training)]
-    before, after = _file_names(model.sources), _file_names(job.settings.data)
+    before, after = file_names(model.sources), file_names(job.settings.data)
     if before and before != after:
         changes.append(f"data from {_show(before)} to {_show(after)}")
     return RetrainDecision("fresh", f"settings changed: {', '.join(changes)}") if changes else None
@@ -104,15 +96,10 @@ def _changes(before: Settings, after: Settings) -> list[str]:
     for field in dataclasses.fields(after):
         old, new = getattr(before, field.name), getattr(after, field.name)
         if field.metadata["option"].metavar in PATH_METAVARS:
-            old, new = _file_names(old), _file_names(new)
+            old, new = file_names(old), file_names(new)
         if old != new and field.name not in _NOT_LEARNED_FROM:
             changes.append(f"{field.name} from {_show(old)} to {_show(new)}")
     return changes
-
-
-def _file_names(paths: str | tuple[str, ...] | None) -> tuple[str, ...]:
-    """Without their folders, since moving a project is no reason to retrain."""
-    return tuple(Path(path).name for path in ((paths,) if isinstance(paths, str) else paths or ()))
 
 
 def _show(value: Any) -> str:

@@ -89,14 +89,14 @@ class Reports:
             return
         # Jobs that were not selected keep their series, or their alerts would go quiet.
         latest: dict[str, Outcome] = {}
-        successes = {}
+        publications = {}
         with self._collecting_errors(), opened(self._file.archive) as archive:
             for job in self._file.jobs:
                 latest |= {run.name: run for run in archive.runs(job.name, limit=1)}
-                successes[job.name] = archive.state(job.name).last_success
+                publications[job.name] = archive.publication(job)
         with self._collecting_errors():
             outcomes = (latest | self._outcomes).values()
-            text = prometheus.textfile(self._file.path, outcomes, successes)
+            text = prometheus.textfile(self._file.path, outcomes, publications)
             atomic.write_bytes(settings.prometheus, text.encode(errors="replace"))
 
     def _log(self, subject: str, lines: Iterable[tuple[str, str]]) -> None:

@@ -7,24 +7,30 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
-from rnnforecast import atomic
+import pandas as pd
+
+from rnnforecast import atomic, urls
+from rnnforecast.api.review import review_on
 from rnnforecast.api.run import ForecastRun, Result
 from rnnforecast.api.sources import last_time
 from rnnforecast.api.training import train_on
 from rnnforecast.classification.guards import is_numeric
 from rnnforecast.data import Dataset
-from rnnforecast.errors import GuardError, RnnForecastError
-from rnnforecast.forecasting.alerts import check_accuracy
+from rnnforecast.errors import GuardError, InputError, RnnForecastError
+from rnnforecast.forecasting.alerts import Alert, check_accuracy
 from rnnforecast.forecasting.model import Model
 from rnnforecast.forecasting.shipped import shipped_model
 from rnnforecast.jobs import accuracy, feed, live, models, policy
-from rnnforecast.jobs.archive import Archive, opened
+from rnnforecast.jobs.archive import Archive, Publication, opened
 from rnnforecast.jobs.challenger import challenge
+from rnnforecast.jobs.file import neighbours
 from rnnforecast.jobs.job import Job, Outcome, Request, timestamp
 from rnnforecast.jobs.models import StoredModel
 from rnnforecast.jobs.policy import RetrainDecision
-from rnnforecast.notices import Notice, collected
-from rnnforecast.output.destinations import expand_name
+from rnnforecast.jobs.series_gauges import series_gauges
+from rnnforecast.jobs.sharing import conflict
+from rnnforecast.notices import Notice, collected, notify, warn
+from rnnforecast.output.destinations import JOB, check_destination, expand_name
 from rnnforecast.output.tables import Prediction
 from rnnforecast.settings.output import DEFAULT_LEVELS, OutputSettings
 
@@ -54,10 +60,11 @@ def _failures_in(outcome: Outcome) -> Iterator[None]:
     except MemoryError:
         outcome.exit_code, outcome.reason = 1, "The job ran out of memory."
     except OSError as error:
-        outcome.exit_code, outcome.reason = 1, str(error)
+        outcome.exit_code, outcome.reason = 1, urls.redacted(str(error))
     except Exception as error:
-        outcome.exit_code, outcome.traceback = 1, traceback.format_exc()
-        outcome.reason = f"A fault in rnnforecast: {error!r}. The log has the details to report."
+        outcome.exit_code, outcome.traceback = 1, urls.redacted(traceback.format_exc())
+        fault = urls.redacted(repr(error))
+        outcome.reason = f"A fault in rnnforecast: {fault}. The log has the details to report."
 
 
 class _Run(ForecastRun):
@@ -75,10 +82,15 @@ class _Run(ForecastRun):
         self.job, self.request, self.archive, self.outcome = job, request, archive, outcome
         self.stamp, self.state = timestamp(now), archive.state(job.name)
         self.reading_notices: list[Notice] = []
+        self.inputs += job.settings.data
 
     @property
     def source(self) -> str:
         return self.job.source
+
+    @property
+    def writer(self) -> str:
+        return f"{JOB}{self.job.name} of {self.job.jobs_file.name}"
 
     def read(self) -> Dataset:
         """As the model was taught to, unless it is to be replaced whatever the data holds."""
@@ -92,13 +104,27 @@ class _Run(ForecastRun):
         self.outcome.origin = last_time(dataset.panel)
         return dataset
 
+    def check_outputs(self) -> None:
+        super().check_outputs()
+        if self.job.settings.review:
+            check_destination(self.job.settings.review, self.inputs)
+        self.check_ownership()
+
+    def check_ownership(self) -> None:
+        if problem := conflict(self.job, neighbours(self.job.jobs_file)):
+            raise InputError(problem)
+
     def check_data(self) -> None:
         super().check_data()
-        allow_shrink = self.request.allow_shrink
-        self.state = feed.measured(self.job, self.dataset, self.state, allow_shrink=allow_shrink)
+        job, accept = self.job, self.request.accept_data
+        feed.check_alive(job, self.dataset, self.now)
+        self.feed = feed.check_feed(job, self.dataset, self.archive, self.state, accept=accept)
 
     def decide(self) -> RetrainDecision:
         """Whether to train, once the new data has scored the earlier forecasts."""
+        if self.feed.is_restated:
+            live.settle_open_forecasts(self.archive, self.job.name)
+            self.decision = self.decision or RetrainDecision("fresh", "the history was rescaled")
         live.score_open_forecasts(self.archive, self.job.name, self.dataset.panel)
         if self.decision is None:
             assert self.old
@@ -141,16 +167,23 @@ class _Run(ForecastRun):
         """`perform` up to the forecast. The shipped network stands in for a new model."""
         self.prepare()
         decision, old = self.decide(), self.old
+        result = None
         if old and decision.train is None:
-            self.forecast(old.trained.model, self.job.output)
+            result = self.forecast(old.trained.model, self.job.output)
             policy.check_recent(self.job, self.recent_metrics())
         elif is_numeric(self.dataset):
-            self.forecast(shipped_model(self.dataset.panel, self.job.training), self.job.output)
+            model = shipped_model(self.dataset.panel, self.job.training)
+            result = self.forecast(model, self.job.output)
+        try:
+            if result:
+                self.check_forecast(result)
+        except Alert as alert:
+            notify("would-alert", f"It would alert: {alert}")
         actions = {None: "reused", "fresh": "replaced" if old else "trained"}
         self.outcome.action = actions.get(decision.train, "challenged")
         self.outcome.why = decision.why
         self.outcome.model = old.fingerprint if old else None
-        self.outcome.output = self.destination
+        self.outcome.output = urls.public(self.destination)
 
     def choose_model(self) -> Model:
         decision = self.decide()
@@ -182,20 +215,45 @@ class _Run(ForecastRun):
             # Unpublished forecasts are still scored, or the guard could never clear.
             self.archive_forecast(model, result)
             raise
+        publication = self.publication(result)
         with collected(forward=False) as notices, atomic.together():
             if new:
                 models.install(job, new, replacing=old, inputs=self.dataset.files)
                 self.state.model, self.state.cooldown_from = new.fingerprint, None
                 if self.decision.train != "age":
                     self.state.judged_since = self.stamp
+            if job.settings.review:
+                table = review_on(model.trained.model, self.dataset.panel, threads=self.threads)
+                self.write_beside(table, job.settings.review)
             self.write(result)
-            self.archive_forecast(model, result)
+            self.archive_forecast(model, result, publication)
         for notice in notices:
             if notice.code != "written":  # The outcome says so.
                 notice.tell()
-        outcome.output = self.destination
+        outcome.output = urls.public(self.destination)
         if new:
             outcome.action, outcome.why = "replaced" if old else "trained", self.why
+
+    def publication(self, result: Result) -> Publication:
+        job, gauges = self.job, None
+        self.check_ownership()  # Again, as another file's batch may be running beside this one.
+        last = self.archive.publication(job)
+        if job.stem != (last.stem if last else job.name):
+            warn(
+                "shared-name",
+                f"Another jobs file here has taken this job's file names, so its forecast goes to "
+                f"{urls.public(self.destination)} and its model to {job.model}.",
+            )
+        if isinstance(result, Prediction):
+            gauges = series_gauges(job, result, self.crossings)
+        return Publication(at=self.stamp, stem=job.stem, gauges=gauges)
+
+    def output_table(self, result: Result) -> pd.DataFrame:
+        if not self.job.settings.issued:
+            return result.table
+        if "issued" in result.table:
+            raise InputError('The data has a column "issued" already. Rename it, or drop that key.')
+        return result.table.assign(issued=f"{self.now.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}")
 
     def train(
         self, dataset: Dataset, old: StoredModel | None, decision: RetrainDecision
@@ -216,13 +274,18 @@ class _Run(ForecastRun):
             check_accuracy(new.held_out, job.accuracy, subject="of the new model on held-out data")
         return new, why
 
-    def archive_forecast(self, model: StoredModel, prediction: Result) -> None:
+    def archive_forecast(
+        self, model: StoredModel, prediction: Result, publication: Publication | None = None
+    ) -> None:
         job, archive, points = self.job, self.archive, None
         if isinstance(prediction, Prediction):  # Labels and states have no MASE to follow.
             points = live.archivable(prediction, model.trained.model.plan.naive_lag)
         key = {"origin": str(self.outcome.origin), "model": model.fingerprint}
         with archive.transaction():
             archive.save_state(self.state)
+            self.feed.save(archive)
+            if publication:
+                archive.save_publication(job, publication)
             if points:
                 live.store(archive, job.name, points, now=self.stamp, **key)
             archive.prune("forecasts", "made", job.name, keep=job.settings.keep, now=self.stamp)

@@ -7,26 +7,31 @@ import shlex
 import sys
 import sysconfig
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from rnnforecast import atomic
+from rnnforecast import atomic, urls
+from rnnforecast.data import read
 from rnnforecast.data.sources import STDIN, named_sources, source_files
-from rnnforecast.errors import InputError
+from rnnforecast.errors import GuardError, InputError, RnnForecastError
+from rnnforecast.jobs.feed import check_alive
 from rnnforecast.jobs.file import GROUPS, PATH_METAVARS, parse_jobs
+from rnnforecast.jobs.job import Job
+from rnnforecast.notices import collected, warn
+from rnnforecast.settings.durations import NEVER
 from rnnforecast.settings.reading import ReadSettings
 
-FORECASTS = "forecasts"
-_HEADER = f"""\
+_HEADER = """\
 # Paths are relative to this file. The reading, model, output and guard options are keys too.
 
 [batch]
 # parallel = 2
-# prometheus = "rnnforecast.prom"
+# prometheus = "{{file}}.prom"
 
 [defaults]
-model = "models/{{job}}.rnnf"
-output = "{FORECASTS}/{{job}}.csv"  # or .parquet, .json, .xlsx; {{date}} gives a file a day
+model = "models/{folder}{{job}}.rnnf"
+output = "forecasts/{folder}{{job}}.csv"  # or .parquet, .json, .xlsx; {{date}} gives a file a day
 """
 _SUGGESTIONS = {
     "horizon": "14",
@@ -36,8 +41,8 @@ _SUGGESTIONS = {
 }
 
 
-def write_starter(path: Path, sources: Sequence[str], options: Mapping[str, Any]) -> None:
-    """One job for each source, with these options."""
+def write_starter(path: Path, sources: Sequence[str], options: Mapping[str, Any]) -> Path:
+    """One job for each source, with these options. Returns the folder of the forecasts."""
     if path.exists():
         raise InputError(
             f"{path} exists already. Add the job to it, name another file with --jobs, or leave "
@@ -49,12 +54,39 @@ def write_starter(path: Path, sources: Sequence[str], options: Mapping[str, Any]
     reading = [keys.pop(key) for key in ReadSettings.names() if key in keys]
     lines = [*keys.values()]
     lines += [f"# {key} = {text}" for key, text in _SUGGESTIONS.items() if key not in keys]
-    for name, source in zip(_job_names(sources), sources, strict=True):
-        table = name if name.isascii() else _toml(name)
-        lines += ["", f"[jobs.{table}]", f"data = {_toml(_relative(source, path))}", *reading]
-    text = _HEADER + "\n".join(lines) + "\n"
-    parse_jobs(text, path)
-    atomic.write_bytes(path, text.encode())
+    # Each further jobs file of a folder gets folders of its own.
+    head = _HEADER.format(folder="" if path.stem == "jobs" else "{file}/") + "\n".join(lines) + "\n"
+    tables = [
+        "\n".join(
+            ["", f"[jobs.{_key(name)}]", f"data = {_toml(_relative(source, path))}", *reading]
+        )
+        for name, source in zip(_job_names(sources), sources, strict=True)
+    ]
+    jobs = parse_jobs(head + "\n".join(tables), path).jobs
+    for index, (job, source) in enumerate(zip(jobs, sources, strict=True)):
+        if job.guards.max_age is None and _is_old(job, source):
+            tables[index] += f'\nmax_age = "{NEVER}"  # remove this once the data is up to date'
+            warn(
+                "old-data",
+                f"{urls.public(source)} is so old that its whole forecast lies in the past, which "
+                f'would fail the job. It was given max_age = "{NEVER}".',
+            )
+    if any(map(urls.has_secret, [*sources, *options.values()])):
+        warn(
+            "password-not-kept",
+            "The jobs file holds no password. Put it in ~/.pgpass or in cron's environment.",
+        )
+    atomic.write_bytes(path, (head + "\n".join(tables) + "\n").encode())
+    return Path(jobs[0].settings.output).parent
+
+
+def _is_old(job: Job, source: str) -> bool:
+    with suppress(RnnForecastError), collected(forward=False):  # A dry run says what is wrong.
+        try:
+            check_alive(job, read(source, job.full_reading))
+        except GuardError:
+            return True
+    return False
 
 
 def crontab_line(path: Path, at: str) -> str:
@@ -85,7 +117,8 @@ def _job_names(sources: Sequence[str]) -> list[str]:
     """After each file or folder. `metrics/*.csv` is named after its folder."""
     names: list[str] = []
     for source in sources:
-        path = Path(source).absolute()
+        url = urls.parse(source)
+        path = Path(url.place if url else source).absolute()
         stem = path.name.split(".")[0]
         stem = path.parent.name if stem == "*" else stem
         base = re.sub(r"[^\w-]+", "_", stem).strip("_-") or "job"
@@ -98,9 +131,16 @@ def _relative(source: str, jobs_file: Path) -> str:
     """Relative if it lies below the jobs file, so that their folder can move."""
     if source == STDIN:
         raise InputError("A job cannot read standard input. Name a file.")
+    if urls.is_url(source):
+        url = urls.public(urls.located(source, Path.cwd()))
+        return url.replace(f":///{jobs_file.parent.as_posix()}/", ":///", 1)
     located = Path(*named_sources(source))
     inside = located.is_relative_to(jobs_file.parent)
     return (located.relative_to(jobs_file.parent) if inside else located).as_posix()
+
+
+def _key(name: str) -> str:
+    return name if name.isascii() else _toml(name)
 
 
 def _toml(value: object) -> str:

@@ -20,9 +20,22 @@ class JobSettings(Settings):
     max_shrink: float = option(
         0.3, "The share of its size that the data may lose between runs.", minimum=0, maximum=1
     )
+    max_change: float | str = option(
+        1.6, f'The factor by which new values may always differ from the usual, or "{NEVER}".',
+        minimum=1,
+    )  # fmt: skip
+    review: str | None = option(None, "Where the series that need a look go.", metavar="FILE")
+    issued: bool = option(False, "Add a column with the time of the run.")
+    prometheus_series: int | None = option(
+        None, "How many series get gauges of their own.", minimum=0, maximum=100_000
+    )
     keep: int | str = option(
         100, "Archived forecasts and runs to keep: a number, or an age.", minimum=1, metavar="SPAN"
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _check_number_or_never("max_change", self.max_change)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,10 +52,7 @@ class RetrainSettings(Settings):
         super().__post_init__()
         if self.retrain_after != NEVER:
             parse_duration(self.retrain_after, option="retrain_after")
-        if isinstance(self.retrain_drift, str) and self.retrain_drift != NEVER:
-            raise InputError(
-                f'retrain_drift takes a number or "{NEVER}", not "{self.retrain_drift}".'
-            )
+        _check_number_or_never("retrain_drift", self.retrain_drift)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,3 +69,8 @@ class BatchSettings(Settings):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_scheduler(self.scheduler)
+
+
+def _check_number_or_never(key: str, value: float | str) -> None:
+    if isinstance(value, str) and value != NEVER:
+        raise InputError(f'{key} takes a number or "{NEVER}", not "{value}".')

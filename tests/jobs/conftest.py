@@ -24,9 +24,10 @@ class Project:
         self.command = [sys.executable, "-m", "rnnforecast", "batch", str(self.path)]
         self.today = datetime.now(UTC)
 
-    def configure(self, keys="", *, defaults=SMALL, rest=""):
+    def configure(self, keys="", *, defaults=SMALL, rest="", is_old=True):
+        age = 'max_age = "never"\n' * is_old
         job = f'[jobs.sales]\ndata = "sales.csv"\n{keys}\n'
-        self.path.write_text(f"[defaults]\n{defaults}\n{job}\n{rest}", encoding="utf-8")
+        self.path.write_text(f"[defaults]\n{age}{defaults}\n{job}\n{rest}", encoding="utf-8")
 
     def feed(self, days=100, *, shift=0.0, name="sales.csv"):
         """The same series each time, cut at `days`, with `shift` added after day 100."""

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rnnforecast.jobs.archive import SCHEMA_VERSION
+from rnnforecast.jobs.archive import SCHEMA_VERSION, opened
 from rnnforecast.jobs.file import load_jobs
 from rnnforecast.jobs.history import export, read_history
 
@@ -58,7 +58,7 @@ def test_a_spike_is_listed_once_and_goes_when_it_is_corrected(trained):
     frame = trained.feed(103)
     frame.loc[102, "sales"] = 900
     frame.to_csv("sales.csv", index=False)
-    trained.night()
+    trained.night(accept_data=True)
     [surprise] = history(trained)["surprises"]
     assert (surprise["time"], surprise["actual"]) == ("2024-04-12", 900)
     assert surprise["origin"] == "2024-04-10"
@@ -125,6 +125,21 @@ def test_a_newer_or_foreign_database_is_refused_untouched(trained, pragma, messa
     before = trained.job.archive.read_bytes()
     assert message in trained.batch(expect=2).stderr
     assert trained.job.archive.read_bytes() == before
+
+
+def test_an_archive_of_schema_1_is_read_as_it_is_and_migrated_by_the_next_run(trained):
+    trained.configure("alert_above = 50")
+    alerted = trained.night(1, expect=4).started
+    for sql in ("DROP TABLE snapshots", "DROP TABLE publications", "PRAGMA user_version = 1"):
+        trained.sql(sql)
+    content = trained.job.archive.read_bytes()
+    before = history(trained)
+    trained.night(dry_run=True)
+    assert trained.job.archive.read_bytes() == content
+    with opened(trained.job.archive) as archive:
+        assert archive.publication(trained.job).at == alerted
+    assert trained.sql("PRAGMA user_version") == [(SCHEMA_VERSION,)]
+    assert history(trained) == before
 
 
 def test_history_before_any_run_creates_nothing(project):

@@ -121,7 +121,7 @@ def test_schedule_history_and_restore_from_the_command_line(trained, cli):
     cli("schedule", "sales.csv", "--jobs", "new.toml", "--max-age", "2d")
     assert load_jobs("new.toml").jobs[0].guards.max_age == "2d"
     trained.feed(103, shift=500)
-    trained.night(retrain=True)
+    trained.night(retrain=True, accept_data=True)
     view = cli("history").out
     for text in ("--retrain was given", "Seasonal naive", "far outside", "2024-04-12"):
         assert text in view

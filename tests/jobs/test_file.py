@@ -131,3 +131,16 @@ def test_the_crontab_line_is_absolute_and_survives_spaces_and_percent_signs():
     assert shlex.split(line)[-3:] == ["batch", r"/srv/top 10\%/jobs.toml", "--quiet"]
     with pytest.raises(InputError, match="time of day"):
         crontab_line(Path("jobs.toml"), "25:00")
+
+
+def test_a_starter_file_holds_no_password_and_keeps_a_database_beside_it_relative(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr("rnnforecast.jobs.starter._is_old", lambda *_: False)  # It would connect.
+    path, sources = tmp_path / "jobs.toml", ["postgresql://me:hunter2@db/shop", "sqlite:///m.db"]
+    write_starter(path, sources, {"query": "select *\nfrom sales"})
+    assert "hunter2" not in path.read_text() and '"sqlite:///m.db"' in path.read_text()
+    assert {job.name: job.source for job in load_jobs(path).jobs} == {
+        "shop": "postgresql://me@db/shop",
+        "m": f"sqlite:///{tmp_path}/m.db",
+    }

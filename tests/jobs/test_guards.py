@@ -8,6 +8,7 @@ from rnnforecast.data import read
 from rnnforecast.errors import GuardError, InputError
 from rnnforecast.forecasting.freshness import check_freshness
 from rnnforecast.jobs import feed
+from rnnforecast.jobs.file import load_jobs
 from rnnforecast.notices import collected
 from rnnforecast.settings.reading import ReadSettings
 
@@ -58,7 +59,7 @@ def test_an_alert_fails_the_job_after_writing_its_forecast(trained):
     trained.configure("alert_above = 50")
     trained.feed(101)
     outcome = trained.night(expect=4)
-    assert "above 50 on Thursday 2024-04-11" in outcome.reason
+    assert "already above 50 on Wednesday 2024-04-10" in outcome.reason
     assert pd.read_csv(outcome.output)["date"][0] == "2024-04-11"
 
 
@@ -76,9 +77,9 @@ def test_data_that_shrank_is_refused_every_night_until_it_is_allowed(trained):
     for _ in range(2):
         reason = trained.night(expect=4).reason
     assert "from 100 rows to 60" in reason
-    assert "--allow-shrink" in reason
+    assert "--accept-data" in reason
     assert trained.published() == before
-    trained.night(allow_shrink=True)
+    trained.night(accept_data=True)
     trained.night()
 
 
@@ -89,12 +90,52 @@ def test_rows_that_lost_their_values_count_as_shrinking(trained):
     assert "from 100 values to 50" in trained.night(expect=4).reason
 
 
-def test_an_older_export_gets_a_warning_that_can_be_silenced(trained):
+def test_an_older_export_fails_or_if_unchecked_gets_a_warning_that_can_be_silenced(trained):
     trained.feed(98)
+    assert "went back from 2024-04-09 to 2024-04-07" in trained.night(expect=4).reason
+    trained.configure('max_change = "never"')
     assert "data-went-back" in [notice.code for notice in trained.night().notices]
-    trained.configure('silence = "data-went-back"')
+    trained.configure('max_change = "never"\nsilence = "data-went-back"')
     trained.feed(96)
     assert "data-went-back" not in [notice.code for notice in trained.night().notices]
+
+
+def test_a_dead_feed_fails_the_job_once_its_whole_forecast_is_past(trained):
+    trained.configure(is_old=False)
+    trained.today = datetime(2024, 4, 16, 12).astimezone()  # the last of its seven days
+    trained.night()
+    before = trained.published()
+    reason = trained.night(1, expect=4).reason
+    assert "ends at 2024-04-09" in reason and 'max_age = "never"' in reason
+    assert trained.published() == before
+
+
+def test_schedule_allows_for_data_that_is_already_old_and_says_so(project, cli):
+    today = pd.Timestamp.now().normalize()
+    project.feed().assign(date=pd.date_range(end=today, periods=100)).to_csv("new.csv", index=False)
+    assert "[old-data]" in cli("schedule", "sales.csv", "new.csv", "--jobs", "a.toml").err
+    assert [job.guards.max_age for job in load_jobs("a.toml").jobs] == ["never", None]
+
+
+def test_a_broken_night_keeps_the_output_and_is_not_scored(trained):
+    before = trained.published()
+    trained.feed(101, shift=400)
+    assert "looks broken" in trained.night(expect=4).reason
+    assert trained.published() == before and not trained.sql("SELECT * FROM scores")
+    trained.configure("max_change = 10")
+    trained.night()
+
+
+@pytest.mark.parametrize("option", ["--accept-data", "--allow-shrink"])
+def test_new_units_once_accepted_get_a_new_model(trained, cli, option):
+    trained.feed(101).eval("sales = sales / 1000").to_csv("sales.csv", index=False)
+    trained.night(expect=4)
+    assert "replaced: the history was rescaled" in cli("batch", "--dry-run", option).out
+
+
+def test_a_dry_run_says_that_it_would_alert(trained):
+    trained.configure("alert_above = 50")
+    assert "would-alert" in [notice.code for notice in trained.night(dry_run=True).notices]
 
 
 @pytest.mark.parametrize("caught_empty", [False, True])
@@ -112,7 +153,7 @@ def test_data_that_changes_during_the_read_is_refused(trained, monkeypatch, caug
 
 
 def test_live_error_past_the_limit_holds_the_output_back_until_it_recovers(trained):
-    trained.configure('max_wape = 0.3\nretrain_drift = "never"')
+    trained.configure('max_change = "never"\nmax_wape = 0.3\nretrain_drift = "never"')
     before = trained.published()
     frame = trained.feed(114)
     frame.loc[100:106, "sales"] *= 3

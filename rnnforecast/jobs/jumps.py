@@ -1,0 +1,137 @@
+"""Whether the data's latest day is unlike anything that its history leads one to expect.
+
+This is a control chart. Each day is compared with a few seasonal naive forecasts of it, and the
+limit for the latest comes from the same comparison on the days before. A day is one step for data
+that is daily or coarser.
+"""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+
+from rnnforecast.panel import Floats, Panel
+
+_MOST_SERIES = 2000
+_MOST_DAYS = 800
+_FEWEST_DAYS = 4
+_USUAL = 0.99  # the quantile of earlier days that sets a limit, so that one outage does not
+_MARGIN = 1.5  # by which the latest day must exceed that limit
+_LARGEST_RATIO = 1e6
+_SHARE_MARGIN = 0.15
+
+
+@dataclass(frozen=True)
+class DailyLevels:
+    values: Floats  # [series, day], latest first: the mean size, over that of the whole series
+    new: int  # how many of the days have not been accepted
+    season: int
+    year: int
+
+    @classmethod
+    def of(cls, panel: Panel, end: int, new_steps: int) -> "DailyLevels":
+        """Days that end at grid position `end`. If less than one is new, only that part of each."""
+        if len(panel) > _MOST_SERIES:
+            panel = panel.select(np.random.default_rng(0).choice(len(panel), _MOST_SERIES, False))
+        day = week = year = 1
+        if panel.calendar.has_dates:
+            day, week, year = (panel.calendar.steps(span) for span in ("1d", "1w", "1y"))
+        count = min((end - int(panel.starts.min())) // day + 1, _MOST_DAYS)
+        stops = end + 1 - day * np.arange(count) - panel.starts[:, None]
+        stop, first = (
+            panel.offsets[:-1, None] + index.clip(0, panel.lengths[:, None])
+            for index in (stops, stops - min(new_steps, day))
+        )
+        sizes, seen = np.nan_to_num(np.abs(panel.values)), ~np.isnan(panel.values)
+        edges = np.stack([first, stop], axis=-1)[:, ::-1].ravel()
+        sums, counts = (
+            np.add.reduceat(np.append(each, 0.0), edges)[::2].reshape(stop.shape)[:, ::-1]
+            for each in (sizes, seen)
+        )
+        new = -(-new_steps // day)
+        with _quietly():
+            means = np.where(stop > first, sums / counts, np.nan)
+            scale = np.nanmean(means[:, new:], axis=1, keepdims=True)
+            values = np.where(scale > 0, means / scale, np.nan * means)
+        season = week // day if week > day else year if year <= 12 else 1
+        return cls(values, new, season if count > 3 * season + new else 1, round(year / day))
+
+    def earlier(self, values: Floats, days: int) -> Floats:
+        shifted = np.full(values.shape, np.nan)
+        shifted[:, : max(values.shape[1] - days, 0)] = values[:, days:]
+        return shifted
+
+
+def total_ratio(levels: DailyLevels, least: float) -> float | None:
+    """The latest day's total over the nearest forecast of it, if that is out of the ordinary."""
+    actual, ratios = levels.values, []
+    with _quietly():
+        for expected in _forecasts(levels):
+            both = np.isfinite(actual + expected)
+            totals = [np.where(both, each, 0) for each in (actual, expected)]
+            # One series that soars is news about that series, not a fault of the feed.
+            soaring = (totals[0] - totals[1]).argmax(axis=0), np.arange(actual.shape[1])
+            trimmed = [each.sum(axis=0) - each[soaring] * (both.sum(axis=0) > 2) for each in totals]
+            ratio = np.where(trimmed[0] == trimmed[1], 1, trimmed[0] / trimmed[1])
+            ratios.append(np.where(both.any(axis=0), ratio, np.nan))
+        logs = np.log(_nearest_to_one(ratios).clip(1 / _LARGEST_RATIO, _LARGEST_RATIO))
+    limit = _usual(np.sign(logs[0]) * logs[levels.new :]) + np.log(_MARGIN)
+    is_odd = abs(logs[0]) > max(limit, np.log(least))
+    return float(np.exp(logs[0])) if is_odd else None
+
+
+def jumping_share(levels: DailyLevels, least: float) -> float | None:
+    """The share of the series that jump the same way on the latest day, if out of the ordinary."""
+    with _quietly():
+        ratios = _nearest_to_one([levels.values / each for each in _forecasts(levels)])
+    for jumps in (ratios < 1 / least, ratios > least):
+        counts = jumps.sum(axis=0)
+        known = (~np.isnan(ratios)).sum(axis=0)
+        shares = np.where(known > 0, counts / known.clip(1), np.nan)
+        if counts[0] > 1 and shares[0] > _MARGIN * _usual(shares[levels.new :]) + _SHARE_MARGIN:
+            return float(shares[0])
+    return None
+
+
+def usual_silent_share(levels: DailyLevels) -> float:
+    """Of the series that have a value one day, how many may have none on the new days after it."""
+    seen = ~np.isnan(levels.values)
+    so_far = np.c_[np.zeros(len(seen)), seen.cumsum(axis=1)]
+    is_silent = so_far[:, levels.new : -1] == so_far[:, : -levels.new - 1]
+    before = seen[:, levels.new :]
+    shares = (is_silent & before).sum(axis=0) / before.sum(axis=0).clip(1)
+    usual = _usual(shares[levels.new :])
+    return _MARGIN * usual if np.isfinite(usual) else 0.0
+
+
+def _forecasts(levels: DailyLevels) -> list[Floats]:
+    """From accepted days: the median of three seasons, that at the latest level, and last year."""
+    values, season, new = levels.values, levels.season, levels.new
+    first = -(-new // season) * season
+    a, b, c = (levels.earlier(values, first + season * back) for back in range(3))
+    typical = np.fmax(np.fmin(a, b), np.fmin(np.fmax(a, b), c))
+    change = levels.earlier(values / typical, new) if season > 1 else a / typical
+    forecasts = [typical, np.where(np.isfinite(change), typical * change, typical)]
+    if levels.year > max(new, 12):
+        weeks = levels.year // season * season
+        forecasts += [levels.earlier(values, lag) for lag in {weeks, levels.year}]
+    return forecasts
+
+
+def _nearest_to_one(ratios: list[Floats]) -> Floats:
+    """One if the ratios lie on both sides of it."""
+    low, high = np.fmin.reduce(ratios), np.fmax.reduce(ratios)
+    return np.where(low > 1, low, np.minimum(high, 1))
+
+
+def _usual(scores: Floats) -> float:
+    """A high quantile, raised where few days leave it uncertain."""
+    scores = scores[~np.isnan(scores)]
+    if len(scores) < _FEWEST_DAYS:
+        return np.inf
+    return max(np.quantile(scores, _USUAL), 0.0) * (1 + 2 / np.sqrt(len(scores)))
+
+
+def _quietly() -> warnings.catch_warnings:
+    """Empty days and zeros give NaN and infinities, as they are meant to."""
+    return warnings.catch_warnings(action="ignore", category=RuntimeWarning)
