@@ -94,20 +94,23 @@ def path_crossings(
 ) -> Crossings:
     """The distribution of each series' first-passage time, from sample paths."""
     sides, horizon = list(point_crossings(panel, forecast, settings)), forecast.point.shape[1]
+    low, high = forecast.levels[0], forecast.levels[-1]
     reach = predict_at(
         model,
         panel,
         Windows.at_ends(panel),
         horizon=horizon,
-        levels=(FINE_LEVELS[0], FINE_LEVELS[-1]),
+        levels=(FINE_LEVELS[0], low, high, FINE_LEVELS[-1]),
         point=output.point_kind,
         minimum=output.min,
         maximum=output.max,
         threads=threads,
     )
-    # Paths follow what was done to the forecast after the model made it.
-    shift = (forecast.point - reach.point)[..., None]
-    bounds = (reach.quantiles + shift).reshape(len(panel), -1)
+    # The paths follow any adjustment, as the straight line from the model's forecast to this one.
+    width, own_width = (each.quantile(high) - each.quantile(low) for each in (forecast, reach))
+    factor = np.divide(width, own_width, out=np.ones_like(width), where=own_width > 0)[..., None]
+    shift = forecast.point[..., None] - factor * reach.point[..., None]
+    bounds = (reach.quantiles * factor + shift).reshape(len(panel), -1)
     within_reach = [_is_beyond(side, slice(None), bounds).any(axis=1) for side in sides]
     near = np.flatnonzero(np.any(within_reach, axis=0))
     steps = np.full((len(sides), len(panel), 3), np.inf)
@@ -119,7 +122,7 @@ def path_crossings(
     )
     for rows, paths in blocks:
         series = near[rows]
-        paths = np.where(is_real[series, :, None], paths + shift[series], np.nan)
+        paths = np.where(is_real[series, :, None], paths * factor[series] + shift[series], np.nan)
         for index, side in enumerate(sides):
             first = np.sort(_first_step(_is_beyond(side, series, paths)))
             steps[index, series], shares[index, series] = first[:, ranks], (first < np.inf).mean(1)

@@ -15,11 +15,11 @@ from rnnforecast.data import Dataset, Schema, read, source_files
 from rnnforecast.data.calendars.freq_option import EVENTS
 from rnnforecast.errors import GuardError, InputError
 from rnnforecast.forecasting.freshness import is_forecast_past, last_value_time
-from rnnforecast.forecasting.planning import make_plan
+from rnnforecast.forecasting.horizon import choose_horizon
 from rnnforecast.jobs.archive import Archive, JobState
 from rnnforecast.jobs.job import Job, file_names
 from rnnforecast.jobs.snapshot import FeedComparison, Snapshot
-from rnnforecast.notices import collected, warn
+from rnnforecast.notices import warn
 from rnnforecast.settings.durations import NEVER
 
 
@@ -41,8 +41,8 @@ def check_alive(job: Job, dataset: Dataset, now: datetime | None = None) -> None
     if job.guards.max_age == NEVER or dataset.schema.label:
         return
     panel, timezone = dataset.panel, job.reading.timezone
-    with collected(forward=False):
-        horizon = make_plan(panel, job.training).horizon
+    usual = panel.calendar.default_horizon
+    horizon = int(choose_horizon(panel, job.training.horizon, usual, job.output).last_steps.min())
     if is_forecast_past(panel, horizon, timezone=timezone, now=now):
         raise GuardError(
             f"{job.source} ends at {last_value_time(panel, timezone=timezone, now=now)}, so its "

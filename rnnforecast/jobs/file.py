@@ -210,7 +210,9 @@ def _build(
         items = value if isinstance(value, tuple) else () if value is None else (value,)
         if metavar in _SPAN_METAVARS:
             for text in (item for item in items if isinstance(item, str)):
-                parse_duration(text, option=field.name)
+                # A last date is read with the data's calendar.
+                if not (field.name == "horizon" and re.search(r"\d{4}", text)):
+                    parse_duration(text, option=field.name)
         elif metavar in PATH_METAVARS and items:
             names = {"{file}": path.stem, "{job}": stem if field.name in _WRITTEN else name}
             located = tuple(_locate(item, field.name, path.parent, names) for item in items)

@@ -45,9 +45,15 @@ class ArchivedForecast:
     hi_95: Floats
     seasonal_naive: Floats
     scale: Floats  # [series]: what MASE divides by
+    unadjusted: Floats | None = None
+
+    @property
+    def by_model(self) -> Floats:
+        """What is scored, so that a planner's bad override does not retrain a good model."""
+        return self.forecast if self.unadjusted is None else self.unadjusted
 
     def pack(self) -> bytes:
-        return blobs.pack(vars(self))
+        return blobs.pack({name: value for name, value in vars(self).items() if value is not None})
 
     @classmethod
     def unpack(cls, blob: bytes) -> "ArchivedForecast":
@@ -74,6 +80,8 @@ def archivable(prediction: Prediction, naive_lag: int) -> bytes:
     arrays = {name: forecast.quantile(p) for name, p in OutputSettings().columns.items()}
     arrays["forecast"] = forecast.point
     arrays["seasonal_naive"] = seasonal_naive(panel, forecast.point.shape[1], naive_lag)
+    if prediction.unadjusted is not None:
+        arrays["unadjusted"] = np.where(np.isnan(forecast.point), np.nan, prediction.unadjusted)
     times = prediction.times.unique().sort_values()
     return ArchivedForecast(
         series=series_keys(panel)[::every].tolist(),
@@ -125,20 +133,21 @@ def score_open_forecasts(archive: Archive, job: str, panel: Panel) -> None:
             archive.query("UPDATE forecasts SET settled = 1 WHERE id = ?", identity)
 
 
-def archived_tables(archive: Archive, job: str) -> list[pd.DataFrame]:
-    """Each archived forecast of a job, with the actuals that have arrived."""
+def archived_tables(archive: Archive, job: str) -> Iterator[pd.DataFrame]:
+    """Each archived forecast of a job, oldest first, with the actuals that have arrived."""
     sql = "SELECT id, origin, model, made FROM forecasts WHERE job = ? ORDER BY id"
     rows = {row.pop("id"): row for row in archive.query(sql, job)}
     values = ("forecast", *OutputSettings().columns, "seasonal_naive")
-    return [
-        pd.DataFrame(
+    for identity, points, actual in _read(archive, list(rows)):
+        table = pd.DataFrame(
             {"job": job, "series": np.repeat(points.series, actual.shape[1])}
             | {"time": np.array(points.times)[points.when.ravel()]}
             | {name: getattr(points, name).ravel() for name in values}
             | {"actual": actual.ravel(), **rows[identity]}
         )
-        for identity, points, actual in _read(archive, list(rows))
-    ]
+        if points.unadjusted is not None:
+            table["unadjusted"] = points.unadjusted.ravel()
+        yield table.dropna(subset="forecast")
 
 
 class _Actuals:
@@ -192,11 +201,11 @@ def _read(
 
 
 def _scores(points: ArchivedForecast, actual: Floats) -> Iterator[dict[str, Any]]:
-    error, naive_error = np.abs(actual - points.forecast), np.abs(actual - points.seasonal_naive)
+    error, naive_error = np.abs(actual - points.by_model), np.abs(actual - points.seasonal_naive)
     scored = np.isfinite(error + naive_error)
     scaled, naive_scaled = (
         scaled_errors(actual, each, points.scale)
-        for each in (points.forecast, points.seasonal_naive)
+        for each in (points.by_model, points.seasonal_naive)
     )
     terms = {
         "points": scored,

@@ -21,13 +21,14 @@ def series_gauges(job: Job, prediction: Prediction, from_paths: Crossings | None
     most = job.settings.prometheus_series
     if most is None:
         most = _SERIES_WITH_A_THRESHOLD if sides else 0
-    columns = {"forecast_first": point[:, 0], "forecast_last": point[:, -1]}
-    gauges, order = {}, np.argsort(-np.abs(point).mean(axis=1), kind="stable")
+    last = point[np.arange(len(panel)), (~np.isnan(point)).sum(axis=1) - 1]
+    columns = {"forecast_first": point[:, 0], "forecast_last": last}
+    gauges, order = {}, np.argsort(-np.nanmean(np.abs(point), axis=1), kind="stable")
     if sides:
         alerts = soonest(sides)
         crossings = from_paths or alerts
         gauges["alerting_series"] = int(np.isfinite(alerts.expected).sum())
-        margin = (crossings.sign[:, None] * (crossings.threshold[:, None] - point)).min(axis=1)
+        margin = np.fmin.reduce(crossings.sign * (crossings.threshold - point.T))
         order = np.lexsort((margin, crossings.expected))
         columns["threshold"] = crossings.threshold
         columns["crossing_probability_ratio"] = crossings.probability

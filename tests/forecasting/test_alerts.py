@@ -1,3 +1,4 @@
+from pathlib import Path
 from statistics import NormalDist
 
 import numpy as np
@@ -126,3 +127,9 @@ def test_numbered_steps_cross_at_a_step():
 def test_a_mistake_is_named(options, message):
     with pytest.raises(InputError, match=message):
         rnnforecast.forecast(hosts(a=calm(0), b=calm(1)), **options)
+
+
+def test_crossings_follow_an_adjustment(cli):
+    Path("plan.csv").write_text("start,end,value,reason\n2024-06-10,2024-06-12,95.1,migration\n")
+    row = crossings(cli, hosts(a=calm(0)), "--alert-above", 95, "--adjust", "plan.csv").iloc[0]
+    assert {row.expected, row.earliest, row.latest} == {pd.Timestamp("2024-06-10")}
