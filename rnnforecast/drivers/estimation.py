@@ -37,12 +37,13 @@ from rnnforecast.wording import listed
 
 # What a term must gain in log evidence. The more forms or lags were tried, the more it takes.
 _PLAIN_COST, _GUESSED_COST, _PAST_COST, _PROVEN_COST, _SPREAD_COST = 3.0, 4.5, 8.0, 1.5, 4.0
-_FOR_FACTORS = 0.08  # the log error that amounts must save, since factors follow a changing level
+# The log error that amounts must save. Factors follow a changing level, and keep counts' zeros.
+_FOR_FACTORS, _FOR_COUNTS = 0.08, 0.3
 # Effects drift, so the evidence overstates them: these shrink the priors of plain and finer terms.
 _PLAIN_SHARE, _FINE_SHARE = 0.6, 0.3
 _ROUGH = 24  # columns of the widest term in the first fit
 # What a measure must save on held-out data: in standard errors, or else as a share of the loss.
-_MARGIN, _CLEAR = 2.0, 0.15
+_MARGIN, _CLEAR = 1.0, 0.15
 _LONG, _FEW, _NARROW = 500, 10, 8  # points, series and columns, for a series' own coefficients
 
 
@@ -149,7 +150,8 @@ class _Estimator:
             for multiplicative in (False, True)[: 1 + may_multiply]
         ]
         columns = sample.columns(rough, grid)
-        return min(options, key=lambda r: r.explore(columns) - _FOR_FACTORS * r.multiplicative)
+        bonus = np.where(options[-1].is_sparse[:, 0], _FOR_COUNTS * sample.are_counts, _FOR_FACTORS)
+        return min(options, key=lambda r: r.explore(columns) - bonus.mean() * r.multiplicative)
 
     def _fitted(
         self,
@@ -254,6 +256,9 @@ def _confirmed(
     def losses(drivers: Collection[str]) -> Floats:
         return held_out_losses(folds, *(priors * np.isin(names, list(drivers)))[:, tested])
 
+    # The more columns and lags were tried, the better the luckiest of them looks.
+    margin = _MARGIN + 0.6 * np.log(len(sample.drivers.candidates) or 1)
+    margins = {term.driver: margin + 1.5 * bool(term.lead) for term in terms}
     kept = set(suspects)
     while kept:  # backward elimination, so that of two like drivers one stays
         with_all = losses(kept)
@@ -265,7 +270,7 @@ def _confirmed(
         weak = [
             n
             for n, g in gains.items()
-            if not (g.is_better(_MARGIN) or g.is_better(0, share=_CLEAR))
+            if not (g.is_better(margins[n]) or g.is_better(0, share=_CLEAR))
         ]
         if not weak:
             break

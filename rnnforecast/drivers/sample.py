@@ -32,7 +32,12 @@ class Sample:
         wanted: set[str] | None = None,
     ) -> None:
         steps = np.arange(-min(length, int(panel.lengths.max())), 0)
-        self.values = panel.take(np.arange(len(panel)), panel.lengths, steps) / units[:, None]
+        values = abs(raw := panel.take(np.arange(len(panel)), panel.lengths, steps))
+        self.values = raw / units[:, None]
+        # Small counts or rare sales, as opposed to a measure that comes to rest on zero.
+        is_lumpy = values.min(axis=1, where=values > 0, initial=np.inf) > 0.01 * abs(units)
+        is_rare = (values == 0).sum(axis=1) > (values > 0).sum(axis=1) / 2
+        self.are_counts = is_lumpy & (is_rare | ~(values % 1 > 0).any(axis=1))
         self.drivers, self.panel = drivers, drivers.dated(panel, 0, wanted)
         series, index = np.arange(len(panel)).repeat(len(steps)), panel.lengths[:, None] + steps
         self.design = Design(self.panel, series, index.ravel(), usual)

@@ -64,8 +64,11 @@ class Regression:
         self._accept(_sum(columns.values, posterior(gram, priors, own)))
         errors = self._errors(self.gap)[1]
         if self.multiplicative:
-            ratios = np.expm1(-errors.clip(-3, 3))
-            errors = np.where(self.is_sparse, errors * self._expected(), ratios * self.values)
+            errors = self.values * np.expm1(-errors.clip(-3, 3))
+        if self.multiplicative and self.is_sparse.any():
+            factors = np.exp(self.effect.clip(-LARGEST_LOG_EFFECT, LARGEST_LOG_EFFECT))
+            unlogged = factors * self._errors(self.gap, self.values / factors)[1]
+            errors = np.where(self.is_sparse, unlogged, errors)
         return float(np.log(self.grid.mean(np.abs(errors)) + 1e-9).mean())
 
     def choose(self, columns: Columns, blocks: Sequence[Block]) -> tuple[Floats, Floats]:
@@ -136,9 +139,9 @@ class Regression:
         level = grid.local_mean(self.values, width) / (grid.local_mean(factors, width) + 1e-9)
         return factors * level.clip(0)
 
-    def _errors(self, gap: int) -> tuple[np.ndarray, Floats]:
+    def _errors(self, gap: int, noise: Floats | None = None) -> tuple[np.ndarray, Floats]:
         """The filter that predicts the residuals best over a `gap`, and what it leaves of them."""
-        grid, noise = self.grid, self.response - self.effect
+        grid, noise = self.grid, self.response - self.effect if noise is None else noise
         centred = noise - grid.profile(noise)
         size = grid.mean(np.abs(centred) * self.weights) + 1e-9
         # An outlier would pass for white noise that hides the correlation of the rest.
