@@ -86,6 +86,12 @@ def test_random_gaps_in_a_level_stay_gaps(seed, share, count, freq):
     assert not panel.calendar.closures
 
 
+def test_a_level_in_whole_numbers_is_no_question(read):
+    degrees = (15 + 8 * np.sin(np.arange(364) / 50) + rng().normal(0, 2, 364)).round()
+    frame = pd.DataFrame({"date": DAYS, "y": degrees}).sample(frac=0.3, random_state=0)
+    assert sorted(filter(None, read(frame).values)) == sorted(frame.y)
+
+
 def test_identical_rows_that_may_each_be_a_sale_are_a_question(read, refusal):
     log = pd.DataFrame({"date": DAYS.repeat(rng().integers(1, 5, len(DAYS))), "qty": 1})
     assert "--aggregate sum" in refusal(log, target="qty")
@@ -169,9 +175,10 @@ OWN_CALENDARS = {
     "three quarters": (DAYS, MONTHS[3::3], "91 to 92 days"),
     "weekly": (DAYS, DAYS[::7], "every 7 days"),
     "quarterly": (MONTHS, MONTHS[::3], "every 3 months"),
+    "monthly, then quarterly": (MONTHS, MONTHS[:3].union(MONTHS[5::3]), "every 3 months"),
     "weekdays": (DAYS, DAYS[DAYS.day_of_week < 5], "from 2023-12-23 to 2023-12-24"),
-    "three days a week": (DAYS, DAYS[DAYS.day_of_week.isin([0, 1, 4])], "recur"),
-    "daily, then monthly": (DAYS, DAYS[:90].union(MONTHS[3:]), "recur"),
+    "three days a week": (DAYS, DAYS[DAYS.day_of_week.isin([0, 1, 4])], "keep lacking"),
+    "daily, then monthly": (DAYS, DAYS[:90].union(MONTHS[3:]), "30 to 31 days"),
 }
 
 
@@ -187,7 +194,7 @@ def test_a_series_on_a_calendar_of_its_own_is_refused_by_name(read, refusal, cas
 
 def test_a_monthly_column_in_a_daily_table_is_refused(refusal):
     frame = rows(DAYS, name="sales", rent=np.where(DAYS.day == 1, 3000 + DAYS.month, np.nan))
-    assert "rent has a value every" in refusal(frame)
+    assert "of rent come every" in refusal(frame)
 
 
 @pytest.mark.parametrize("pattern", [[4, 4, 5], [5, 4, 4]])
@@ -208,7 +215,7 @@ def test_totals_before_daily_rows_are_left_out(read, freq):
     totals = rows(
         pd.date_range("2022-01-01", "2022-12-31", freq=freq), 700 if freq == "W" else 3000
     )
-    daily = rows(pd.date_range("2023-01-01", periods=90))
+    daily = rows(pd.date_range("2023-01-01", periods=20))
     assert read(pd.concat([totals, daily])).values == pytest.approx(daily.y.tolist())
 
 

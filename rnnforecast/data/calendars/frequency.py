@@ -46,6 +46,15 @@ def infer_calendar(times: Times, series: Codes) -> Calendar | None:
     wall = times.wall[:: max(len(times.wall) // _SAMPLE_ROWS, 1)]
     monthly = _monthly(before, after, wall) if times.has_dates else None
     calendar = monthly or _evenly_spaced(after - before, wall, times)
+    if calendar and calendar.has_dates and calendar.step_length >= WEEK:
+        # A stretch of days or weeks fits no coarser calendar, though most of the rows may.
+        for step in (DAY, WEEK) if calendar.step_length > 3 * WEEK else (DAY,):
+            is_step = after - before == step
+            if np.convolve(is_step, np.ones(4, np.int64)).max() == 4:
+                calendar = Calendar(
+                    "time", step, _phase(after[is_step] - MONDAY, step), zone=times.zone
+                )
+                break
     if calendar is None or calendar.unit != "time":
         return calendar
     return replace(calendar, opening=_opening_hours(calendar, times.wall))

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from rnnforecast.data.arrays import sorted_distinct
 from rnnforecast.data.calendars.closures import YEARS_SEARCHED, find_closures
@@ -14,7 +15,7 @@ from rnnforecast.data.gridding.rows import PlacedRows
 from rnnforecast.data.schema import Schema
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify
-from rnnforecast.panel import Floats
+from rnnforecast.panel import Floats, Ints
 from rnnforecast.wording import listed, quoted
 
 _FLOW_WORDS = (
@@ -52,23 +53,25 @@ def check_for_unwritten_zeros(rows: PlacedRows) -> None:
     empty = rows.gaps.empty[scattered].sum()
     share = empty / (empty + rows.gaps.filled[scattered].sum())
     for name in rows.roles.target:
-        values = _sparse_values(rows, name)
-        is_flow = mentions(name, *_FLOW_WORDS)
-        if not len(values) or not (is_flow or scattered.mean() >= 0.1):
+        sample, is_flow = _sparse_rows(rows, name), mentions(name, *_FLOW_WORDS)
+        if not len(sample) or not (is_flow or scattered.mean() >= 0.1):
             continue
-        # A level, such as a weight or a meter reading, changes little from one value to the next.
-        change = np.median(np.abs(np.diff(np.log(values))))
-        is_whole, is_noisy = not np.any(values % 1), change > 0.3
-        if is_whole and np.mean(values == 1) >= 0.05:
-            least = 0.1
-        elif is_flow:
-            least = 0.15 if is_whole or is_noisy else 0.5
+        values = rows.measures[name].values[sample]
+        logs = pd.Series(np.log(values)).groupby(rows.timeline.series[sample])
+        changes = logs.diff().abs()
+        # A level, such as a temperature, wanders: it changes far less than it varies in all.
+        is_level = (changes**2).mean() < 0.7 * logs.var().mean()
+        is_whole, is_noisy = not np.any(values % 1), changes.median() > 0.3
+        if is_flow:
+            least = 0.15 if is_whole or is_noisy else 0.35
+        elif is_level or not (is_noisy or (is_whole and changes.median() > 0.05)):
+            continue
         else:
-            least = 0.4 if is_noisy or (is_whole and change > 0.05) else 1.0
+            least = 0.1 if is_whole and np.mean(values == 1) >= 0.05 else 0.35
         if share >= least:
             raise InputError(
-                f"{rows.table.name}: {quoted(name)} is never 0, and "
-                f"{rows.named(np.flatnonzero(scattered))} has no row for {share:.0%} of its times. "
+                f"{rows.table.name}: {quoted(name)} is never 0, and {share:.0%} of the times have "
+                f"no row in {rows.named(np.flatnonzero(scattered))}. "
                 "Give --absent zero if no row means none, or --absent missing if it means unknown."
             )
 
@@ -85,22 +88,24 @@ def _has_unwritten_zeros(rows: PlacedRows) -> bool:
             return True
     if gaps.counts[gaps.is_scattered].sum() < _MIN_GAPS:
         return False
-    return all(_counts_from_one(name, _sparse_values(rows, name)) for name in rows.roles.target)
+    return all(
+        _counts_from_one(name, rows.measures[name].values[_sparse_rows(rows, name)])
+        for name in rows.roles.target
+    )
 
 
-def _sparse_values(rows: PlacedRows, name: str) -> Floats:
-    """Some positive values of the series with scattered gaps; none if the column holds zeros."""
-    values, gaps = rows.measures[name].values, rows.gaps
+def _sparse_rows(rows: PlacedRows, name: str) -> Ints:
+    """Some positive rows of the series with scattered gaps, in order; none if zeros are written."""
+    values, gaps, sample = rows.measures[name].values, rows.gaps, np.zeros(0, np.int64)
     stray_zeros = min(0.01 * len(values), 0.02 * gaps.empty.sum())  # a sale and its return, say
-    if np.count_nonzero(values == 0) > stray_zeros or np.mean(values < 0) > 0.05:
-        return values[:0]
-    sample = np.zeros(0, np.int64)
+    if len(low := values[values <= 0]) > 0.05 * len(values) or np.sum(low == 0) > stray_zeros:
+        return sample
     for start in range(0, len(values), _SAMPLE_ROWS):
         some = slice(start, start + _SAMPLE_ROWS)
         wanted = gaps.is_scattered[rows.timeline.series[some]] & (values[some] > 0)
         if len(sample := np.append(sample, start + np.flatnonzero(wanted))) > _SAMPLE_ROWS / 10:
             break
-    return values[sample[np.argsort(rows.grid.cells[sample])]] if len(sample) > 1 else values[:0]
+    return sample[np.argsort(rows.grid.cells[sample])] if len(sample) > 1 else sample[:0]
 
 
 def _counts_from_one(name: str, values: Floats) -> bool:

@@ -38,8 +38,8 @@ def assemble(rows: PlacedRows) -> Panel:
     if grid.has_repeats and not settings.aggregate:
         check_repeats(rows, grid)
     if not rows.absent and not roles.label:
-        check_for_change_log(rows)
         check_for_other_calendars(rows)
+        check_for_change_log(rows)
         check_for_unwritten_zeros(rows)
     future = None
     if rows.absent in ("zero", "last") or settings.origin == "common":

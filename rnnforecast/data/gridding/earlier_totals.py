@@ -51,8 +51,8 @@ def without_earlier_totals(rows: PlacedRows) -> PlacedRows:
         return rows
     notify(
         "earlier-totals",
-        f"{rows.table.name}: {rows.named(np.flatnonzero(coarse))} starts with totals for longer "
-        f"periods. Left out {counted(int(totals.sum()), 'row')} up to "
+        f"{rows.table.name}: totals for longer periods come first in "
+        f"{rows.named(np.flatnonzero(coarse))}. Left out {counted(int(totals.sum()), 'row')} up to "
         f"{rows.calendar.text(rows.positions[totals].max())}; to use them, resample to their "
         "period with --freq and --aggregate sum.",
     )

@@ -79,31 +79,48 @@ class Gaps:
         return (self.counts >= np.maximum(2, 0.05 * self.filled)) & (self.shares >= 0.1)
 
     @cached_property
+    def lasts(self) -> Ints:
+        """The last gap of each series that has any."""
+        return np.cumsum(self.counts)[self.counts > 0] - 1
+
+    @cached_property
+    def tails(self) -> Ints:
+        """The filled cells after the last gap; 0 with no gaps."""
+        tails, series = np.zeros(len(self.counts), np.int64), self.series[self.lasts]
+        tails[series] = (
+            self.offsets[series + 1] - self.firsts[self.lasts] - self.lengths[self.lasts]
+        )
+        return tails
+
+    @cached_property
     def is_coarser(self) -> Bools:
-        """Single values at an even distance, as a monthly series has on a daily calendar."""
-        enough = (self.counts >= 4) | ((self.counts >= 2) & (self.shares > 0.55))
-        result = enough & (self.filled == self.counts + 1)
-        if result.any():
-            some = self.only(result)
-            result &= some.total(some.is_like_earlier(1)) >= 0.6 * (self.counts - 1)
-        return result
+        """Ending in single values at an even distance, as a monthly series on a daily calendar."""
+        some = self.only((self.tails == 1) & (self.counts >= 2) & (self.empty >= 4))
+        # The trailing gaps: from the last one that follows more than a single value.
+        first = np.zeros(len(self.counts), np.int64)
+        np.maximum.at(first, some.series, some.ranks * (some.runs_before > 1))
+        trailing = some.ranks >= first[some.series]
+        count, empty = some.total(trailing), some.total(trailing * some.lengths)
+        alike = some.total((some.ranks > first[some.series]) & some.is_like_earlier(1))
+        throughout = (self.filled == count + 1) & (count >= 2)
+        lately = (count >= 3) & (empty >= 6) & (self.empty - empty <= 0.1 * self.filled)
+        return np.asarray((throughout | lately) & (alike >= 0.6 * (count - 1)))
 
     def periodic_counts(self) -> Floats:
         """How many recent gaps repeat an earlier one; 0 unless they recur up to the series' end."""
-        age = self.counts[self.series] - 1 - self.ranks
-        is_last = age == 0
-        tail = self.total(is_last * (self.offsets[self.series + 1] - self.firsts - self.lengths))
-        repeats = np.zeros(len(self.counts))
-        for window, least in ((_RECENT_GAPS, 0.6), (4, 1.0)):
-            recent = (age < window) & (self.ranks > 0)
-            run, length = (self.total(recent * part) for part in (self.runs_before, self.lengths))
-            is_current = (tail * self.total(recent) <= 3 * run) & (length >= 0.1 * (run + length))
-            for lag in range(1, _MAX_GAPS_IN_CYCLE + 1 if window == _RECENT_GAPS else 2):
-                compared = recent & (self.ranks > lag)
-                same = self.runs_before == np.roll(self.runs_before, lag)
-                count = self.total(compared & same & self.is_like_earlier(lag))
-                holds = is_current & (count >= np.maximum(4, least * self.total(compared)))
-                repeats = np.maximum(repeats, count * holds)
+        recent = (self.counts[self.series] - self.ranks <= _RECENT_GAPS) & (self.ranks > 0)
+        count = self.total(recent)
+        run, length = (self.total(recent * part) for part in (self.runs_before, self.lengths))
+        live = np.flatnonzero((count > 4) & (self.tails * count <= 3 * run) & (9 * length >= run))
+        repeats = np.zeros(len(count))
+        for lag in range(1, _MAX_GAPS_IN_CYCLE + 1 if len(live) else 1):
+            same = (
+                recent & (self.ranks > lag) & (self.runs_before == np.roll(self.runs_before, lag))
+            )
+            found = self.total(same & self.is_like_earlier(lag))[live]
+            compared = np.minimum(count[live], self.counts[live] - 1 - lag)
+            found[found < np.maximum(4, 0.6 * compared)] = 0
+            repeats[live] = np.maximum(repeats[live], found)
         return repeats
 
     def is_seasonal(self, year: float) -> Bools:

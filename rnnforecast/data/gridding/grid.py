@@ -80,7 +80,7 @@ class Grid:
 
     def extents(self, marked: Bools) -> tuple[Ints, Ints]:
         """The first marked cell of each series and the one past its last; equal if it has none."""
-        if marked.all():
+        if marked[self.offsets[:-1]].all() and marked[self.offsets[1:] - 1].all():
             return self.offsets[:-1], self.offsets[1:]
         cells = np.append(np.flatnonzero(marked), self.size)
         bounds = np.searchsorted(cells, self.offsets)

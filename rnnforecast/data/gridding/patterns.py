@@ -4,17 +4,18 @@ import numpy as np
 
 from rnnforecast.data.arrays import Bools
 from rnnforecast.data.calendars.calendar import Calendar
-from rnnforecast.data.cells.dates import DAY
+from rnnforecast.data.cells.dates import DAY, HOUR, MINUTE, SECOND
 from rnnforecast.data.gridding.gaps import Gaps
 from rnnforecast.data.gridding.rows import PlacedRows
 from rnnforecast.errors import InputError
-from rnnforecast.panel import Ints, Panel
+from rnnforecast.panel import Panel
 from rnnforecast.wording import quoted
 
 _CHOICES = (
     "Say what a time with no row means: --absent zero (none), --absent last (no change) or "
     "--absent missing (unknown). --freq events takes each row as a step."
 )
+_UNITS = (("days", DAY), ("hours", HOUR), ("minutes", MINUTE), ("seconds", SECOND))
 _BEYOND_CHANCE = 12  # repeats of a gap
 _SAMPLE_ROWS = 200_000
 _SAMPLE_GAPS = 50_000
@@ -27,7 +28,9 @@ def check_for_other_calendars(rows: PlacedRows) -> None:
         return
     if _beyond_chance(gaps, gaps.is_coarser, gaps.counts):
         series = np.flatnonzero(gaps.is_coarser)
-        raise InputError(f"{_coarser(name, rows.named(series), gaps, series, calendar)} {_CHOICES}")
+        first = rows.grid.firsts[series[0]]
+        problem = _coarser(name, rows.named(series), gaps, series[0], first, calendar)
+        raise InputError(f"{problem} Or keep them together. {_CHOICES}")
     # To ask for days of data that skips weekends is to ask for those gaps.
     sparse = gaps.shares > (0.5 if rows.settings.freq else 0.02)
     # A pattern that matters among very many gaps also shows among those of some of the series.
@@ -38,15 +41,17 @@ def check_for_other_calendars(rows: PlacedRows) -> None:
         series = np.flatnonzero(repeats)
         last = np.searchsorted(gaps.series, series[0], "right") - 1
         raise InputError(
-            f"{name}: the calendar is {calendar.name}, but {rows.named(series)} has no row at "
-            f"times that recur, last {_span(rows, gaps, last)}. {_CHOICES}"
+            f"{name}: the calendar is {calendar.name}, but the same times keep lacking a row in "
+            f"{rows.named(series)}, last {_span(rows, gaps, last)}. {_CHOICES}"
         )
     year = calendar.steps("1y") if calendar.has_dates else 0
-    if year >= 4 and _beyond_chance(gaps, seasonal := gaps.is_seasonal(year), 0 * repeats):
+    if 4 <= year < np.diff(gaps.offsets).max() and _beyond_chance(
+        gaps, seasonal := gaps.is_seasonal(year), 0 * repeats
+    ):
         series = np.flatnonzero(seasonal)
         last = np.flatnonzero((gaps.series == series[0]) & (gaps.lengths >= year / 6.5))[-1]
         raise InputError(
-            f"{name}: {rows.named(series)} has no row in the same season of each year, last "
+            f"{name}: the same season of each year has no rows in {rows.named(series)}, last "
             f"{_span(rows, gaps, last)}. {_CHOICES}"
         )
 
@@ -56,9 +61,12 @@ def check_for_coarser_columns(panel: Panel, rows: PlacedRows) -> None:
     if rows.calendar.step_length < DAY or not rows.calendar.has_dates:
         return
     gaps = Gaps.of(~np.isnan(panel.values), panel.offsets)
-    if _beyond_chance(gaps, gaps.is_coarser, gaps.counts):
-        series = np.flatnonzero(gaps.is_coarser)
-        problem = _coarser(rows.table.name, panel.names(series), gaps, series, rows.calendar)
+    # A blank says "unknown", so it takes more to doubt it than an absent row.
+    is_coarser = gaps.is_coarser & (gaps.shares > 0.4) & (gaps.counts >= 4)
+    if _beyond_chance(gaps, is_coarser, gaps.counts):
+        series = np.flatnonzero(is_coarser)
+        named, first = panel.names(series), panel.starts[series[0]]
+        problem = _coarser(rows.table.name, named, gaps, series[0], first, rows.calendar)
         raise InputError(f"{problem} If its blank cells are unknown values, give --absent missing.")
 
 
@@ -106,18 +114,23 @@ def _beyond_chance(gaps: Gaps, found: Bools, repeats: np.ndarray) -> bool:
     return bool(found.any() and (found.sum() >= others or repeats[found].max() >= _BEYOND_CHANCE))
 
 
-def _coarser(file: str, named: str, gaps: Gaps, series: Ints, calendar: Calendar) -> str:
-    steps = np.quantile(gaps.lengths[gaps.series == series[0]] + 1, [0.1, 0.9], method="nearest")
-    unit, size = "steps", 1.0
+def _coarser(file: str, named: str, gaps: Gaps, series: int, first: int, calendar: Calendar) -> str:
+    """`first` is the position at which the series starts."""
+    recent = np.flatnonzero(gaps.series == series)[-3:]
+    before = first + gaps.firsts[recent] - gaps.offsets[series] - 1
+    steps = gaps.lengths[recent] + 1
+    unit, lengths = "steps", steps
     if calendar.unit == "month" and len(calendar.days) == 1:
-        unit, size = "months", calendar.step
-    elif calendar.unit == "time" and calendar.step % DAY == 0 and not calendar.opening:
-        unit, size = "days", calendar.step // DAY
-    spacing = " to ".join(dict.fromkeys(f"{step * size:,.0f}" for step in steps))
+        unit, lengths = "months", steps * calendar.step
+    elif calendar.has_dates:
+        lengths = calendar.wall(before + steps) - calendar.wall(before)
+        unit, size = next((u for u in _UNITS if lengths.min() >= 2 * u[1]), _UNITS[-1])
+        lengths = lengths / size
+    spacing = " to ".join(dict.fromkeys(f"{n:,.4g}" for n in (lengths.min(), lengths.max())))
     return (
-        f"{file}: {named} has a value every {spacing} {unit}, but the calendar that fits all rows "
-        f"is {calendar.name}. Forecast it apart, or resample with --freq, such as monthly, and "
-        "--aggregate."
+        f"{file}: the latest values of {named} come every {spacing} {unit}, but the calendar that "
+        f"fits all rows is {calendar.name}. Forecast each calendar apart, or resample with --freq, "
+        "such as monthly, and --aggregate."
     )
 
 

@@ -36,10 +36,6 @@ class PlacedRows:
     all_times: Ints | None = None
 
     @property
-    def line(self) -> Timeline:
-        return self.timeline
-
-    @property
     def table(self) -> Table:
         return self.timeline.table
 
@@ -99,6 +95,3 @@ class PlacedRows:
         names = [" / ".join(column[i] for column in self.ids.values()) for i in series[:3]]
         more = ", ..." if len(series) > 3 else ""
         return f"{len(series):,} series ({listed(names)}{more})" if self.ids else "the series"
-
-
-Rows = PlacedRows
