@@ -114,8 +114,8 @@ def _log_coverage(rows: PlacedRows, grid: Grid, known: Bools) -> Floats:
     edges = np.column_stack([wall[outages], wall[outages + 1]]).ravel()
     lost = np.repeat(np.append(0, np.cumsum(silences[outages])), 2)[1:-1]
     starts, ends = (at(calendar, grid.positions) for at in (period_starts, period_ends))
-    coverage -= (np.interp(ends, edges, lost) - np.interp(starts, edges, lost)) / (ends - starts)
-    return coverage
+    lost = np.interp(ends, edges, lost) - np.interp(starts, edges, lost)
+    return np.asarray(1 - lost / (ends - starts), float)
 
 
 def _medians(values: Floats, grid: Grid) -> Floats:

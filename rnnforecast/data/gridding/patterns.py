@@ -119,13 +119,13 @@ def _coarser(file: str, named: str, gaps: Gaps, series: int, first: int, calenda
     recent = np.flatnonzero(gaps.series == series)[-3:]
     before = first + gaps.firsts[recent] - gaps.offsets[series] - 1
     steps = gaps.lengths[recent] + 1
-    unit, lengths = "steps", steps
+    unit, lengths = "steps", np.asarray(steps, float)
     if calendar.unit == "month" and len(calendar.days) == 1:
-        unit, lengths = "months", steps * calendar.step
+        unit, lengths = "months", lengths * calendar.step
     elif calendar.has_dates:
-        lengths = calendar.wall(before + steps) - calendar.wall(before)
-        unit, size = next((u for u in _UNITS if lengths.min() >= 2 * u[1]), _UNITS[-1])
-        lengths = lengths / size
+        elapsed = calendar.wall(before + steps) - calendar.wall(before)
+        unit, size = next((u for u in _UNITS if elapsed.min() >= 2 * u[1]), _UNITS[-1])
+        lengths = elapsed / size
     spacing = " to ".join(dict.fromkeys(f"{n:,.4g}" for n in (lengths.min(), lengths.max())))
     return (
         f"{file}: the latest values of {named} come every {spacing} {unit}, but the calendar that "
