@@ -47,7 +47,7 @@ class Shares:
         if shares.schema is None:
             [(schema, notices)] = cluster(self._schema, partitions[:1])
             shares = replace(self, schema=schema, choices=tuple(notices))
-        if parts.needs_all_times(self.reading):
+        if parts.needs_all_times(self.reading, shares.schema):
             times = np.zeros(0, np.int64)
             for _, found in cluster.as_completed(shares._times, partitions):
                 times = np.union1d(times, found)

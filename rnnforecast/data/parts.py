@@ -15,7 +15,7 @@ from rnnforecast.data.columns.identity import number_series
 from rnnforecast.data.columns.roles import FILE_COLUMN, file_stem
 from rnnforecast.data.events import with_events
 from rnnforecast.data.files.wide import lengthened
-from rnnforecast.data.gridding.periods import unfinished_rows
+from rnnforecast.data.gridding.periods import history_rows
 from rnnforecast.data.reading import identified, panel_of, read_rows
 from rnnforecast.data.schema import Dataset, Schema
 from rnnforecast.data.sources import joined as joined
@@ -86,7 +86,7 @@ def merged_ids(table: Table, settings: ReadSettings, known: Sequence[str]) -> tu
 def series_hashes(table: Table, ids: Sequence[str]) -> NDArray[np.uint64]:
     """For each row, a number that is the same for a series in every file and every process."""
     hashes = np.zeros(len(table), np.uint64)
-    for name in ids:
+    for name in ids if len(table) else ():  # an empty part file has no columns
         if name == FILE_COLUMN and not table.find(name):
             codes = file_numbers(table)
             labels = [file_stem(file) for file in table.files]
@@ -97,15 +97,16 @@ def series_hashes(table: Table, ids: Sequence[str]) -> NDArray[np.uint64]:
     return hashes
 
 
-def needs_all_times(settings: ReadSettings) -> bool:
+def needs_all_times(settings: ReadSettings, schema: Schema | None) -> bool:
     """Whether what is read of one series depends on when the others have values."""
-    return bool(settings.origin == "common" or settings.absent == "zero" or settings.inactive_after)
+    absent = settings.absent or (schema.absent if schema else None)
+    return bool(settings.origin == "common" or absent in ("zero", "last") or settings.inactive_after)
 
 
 def times_with_values(table: Table, settings: ReadSettings, schema: Schema) -> Ints:
     with collected(forward=False):
         rows, _ = read_rows(table, settings, schema)
-        return np.unique(rows.positions[rows.observed & ~unfinished_rows(rows)])
+        return np.unique(rows.positions[history_rows(rows)[0]])
 
 
 def read_share(
