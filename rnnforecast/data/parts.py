@@ -100,7 +100,9 @@ def series_hashes(table: Table, ids: Sequence[str]) -> NDArray[np.uint64]:
 def needs_all_times(settings: ReadSettings, schema: Schema | None) -> bool:
     """Whether what is read of one series depends on when the others have values."""
     absent = settings.absent or (schema.absent if schema else None)
-    return bool(settings.origin == "common" or absent in ("zero", "last") or settings.inactive_after)
+    return bool(
+        settings.origin == "common" or absent in ("zero", "last") or settings.inactive_after
+    )
 
 
 def times_with_values(table: Table, settings: ReadSettings, schema: Schema) -> Ints:

@@ -39,16 +39,16 @@ def check_table(database: Database, name: str) -> None:
 
 
 def replace_rows(
-    database: Database, name: str, frame: pd.DataFrame, spelled: pa.Table, *, writer: str
+    database: Database, name: str, frame: pd.DataFrame, formatted: pa.Table, *, writer: str
 ) -> None:
-    """`spelled` is the frame with its times as ISO 8601 text. `writer` names the forecast."""
+    """`formatted` is the frame with its times as ISO 8601 text. `writer` names the forecast."""
     seconds = watchdog.SILENCE_SECONDS * (1 + len(frame) // _ROWS_PER_TIMEOUT)
 
     def replace(connection: sa.Connection, watch: Watchdog) -> int:
         def step() -> None:
             watch.allow(seconds)
 
-        return _Replacement(connection, database, name, frame, spelled, step).perform(writer)
+        return _Replacement(connection, database, name, frame, formatted, step).perform(writer)
 
     if database.file:
         database.file.parent.mkdir(parents=True, exist_ok=True)
@@ -66,19 +66,21 @@ class _Replacement:
         database: Database,
         name: str,
         frame: pd.DataFrame,
-        spelled: pa.Table,
+        formatted: pa.Table,
         step: Callable[[], None],
     ) -> None:
-        self.connection, self.database, self.spelled, self.step = (
+        self.connection, self.database, self.formatted, self.step = (
             connection,
             database,
-            spelled,
+            formatted,
             step,
         )
         self.where = f"{database.name}, table {quoted(name)}"
         schema, name = _placed(connection, name)
-        kinds = [_type(frame[n], spelled[n], database.backend) for n in spelled.column_names]
-        self.table = _definition(schema, name, dict(zip(spelled.column_names, kinds, strict=True)))
+        kinds = [_type(frame[n], formatted[n], database.backend) for n in formatted.column_names]
+        self.table = _definition(
+            schema, name, dict(zip(formatted.column_names, kinds, strict=True))
+        )
         texts = dict.fromkeys(("table_name", "writer", "series"), sa.Text())
         self.register = _definition(schema, REGISTER, texts)
         # A series is known by the text columns ahead of the time: its ids and its target.
@@ -148,7 +150,7 @@ class _Replacement:
         keys = self.table.columns.keys()
         times = {c.key: c.type.python_type for c in self.table.columns}
         times = {key: kind for key, kind in times.items() if kind in (date, datetime)}
-        for batch in self.spelled.rename_columns(keys).to_batches(BATCH_ROWS):
+        for batch in self.formatted.rename_columns(keys).to_batches(BATCH_ROWS):
             rows = batch.to_pylist()
             for key, kind in times.items():
                 for row in rows:
@@ -220,13 +222,13 @@ def _holds_times(column: pd.Series) -> bool:
     return pd.api.types.infer_dtype(column) in ("datetime64", "datetime")
 
 
-def _type(column: pd.Series, spelled: pa.ChunkedArray, backend: str) -> sa.types.TypeEngine[Any]:
+def _type(column: pd.Series, formatted: pa.ChunkedArray, backend: str) -> sa.types.TypeEngine[Any]:
     """SQLite has no type for times, and gets the same text as a CSV file."""
     if _holds_times(column) and backend != "sqlite":
-        words = spelled.chunk(0).dictionary.to_pylist()
-        if all(len(word) == len("2024-01-01") for word in words):
+        texts = formatted.chunk(0).dictionary.to_pylist()
+        if all(len(text) == len("2024-01-01") for text in texts):
             return sa.Date()
-        return sa.DateTime(timezone=datetime.fromisoformat(words[0]).tzinfo is not None)
+        return sa.DateTime(timezone=datetime.fromisoformat(texts[0]).tzinfo is not None)
     numbers: dict[str, Any] = {
         "f": sa.Double(),
         "i": sa.BigInteger(),

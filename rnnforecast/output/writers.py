@@ -49,7 +49,7 @@ def write_table(
 ) -> Path | str | None:
     """Write in the format of the extension, or CSV to standard output for "-".
 
-    `calendar` spells the times. A database needs a `table`, in which the earlier rows of this
+    `calendar` formats the times. A database needs a `table`, in which the earlier rows of this
     `writer` are replaced. A workbook gets further sheets from the `prediction` that the frame
     holds. Returns the place written, with its placeholders filled.
     """
@@ -61,7 +61,7 @@ def write_table(
         database, table = database_named(name, table)
         from rnnforecast.output.database_table import replace_rows
 
-        replace_rows(database, table, frame, _spelled(frame, calendar), writer=writer)
+        replace_rows(database, table, frame, _formatted(frame, calendar), writer=writer)
         return f"{database.name}, table {quoted(table)}"
     kind = format_of(name)
     if urls.is_url(name):
@@ -109,16 +109,16 @@ def _write(
 
         file.write(workbook(frame, calendar, prediction))
     elif kind == "json":
-        _write_json(_spelled(frame, calendar), file)
+        _write_json(_formatted(frame, calendar), file)
     elif kind == "gzip":
         # No name or time in the header, so that equal tables give equal files.
         with gzip.GzipFile("", "wb", compresslevel=4, fileobj=file, mtime=0) as packed:
-            _write_csv(_spelled(frame, calendar), packed, ",", escape)
+            _write_csv(_formatted(frame, calendar), packed, ",", escape)
     else:
-        _write_csv(_spelled(frame, calendar), file, "\t" if kind == "tsv" else ",", escape)
+        _write_csv(_formatted(frame, calendar), file, "\t" if kind == "tsv" else ",", escape)
 
 
-def _spelled(frame: pd.DataFrame, calendar: Calendar | None) -> pa.Table:
+def _formatted(frame: pd.DataFrame, calendar: Calendar | None) -> pa.Table:
     """Numbers as they are; times and text as dictionaries, so that each is handled only once."""
     columns = {}
     for name, column in frame.items():
@@ -126,12 +126,12 @@ def _spelled(frame: pd.DataFrame, calendar: Calendar | None) -> pa.Table:
             columns[name] = pa.array(column, from_pandas=True)
             continue
         codes, distinct = pd.factorize(column)
-        words = _words(distinct, calendar)
-        columns[name] = pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), words)
+        strings = _as_strings(distinct, calendar)
+        columns[name] = pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), strings)
     return pa.table(columns)
 
 
-def _words(distinct: pd.Index, calendar: Calendar | None) -> pa.Array:
+def _as_strings(distinct: pd.Index, calendar: Calendar | None) -> pa.Array:
     if distinct.inferred_type not in ("datetime64", "datetime"):
         return pa.array(np.asarray(distinct.astype(str), dtype=object), pa.string())
     iso = calendar.iso(distinct) if calendar else [time.isoformat() for time in distinct]
@@ -147,9 +147,9 @@ def _write_csv(table: pa.Table, file: Any, delimiter: str, escape: bool) -> None
     for index, column in enumerate(table.columns):
         if pa.types.is_dictionary(column.type):
             text = column.combine_chunks()
-            words = escaped(text.dictionary) if escape else text.dictionary
-            needs_quotes |= bool(pc.any(pc.match_substring_regex(words, special)).as_py())
-            text = pa.DictionaryArray.from_arrays(text.indices, words)
+            strings = escaped(text.dictionary) if escape else text.dictionary
+            needs_quotes |= bool(pc.any(pc.match_substring_regex(strings, special)).as_py())
+            text = pa.DictionaryArray.from_arrays(text.indices, strings)
             table = table.set_column(index, table.column_names[index], text)
     header = io.StringIO()
     csv.writer(header, delimiter=delimiter).writerow(
