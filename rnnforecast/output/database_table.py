@@ -84,12 +84,12 @@ class _Replacement:
         texts = dict.fromkeys(("table_name", "writer", "series"), sa.Text())
         self.register = _definition(schema, REGISTER, texts)
         # A series is known by the text columns ahead of the time: its ids and its target.
-        self.ids: list[str] = []
+        ids = []
         for title, column in frame.items():
             if title == "forecast" or not _is_text(column):
                 break
-            self.ids.append(str(title))
-        distinct = frame[self.ids].drop_duplicates().astype(object).fillna("")
+            ids.append(str(title))
+        distinct = frame[ids].drop_duplicates().astype(object).fillna("")
         self.series = {json.dumps(row) for row in distinct.to_numpy().tolist()}
 
     def perform(self, writer: str) -> int:
@@ -109,8 +109,8 @@ class _Replacement:
         kept = {key: who for key, who in owners.items() if who != writer and key not in self.series}
         if columns is None:
             table.create(self.connection)
-        elif not self.has_columns(columns):
-            self.recreate(is_shared=bool(kept))
+        elif self.series and not self.has_columns(columns):  # no rows show no types
+            self.recreate(is_shared=bool({*owners.values()} - {writer}))
         elif kept:
             self.delete(sorted((self.series | owners.keys()) - kept.keys()))
         else:
@@ -140,7 +140,8 @@ class _Replacement:
         self.table.create(self.connection)
 
     def delete(self, series: list[str]) -> None:
-        columns = list(self.table.columns)[: len(self.ids)]
+        width = len(json.loads(series[0])) if series else 0
+        columns = list(self.table.columns)[:width]
         ids = sa.tuple_(*(sa.func.coalesce(column, "") for column in columns))
         for first in range(0, len(series), _SERIES_PER_STATEMENT):
             keys = [tuple(json.loads(key)) for key in series[first : first + _SERIES_PER_STATEMENT]]

@@ -55,6 +55,21 @@ def test_forecasts_that_share_a_table_replace_only_their_own_series(db):
         write_table(forecast(5, "a").assign(lo_90=1.0), db.url, table="out", writer="west")
 
 
+def test_a_result_with_no_rows_clears_its_own(db):
+    write_table(forecast(1, "a"), db.url, table="out", writer="west")
+    write_table(forecast(2, "c"), db.url, table="out", writer="east")
+    write_table(forecast(1, ""), db.url, table="out", writer="west")
+    assert db(ROWS) == rows(2, "c")
+
+
+def test_data_that_we_stored_is_not_replaced_by_its_forecast(sqlite, stores, cli):
+    stores(days=30).to_csv("sales.csv", index=False)
+    to_table = ["--output", sqlite.url, "--output-table", "sales"]
+    cli("inspect", "sales.csv", *to_table)
+    cli("forecast", sqlite.url, "--query", "select * from sales", *to_table, expect=2)
+    assert sqlite("select count(value) from sales") == [(90,)]
+
+
 def test_two_jobs_cannot_write_one_series(db):
     write_table(forecast(1), db.url, table="out", writer="job cpu")
     with pytest.raises(InputError, match="job cpu"):
