@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from rnnforecast.data import read
-from rnnforecast.errors import InputError, RnnForecastError
+from rnnforecast.errors import RnnForecastError
 from rnnforecast.output.writers import write_table
 from rnnforecast.settings.reading import ReadSettings
 
@@ -61,17 +61,19 @@ def test_wrong_names_get_advice(bucket, cli, closed_port):
     assert "curl" in failure.err and "hush" not in failure.err
 
 
+@pytest.mark.parametrize(
+    "work",
+    [values, lambda url: write_table(pd.DataFrame({"y": [4321.5]}), url)],
+    ids=["read", "write"],
+)
 @pytest.mark.parametrize("fault", ["down", "hang", "drop"])
 def test_a_failing_server_gives_an_error_and_keeps_the_old_object(
-    bucket, proxy, closed_port, impatient, fault
+    bucket, proxy, closed_port, impatient, fault, work
 ):
     old = bucket["a.csv"] = b"y\n" + b"1.5\n" * 30_000 + b"4321.5\n"
     bucket.reach_at(closed_port if fault == "down" else proxy(bucket.port, fault, b"4321.5"))
     if fault == "hang":
         impatient()
-    url = f"{bucket.url}/a.csv"
-    for work in (lambda: values(url), lambda: write_table(pd.DataFrame({"y": [4321.5]}), url)):
-        with pytest.raises(RnnForecastError, match="server is running") as failure:
-            work()
-        assert not isinstance(failure.value, InputError)
-    assert bucket["a.csv"] == old
+    with pytest.raises(RnnForecastError, match="server is running") as failure:
+        work(f"{bucket.url}/a.csv")
+    assert failure.value.exit_code == 1 and bucket["a.csv"] == old
