@@ -131,6 +131,10 @@ def test_a_held_value_runs_to_the_datas_end_unless_a_blank_ends_it(read):
     }
 
 
+def test_held_values_have_no_sum(refusal):
+    assert "--aggregate mean" in refusal(heater(), freq="daily", aggregate="sum", absent="last")
+
+
 def test_an_order_log_has_a_plain_mean(read):
     hours = rng().integers(0, 60, 900) * 24 + rng(1).uniform(9, 17, 900)
     log = rows(DAYS[0] + pd.to_timedelta((hours * 3600).round(), "s"))

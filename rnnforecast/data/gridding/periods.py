@@ -58,10 +58,6 @@ def history_rows(rows: PlacedRows) -> tuple[Bools, int | None]:
     return earlier, last if _last(rows, earlier) + follows[0].max() >= last else None
 
 
-def unfinished_rows(rows: PlacedRows) -> Bools:
-    return ~history_rows(rows)[0]
-
-
 def _last(rows: PlacedRows, among: Bools) -> int:
     return int((rows.positions if among.all() else rows.positions[among]).max())
 
