@@ -99,7 +99,7 @@ class _Replacement:
         if _existing(self.connection, self.database, table.schema, REGISTER) is None:
             self.register.create(self.connection)
         entries = self.execute(sa.select(series, owner).where(table_name == table.name))
-        owners: dict[str, str] = {key: who for key, who in entries.all() if columns}
+        owners: dict[str, str] = {row[0]: row[-1] for row in entries.all() if columns}
         for other in {owners.get(key, writer) for key in self.series} - {writer}:
             if writer.startswith(JOB) and other.startswith(JOB):
                 raise InputError(

@@ -105,7 +105,8 @@ class _Finder:
                 f"There are {listed([*tables], 30)}."
             )
         path = max(tables, key=lambda path: _size(tables[path]))
-        if others := [other for other in tables if other != path and len(tables[other]) > 1]:
+        rivals = (p for p, t in tables.items() if len(t) > 1 or 2 * _size(t) > _size(tables[path]))
+        if others := [other for other in rivals if path and other != path]:
             notify(
                 "sheet",
                 f"{self.name}: reading {quoted(path)}, and not {listed(others)}. "
@@ -149,6 +150,10 @@ class _Finder:
                 return _index(keys) | {n: [*map(column.get, keys)] for n, column in node.items()}
         lists = {key: value for key, value in node.items() if isinstance(value, list)}
         longest = max(map(len, lists.values()), default=0)
+        for key, cells in lists.items():
+            if longest / 2 < len(cells) and _are_times(cells):
+                for other in (k for k, v in lists.items() if longest / 2 < len(v) != len(cells)):
+                    raise ValueError(f"{quoted(key)} and {quoted(other)} differ in length")
         columns: Columns = {k: v for k, v in lists.items() if len(v) == longest and _are_cells(v)}
         return columns if len(columns) > 1 else None
 
@@ -210,6 +215,10 @@ def _rows(rows: list[list[Any]], has_header: bool) -> Columns:
     columns = [*zip(*rows[has_header:], strict=True)]
     names = rows[0] if has_header else ["time" * _are_unix_times(cells) for cells in columns]
     return dict(zip(unique_names(names), columns, strict=False))
+
+
+def _are_times(cells: Sequence[Any]) -> bool:
+    return (isinstance(cells[0], str) and looks_like_date(cells[0])) or _are_unix_times(cells)
 
 
 def _are_unix_times(cells: Sequence[Any]) -> bool:

@@ -117,13 +117,14 @@ def test_the_largest_table_is_read_unless_one_is_named(read, refusal):
         ({"error": "quota"}, "no list of records"),
         ("[" * 100_000, "JSON"),
         ([[1, 2], [3]], "differ in length"),
+        ({"time": STAMPS[:-1], "load": LOAD}, '"time" and "load" differ'),
         ('[{"a": "\\ud800"}]', "JSON"),
         ([{f"k{i}": i} for i in range(4000)], "different keys"),
         ({"status": "error", "errorType": "bad_data", "error": "bad step"}, "bad step"),
         (range_query(kind="vector"), "query_range"),
         (range_query(), "no series"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_what_holds_no_table_is_refused_with_its_cause(refusal, document, cause):
     message = refusal(saved(document))
