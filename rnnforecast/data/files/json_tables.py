@@ -137,7 +137,7 @@ class _Finder:
 
     def from_object(self, node: dict[str, Any]) -> Columns | None:
         """An object that is a table itself, as pandas writes each of its orientations."""
-        names = node.get("columns")
+        names: Any = node.get("columns")
         rows: Any = node.get("data", node.get("values"))
         if _all(names, str) and _all(rows, list):
             index = node.get("index", [])
