@@ -1,7 +1,6 @@
 """Find the header of a table that has a column for each time."""
 
 import re
-from itertools import accumulate
 
 import numpy as np
 
@@ -75,4 +74,7 @@ def counts_up(row: Row) -> bool:
 
 def filled_right(row: Row) -> Row:
     """Merged cells show their text only in the first of their columns."""
-    return row[:1] + list(accumulate(row[1:], lambda left, cell: cell or left))
+    cells = list(row)
+    for i in range(2, len(cells)):
+        cells[i] = cells[i] or cells[i - 1]
+    return cells
