@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from rnnforecast.api.prediction import predict as predict
     from rnnforecast.api.reporting import report as report
     from rnnforecast.api.review import review as review
+    from rnnforecast.api.revisions import Changes as Changes
+    from rnnforecast.api.revisions import compare as compare
     from rnnforecast.api.training import train as train
     from rnnforecast.api.tuning import Tuning as Tuning
     from rnnforecast.api.tuning import tune as tune
@@ -50,6 +52,7 @@ _PUBLIC = {
     "api.prediction": ("forecast", "predict"),
     "api.reporting": ("report",),
     "api.review": ("review",),
+    "api.revisions": ("Changes", "compare"),
     "api.training": ("train",),
     "api.tuning": ("Tuning", "tune"),
     "errors": ("GuardError", "InputError", "RnnForecastError"),

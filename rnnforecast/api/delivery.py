@@ -20,7 +20,7 @@ def write_output(
     output: StrPath,
     writing: WriteSettings,
     *,
-    calendar: Calendar,
+    calendar: Calendar | None,
     inputs: Iterable[StrPath] = (),
     writer: str = "",
     prediction: Prediction | None = None,

@@ -4,9 +4,9 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
-import pandas as pd
-
+from rnnforecast.api.frames import Rows, as_given
 from rnnforecast.api.models import files_of, load_init, loaded
+from rnnforecast.api.numeric import addable
 from rnnforecast.api.plots import check_plot, plot_comparison
 from rnnforecast.api.sources import Data, input_files, source_name
 from rnnforecast.atomic import StrPath
@@ -24,7 +24,7 @@ from rnnforecast.evaluation.classification.comparison import (
     in_classes,
 )
 from rnnforecast.evaluation.comparison import Comparison
-from rnnforecast.evaluation.grading import grade
+from rnnforecast.evaluation.scoring import score_forecast
 from rnnforecast.forecasting.planning import make_plan
 from rnnforecast.metrics.scoring import SCHEMA_VERSION
 from rnnforecast.notices import Notice, Progress, collected, no_progress, notify
@@ -44,34 +44,57 @@ _OF_FORECASTING = ("targets", "unused-columns")  # notices that would puzzle the
 class Evaluation:
     """`summary` is what `--json` prints, and `table` what `--output` writes."""
 
-    comparison: Comparison | ClassifierComparison
+    whole: Comparison | ClassifierComparison  # with any totals
+    actuals: Data
     intervals: IntervalSettings
     inputs: tuple[StrPath, ...]
     notices: tuple[Notice, ...]
 
     @cached_property
+    def parts(self) -> tuple[Comparison | ClassifierComparison, Comparison | None]:
+        """The series, and the totals over groups of them."""
+        return self.whole.split() if isinstance(self.whole, Comparison) else (self.whole, None)
+
+    @property
+    def comparison(self) -> Comparison | ClassifierComparison:
+        return self.parts[0]
+
+    @cached_property
     def summary(self) -> dict[str, Any]:
-        comparison = self.comparison
+        comparison, totals = self.parts
         return {
             "schema_version": SCHEMA_VERSION,
-            **comparison.scores,
-            "horizon": comparison.horizon,
-            "intervals": comparison.intervals(),
-            "by_fold": comparison.by_fold(),
-            "by_step": comparison.by_step(),
-            "worst_series": comparison.worst_series(_WORST),
-            "by_series": comparison.by_series(),
+            **_figures(comparison),
+            **({"totals": _figures(totals)} if totals else {}),
             "notices": [asdict(notice) for notice in self.notices],
         }
 
     @cached_property
-    def table(self) -> pd.DataFrame:
-        if isinstance(self.comparison, ClassifierComparison):
-            return classifier_comparison_table(self.comparison)
-        return comparison_table(self.comparison, self.intervals)
+    def table(self) -> Rows:
+        if isinstance(self.whole, ClassifierComparison):
+            table = classifier_comparison_table(self.whole)
+        else:
+            table = comparison_table(self.whole, self.intervals)
+        return as_given(table, self.actuals, self.whole.panel.ids)
 
     def __repr__(self) -> str:
         return f"<Evaluation: {self.comparison.scores['verdict']}>"
+
+
+def _figures(comparison: Comparison | ClassifierComparison) -> dict[str, Any]:
+    adjustments = {}
+    if isinstance(comparison, Comparison) and comparison.unadjusted is not None:
+        adjustments["adjustments"] = comparison.adjustments
+    return {
+        **comparison.scores,
+        **adjustments,
+        "horizon": comparison.horizon,
+        "intervals": comparison.intervals(),
+        "by_fold": comparison.by_fold(),
+        "by_step": comparison.by_step(),
+        "worst_series": comparison.worst_series(_WORST),
+        "by_series": comparison.by_series(),
+    }
 
 
 def backtest(
@@ -107,16 +130,19 @@ def backtest(
         comparison: Comparison | ClassifierComparison
         if panel.states is None:
             comparison = run_backtest(
-                panel,
+                addable(panel, options.totals),
                 training,
                 folds,
                 output=intervals,
+                totals=options.totals,
                 init=start,
                 earliest=earliest,
                 mapper=mapper,
                 progress=progress,
             )
         else:
+            for name in options.totals.changed():
+                require_numeric_data(dataset, flag(name))
             for name in intervals.given():
                 notify("ignored-option", f"{flag(name)} has no effect on a forecast of states.")
             start = start if model else None
@@ -133,7 +159,7 @@ def backtest(
     inputs = (*input_files(dataset, reading), *files_of(model or training.init))
     plot_comparison(comparison, intervals.level, options.plotting, inputs=inputs)
     return Evaluation(
-        comparison=comparison, intervals=intervals, inputs=inputs, notices=tuple(notices)
+        whole=comparison, actuals=data, intervals=intervals, inputs=inputs, notices=tuple(notices)
     )
 
 
@@ -144,7 +170,7 @@ def score(
     model: TrainedModel | StrPath | None = None,
     **keywords: Any,
 ) -> Evaluation:
-    """Grade a forecast table, or its file, against what happened.
+    """Score a forecast table, or its file, against what happened.
 
     The options say how to read `actuals`. With `model`, they are read as that model's data was.
     States and labels need the model that gave them.
@@ -172,11 +198,15 @@ def score(
             require_numeric_data(dataset, "score")
             with collected(forward=False):
                 plan = trained.model.plan if trained else make_plan(panel, ForecastSettings())
-            comparison = grade(stored, panel, source=source, naive_lag=plan.naive_lag)
+            comparison = score_forecast(stored, panel, source=source, naive_lag=plan.naive_lag)
     inputs = (*source_files(forecast), *input_files(dataset, reading), *files_of(model))
     plot_comparison(comparison, stored.intervals.level, options.plotting, inputs=inputs)
     return Evaluation(
-        comparison=comparison, intervals=stored.intervals, inputs=inputs, notices=tuple(notices)
+        whole=comparison,
+        actuals=actuals,
+        intervals=stored.intervals,
+        inputs=inputs,
+        notices=tuple(notices),
     )
 
 

@@ -12,18 +12,26 @@ import numpy as np
 
 from rnnforecast.data import Dataset
 from rnnforecast.data.gridding.activity import without_discontinued
+from rnnforecast.data.subtotals import without_subtotals
 from rnnforecast.drivers.checks import check_drivers
 from rnnforecast.errors import InputError
 from rnnforecast.forecasting import prediction
 from rnnforecast.forecasting.horizon import choose_horizon, filled, is_date
 from rnnforecast.forecasting.model import Model
+from rnnforecast.notices import collected
 from rnnforecast.output.tables import Prediction
 from rnnforecast.panel import Panel
 from rnnforecast.settings.output import OutputSettings
 from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.settings.totals import TotalSettings
 
 if TYPE_CHECKING:
     from rnnforecast.data.adjustments import AdjustmentRow
+
+
+def addable(panel: Panel, totals: TotalSettings) -> Panel:
+    """Without the data's own subtotals, if the series are to be added up."""
+    return without_subtotals(panel) if totals.totals or totals.total_by else panel
 
 
 def adjustments_for(
@@ -33,7 +41,9 @@ def adjustments_for(
         return None
     from rnnforecast.data.adjustments import read_adjustments
 
-    return read_adjustments(output.adjust, reading, dataset)
+    with collected(forward=False):  # `predict_on` says what is left out
+        panel = addable(dataset.panel, output)
+    return read_adjustments(output.adjust, reading, replace(dataset, panel=panel))
 
 
 def predict_on(
@@ -48,6 +58,7 @@ def predict_on(
     """Forecast data already read. The horizon is the model's unless one is given."""
     if output.top > 1:
         raise InputError("--top ranks classes or states. For numbers, use --level or --quantile.")
+    panel = addable(panel, output)
     if horizon is None and is_date(model.settings.horizon):
         horizon = model.settings.horizon
     panel = without_discontinued(panel, as_zeros=output.has_totals or adjustments is not None)

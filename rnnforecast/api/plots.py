@@ -39,17 +39,22 @@ def plot_forecast(
     if asked.plot is None:
         return
     from rnnforecast.output.charts.classification import draw_classification
+    from rnnforecast.output.charts.periods import draw_periods
     from rnnforecast.output.charts.series import draw_forecast, series_grid
+    from rnnforecast.output.overview import Overview
 
     if isinstance(result, Prediction):
-        result = result.with_totals
-        draw, heading = partial(draw_forecast, result), "Forecast"
+        draw, heading = partial(draw_forecast, result.with_totals), "Forecast"
+        panel = result.with_totals.panel
+        if result.settings.total_per:
+            overview = Overview(result)
+            draw, panel = partial(draw_periods, overview), overview.panel
     else:
         _require_steps(result.task)
-        draw = partial(draw_classification, result)
+        draw, panel = partial(draw_classification, result), result.panel
         heading = "Forecast" if result.task.shape == "categorical" else "Predictions"
-    shown = series_to_draw(result.panel, asked.plot_series)
-    write_chart(series_grid(result.panel, shown, draw, heading), asked.plot, inputs)
+    shown = series_to_draw(panel, asked.plot_series)
+    write_chart(series_grid(panel, shown, draw, heading), asked.plot, inputs)
 
 
 def plot_history(panel: Panel, asked: PlotSettings, *, inputs: Iterable[StrPath]) -> None:
@@ -73,11 +78,13 @@ def plot_comparison(
     from rnnforecast.evaluation.comparison import Comparison
     from rnnforecast.output.charts.accuracy import draw_folds
     from rnnforecast.output.charts.classification import draw_past_classification
+    from rnnforecast.output.charts.periods import draw_past_sums
     from rnnforecast.output.charts.series import series_grid
 
     heading = "Past forecasts"
     if isinstance(comparison, Comparison):
-        draw, tried = partial(draw_folds, comparison, levels), comparison.windows.series
+        drawing = draw_past_sums if comparison.spans else draw_folds
+        draw, tried = partial(drawing, comparison, levels), comparison.windows.series
     else:
         _require_steps(comparison.task)
         draw, tried = partial(draw_past_classification, comparison), comparison.series

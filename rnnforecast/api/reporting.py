@@ -13,7 +13,7 @@ from rnnforecast.api.sources import Data, input_files
 from rnnforecast.atomic import StrPath
 from rnnforecast.errors import InputError
 from rnnforecast.evaluation.diagnosis import diagnose_model
-from rnnforecast.evaluation.replay import Replay, replay
+from rnnforecast.evaluation.model_backtest import ModelBacktest, backtest_model
 from rnnforecast.notices import Progress, collected, no_progress, notify, warn
 from rnnforecast.output.classification_table import Classification
 from rnnforecast.output.destinations import expand_name
@@ -40,7 +40,7 @@ def report(
     Options are those of `rnnforecast report`, as keywords or as settings objects.
     """
     # These need the extra.
-    from rnnforecast.output.report.findings import Findings
+    from rnnforecast.output.report.content import ReportContent
     from rnnforecast.output.report.page import render
 
     options = ReportOptions.of(*settings, **keywords)
@@ -53,13 +53,13 @@ def report(
         panel = dataset.panel
         shown = series_to_draw(panel, asked.plot_series)
         result = _result(trained, panel, intervals, asked.threads)
-    past = _replay(trained, panel, asked, intervals, lambda stage, x: progress(stage, 0.8 * x))
+    past = _backtest(trained, panel, asked, intervals, lambda stage, x: progress(stage, 0.8 * x))
     progress("Diagnosing", 0.8)
     diagnosis = diagnose_model(trained.model, panel, threads=asked.threads)
     progress("Drawing", 0.9)
     earlier_model = trained.model.settings.init or ""
     page = render(
-        Findings(
+        ReportContent(
             title=asked.title,
             trained=trained,
             about_model=describe_model(trained),
@@ -69,7 +69,7 @@ def report(
             shown=shown,
             were_named=bool(asked.plot_series),
             result=result,
-            replay=past,
+            backtest=past,
             diagnosis=diagnosis,
             notices=notices,
         )
@@ -102,13 +102,13 @@ def _result(
         return str(error)
 
 
-def _replay(
+def _backtest(
     trained: TrainedModel,
     panel: Panel,
     asked: ReportSettings,
     intervals: IntervalSettings,
     progress: Progress,
-) -> Replay | None:
+) -> ModelBacktest | None:
     if asked.folds == 0:
         return None
     if trained.model.task:
@@ -116,7 +116,7 @@ def _replay(
             notify("ignored-option", "--folds has no effect on a model of labels or states.")
         return None
     try:
-        return replay(
+        return backtest_model(
             trained, panel, intervals, folds=asked.folds, threads=asked.threads, progress=progress
         )
     except InputError as error:

@@ -19,7 +19,7 @@ from rnnforecast.cli._parser import Command, Group
 COMMANDS = (
     *("train", "predict", "forecast", "inspect"),
     "review",
-    *("backtest", "score", "tune", "report", "diagnose"),
+    *("backtest", "score", "compare", "tune", "report", "diagnose"),
     *("schedule", "batch", "history", "restore"),
     "pretrain",
 )

@@ -38,5 +38,5 @@ def deliver_evaluation(
     elif output != STDOUT and not is_quiet():
         from rnnforecast.output.comparison_view import show_comparison
 
-        show_comparison(comparison)
+        show_comparison(*result.parts)
     check_accuracy(comparison.scores["metrics"]["model"], limits, subject=subject)

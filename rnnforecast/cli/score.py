@@ -32,7 +32,7 @@ def score(
     output: Output = None,
     as_json: Json = False,
 ) -> None:
-    """Grade an earlier forecast, or labels, against what happened.
+    """Score an earlier forecast, or labels, against what happened.
 
     Rows are matched by id and time, and those with no actual value yet are left out. The reading
     options apply to ACTUALS.

@@ -1,8 +1,8 @@
 """A forecast table read back, and laid on the grid of the data that it is to be scored against."""
 
-import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -13,17 +13,19 @@ from rnnforecast.data.calendars.calendar import Calendar
 from rnnforecast.data.calendars.placement import place
 from rnnforecast.data.columns.escapes import without_marks
 from rnnforecast.data.columns.numbers import NumberReader
+from rnnforecast.data.columns.read_times import read_times
 from rnnforecast.data.columns.timed_rows import companion_times
 from rnnforecast.data.files.frames import read_frame
 from rnnforecast.data.sources import Source, load, source_files
-from rnnforecast.data.table import Column, Table, file_numbers, folded, stacked
+from rnnforecast.data.table import Column, Table, file_numbers, folded
+from rnnforecast.data.times import Times
 from rnnforecast.errors import InputError
-from rnnforecast.notices import notify, warn
+from rnnforecast.notices import collected, notify, warn
 from rnnforecast.panel import Floats, Ints, Panel
 from rnnforecast.settings.model import MAX_HORIZON
-from rnnforecast.settings.output import IntervalSettings
+from rnnforecast.settings.output import FIRST_SHEET, IntervalSettings
 from rnnforecast.settings.reading import ReadSettings
-from rnnforecast.settings.totals import ALL, FIRST_TIME
+from rnnforecast.settings.totals import ALL, FIRST_TIME, LAST_TIME, TotalSettings
 from rnnforecast.wording import counted, listed
 
 _PLAIN = ReadSettings()
@@ -46,7 +48,9 @@ class Placed:
 
     series: Ints
     cutoffs: Ints
-    numbers: dict[str, Floats]  # [row, step] for the forecast and each interval or quantile
+    numbers: dict[str, Floats]  # [row, step] for the forecast and each column that goes with it
+    spans: tuple[Ints, Ints] | None  # [row, step]: the first and last position of each sum
+    period_starts: Ints | None  # [row, step], on the wall clock
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,21 +72,62 @@ class StoredForecast:
         quantiles = tuple(round(percent / 100, 8) for percent in numbers("q"))
         return IntervalSettings(level=tuple(numbers("lo") & numbers("hi")), quantile=quantiles)
 
+    @cached_property
+    def other_end(self) -> Column | None:
+        """For sums over time, the column with the end that they are not dated at."""
+        return self.extra_column(LAST_TIME) or self.extra_column(FIRST_TIME)
+
+    @property
+    def has_periods(self) -> bool:
+        return self.extra_column(LAST_TIME) is not None
+
+    @property
+    def kind(self) -> str:
+        if self.other_end is None:
+            return "a value for each time"
+        return "totals for periods" if self.has_periods else "totals over the horizon"
+
+    @cached_property
+    def id_cells(self) -> dict[str, np.ndarray]:
+        return {self._own_name(column): _cells(column) for column in self.ids}
+
+    @property
+    def target_cells(self) -> np.ndarray:
+        return _cells(self.target) if self.target else np.full(len(self.table), "", object)
+
+    def instants(self, column: Column) -> tuple[Ints, np.ndarray]:
+        """A column's times as numbers that any other table shares, and as text."""
+        times = self._times(column)
+        instants = times.wall if times.offsets is None else times.wall - times.offsets
+        rows = np.unique(times.codes, return_index=True)[1].tolist()
+        texts = {times.codes[row]: re.sub("[T ]00:00:00$", "", column.cell(row)) for row in rows}
+        return instants[times.codes], pd.Series(times.codes).map(texts).to_numpy()
+
+    def totals_asked(self) -> TotalSettings:
+        """The options that give this table's totals over groups."""
+        is_all = [cells == ALL for cells in (*self.id_cells.values(), self.target_cells)]
+        is_total = np.any(is_all, axis=0)
+        kept = (name for name, cells in self.id_cells.items() if (cells[is_total] != ALL).any())
+        return TotalSettings(totals=bool(is_total.any()), total_by=tuple(kept))
+
     def reading(self, settings: ReadSettings) -> ReadSettings:
         """The settings for the actual values, with the columns that this table names filled in."""
         named = without_marks(self.target.distinct[1].to_pylist()) if self.target else []
         return replace(
             settings,
-            id=settings.id or tuple(self._own_name(column) for column in self.ids),
+            id=settings.id or tuple(self.id_cells),
             target=settings.target or tuple(name for name in named if name != ALL),
         )
 
     def located_on(self, panel: Panel, source: str) -> Located:
         series = self._series_in(panel, source)
         rows = np.flatnonzero(series >= 0)
-        positions = (self._positions(self.time, panel) if self.time else panel.starts[series])[rows]
+        time = self.other_end if self.has_periods else self.time
+        positions = (self._positions(time, panel) if time else panel.starts[series])[rows]
         if cutoff := self.extra_column("cutoff"):
             cutoffs = self._positions(cutoff, panel)[rows]
+        elif self.other_end:
+            cutoffs = self._first_positions(panel)[rows] - 1
         else:
             origins = [file_numbers(self.table)[rows], series[rows]]
             cutoffs = pd.Series(positions).groupby(origins).transform("min").to_numpy() - 1
@@ -93,9 +138,21 @@ class StoredForecast:
     def placed_on(self, panel: Panel, source: str) -> Placed:
         found, table, numbers = self.located_on(panel, source), self.table, {}
         keys, row = np.unique(np.c_[found.cutoffs, found.series], axis=0, return_inverse=True)
-        steps = found.positions - found.cutoffs - 1
-        self._check_spacing(row, steps, panel, source)
-        for name in ("forecast", *self.intervals.columns):
+        steps, spans, starts = found.positions - found.cutoffs - 1, None, None
+        if self.other_end:
+            self._check_sums_fit(found, panel, source)
+            steps = pd.Series(steps).groupby(row).rank("dense").to_numpy(np.int64) - 1
+            first, last = np.zeros((2, len(keys), steps.max() + 1), np.int64) + keys[:, :1]
+            first += 1  # which leaves the span unused, unless a row fills it
+            first[row, steps] = self._first_positions(panel)[found.rows]
+            last[row, steps], spans = found.positions, (first, last)
+            if self.has_periods:
+                starts = np.zeros_like(first)
+                starts[row, steps] = self._period_starts[found.rows]
+        else:
+            self._check_spacing(row, steps, panel, source)
+        beside = ("unadjusted", *["actual"] * self.has_periods)
+        for name in ("forecast", *self.intervals.columns, *filter(self.extra_column, beside)):
             column = table.column(name, "score")
             values = self.numbers(column, found.rows)
             numbers[name] = grid = np.full((len(keys), steps.max() + 1), np.nan)
@@ -107,7 +164,10 @@ class StoredForecast:
                     "but another row gives that series and time another value. Keep each "
                     "forecast in a file of its own, or write them with --details.",
                 )
-        return Placed(series=keys[:, 1], cutoffs=keys[:, 0], numbers=numbers)
+        cutoffs, series = keys.T
+        return Placed(
+            series=series, cutoffs=cutoffs, numbers=numbers, spans=spans, period_starts=starts
+        )
 
     def numbers(self, column: Column, rows: Ints) -> Floats:
         values = NumberReader(self.table, _PLAIN).quietly(column)[rows]
@@ -141,6 +201,46 @@ class StoredForecast:
         assert isinstance(panel.calendar, Calendar)
         return locate_times(pd.Series(times), panel.calendar, self.table.name)[codes]
 
+    def _first_positions(self, panel: Panel) -> Ints:
+        """Of each sum over time. A period's first day need not be on the data's calendar."""
+        assert self.other_end and isinstance(panel.calendar, Calendar)
+        if self.has_periods:
+            return panel.calendar.floor(self._period_starts - 1) + 1
+        return self._positions(self.other_end, panel)
+
+    @cached_property
+    def _period_starts(self) -> Ints:
+        assert self.time
+        times = self._times(self.time)
+        return times.wall[times.codes]
+
+    def _times(self, column: Column) -> Times:
+        times = read_times(NumberReader(self.table, _PLAIN), [column], None)
+        for row in np.flatnonzero(~times.readable).tolist():
+            raise self._fault(column, row, "which is not a time.")
+        return times
+
+    def _check_sums_fit(self, found: Located, panel: Panel, source: str) -> None:
+        """Sums of months end at the first of a month, which finer data would take for one day."""
+        calendar, starts = panel.calendar, found.cutoffs + (not self.extra_column("cutoff"))
+        ends = calendar.times(np.r_[starts, found.positions])
+        is_finer = isinstance(calendar, Calendar) and calendar.unit == "time"
+        spans_days = is_finer and pd.DatetimeIndex(ends).normalize().nunique() > 1
+        if spans_days and (pd.DatetimeIndex(ends).day == 1).all():
+            raise self._too_fine(panel, source)
+
+    def _too_fine(self, panel: Panel, source: str) -> InputError:
+        return InputError(
+            f"{source} is {panel.calendar.name}, which is finer than {self.table.name}. Read "
+            "it as it was read for the forecast, with --freq and --aggregate or with --model."
+        )
+
+    def series_of(self, panel: Panel, source: str) -> Ints:
+        """Those of the panel's series that this table has a forecast for."""
+        with collected(forward=False):
+            series = self._series_in(panel, source)
+        return np.unique(series[series >= 0])
+
     def _series_in(self, panel: Panel, source: str) -> Ints:
         """Each row's series in the panel, or -1."""
         if len(panel.ids) != len(self.ids):
@@ -173,7 +273,7 @@ class StoredForecast:
             lost = f"{counted(len(missing), 'series')} of the forecast ({listed(missing, 3)})"
             warn("no-actuals", f"{source} lacks {lost}, left out of the score.")
         if (series < 0).sum() > len(missing):
-            notify("totals-left-out", "The rows of totals are left out of the score.")
+            notify("totals-left-out", f"{source} cannot give every total, so some are left out.")
         return series[codes]
 
     def _check_spacing(self, row: Ints, steps: Ints, panel: Panel, source: str) -> None:
@@ -183,10 +283,7 @@ class StoredForecast:
         gaps = np.diff(steps[order], prepend=0)[~starts]
         gaps = np.append(gaps[gaps > 0], steps[order][starts] + 1 if from_cutoff else [])
         if len(gaps) and gaps.min() > 1:
-            raise InputError(
-                f"{source} is {panel.calendar.name}, which is finer than {self.table.name}. Read "
-                "it as it was read for the forecast, with --freq and --aggregate or with --model."
-            )
+            raise self._too_fine(panel, source)
         if len(odd := np.flatnonzero(steps > 2 * MAX_HORIZON)):
             raise InputError(
                 f"{self.table.name}: {counted(len(odd), 'time')} further from the cutoff "
@@ -220,25 +317,14 @@ def read_forecast(source: Source, settings: ReadSettings, shape: str | None) -> 
     stored = StoredForecast(table=table, ids=tuple(ids), target=target, time=time, point=point)
     if shape is None and stored.extra_column("probability"):
         raise InputError(f"{table.name} holds states. {_NEEDS_MODEL}")
-    if stored.extra_column(FIRST_TIME):
-        raise InputError(
-            f"{table.name} holds totals over the horizon. Only a value for each time is scored."
-        )
     return stored
 
 
 def _load(source: Source) -> Table:
-    files = source_files(source)
-    if not files or any(file.suffix.lower() != ".json" for file in files):
-        return load(source, _PLAIN)
-    tables = []
-    for file in files:
-        try:
-            frame = pd.DataFrame(json.loads(file.read_bytes()))
-        except ValueError as error:
-            raise InputError(f"{file}: not a forecast written as JSON ({error}).") from None
-        tables.append(read_frame(frame, str(file)))
-    return tables[0] if len(tables) == 1 else stacked(f"{files[0]} and others", tables)
+    if any(file.suffix.lower() == ".xlsx" for file in source_files(source)):
+        with suppress(InputError):  # the table may since have been moved to another sheet
+            return load(source, ReadSettings(sheet=FIRST_SHEET))
+    return load(source, _PLAIN)
 
 
 def _cells(column: Column, *, fold: bool = False) -> np.ndarray:

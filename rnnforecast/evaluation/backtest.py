@@ -1,7 +1,7 @@
 """Forecast from earlier cutoffs, with nothing after a cutoff reaching its fold."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,15 +12,20 @@ from rnnforecast.core.forecaster.windows import Windows
 from rnnforecast.errors import InputError
 from rnnforecast.evaluation.comparison import Comparison
 from rnnforecast.evaluation.folds import choose_cutoffs, known_at, windows_at
+from rnnforecast.evaluation.totals import fold_totals, panel_with_totals, resized, spans_after
+from rnnforecast.forecasting.horizon import choose_horizon, is_date
 from rnnforecast.forecasting.model import Model
 from rnnforecast.forecasting.planning import make_plan
 from rnnforecast.forecasting.prediction import USUAL_LEVELS, predict_at
 from rnnforecast.forecasting.shipped import shipped_model
+from rnnforecast.forecasting.totals.periods import Periods
+from rnnforecast.forecasting.totals.summing import SUM_LEVELS
 from rnnforecast.notices import Notice, Progress, collected, no_progress, notify
 from rnnforecast.panel import Ints, Panel
 from rnnforecast.settings.evaluation import BacktestSettings
 from rnnforecast.settings.model import TrainSettings
-from rnnforecast.settings.output import IntervalSettings
+from rnnforecast.settings.output import DEFAULT_LEVELS, IntervalSettings, OutputSettings
+from rnnforecast.settings.totals import TotalSettings
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 """Like the built-in `map`: results come in order. Functions, tasks and results can be pickled."""
@@ -31,7 +36,7 @@ NOTHING_TO_SCORE = (
     "No series has values both before and after a cutoff, so there is nothing to score. "
     "Use more --folds, or end the data earlier with --until."
 )
-_USUAL_OUTPUT = IntervalSettings()
+_USUAL_OUTPUT, _NO_TOTALS = IntervalSettings(), TotalSettings()
 _REFITS = {"always": "training at each", "once": "training at the first", "never": "no training"}
 
 
@@ -46,6 +51,7 @@ class FoldTask:
     trains: bool = True
     init: Model | None = None  # where training starts, or without it the model itself
     output: IntervalSettings = _USUAL_OUTPUT
+    totals: TotalSettings = _NO_TOTALS
     progress: Progress = no_progress
 
 
@@ -64,14 +70,21 @@ def run_backtest(
     folds: BacktestSettings,
     *,
     output: IntervalSettings = _USUAL_OUTPUT,
+    totals: TotalSettings = _NO_TOTALS,
     init: Model | None = None,
     earliest: int | None = None,
     mapper: Mapper = map,
     progress: Progress = no_progress,
 ) -> Comparison:
     """`earliest` is the last position that `init` was trained on: no cutoff lies before it."""
-    plan = _plan(panel, settings, init if folds.refit == "never" else None)
-    cutoffs = choose_cutoffs(panel, plan.horizon, folds, earliest=earliest)
+    given = init if folds.refit == "never" else None
+    if is_date(settings.horizon) or totals.total_per:  # each fold looks as far ahead as today's
+        usual = given.plan.horizon if given else panel.calendar.default_horizon
+        steps = choose_horizon(panel, settings.horizon, usual, totals).last_steps.min()
+        settings = settings.updated(horizon=int(steps))
+    plan, whole = _plan(panel, settings, given), panel_with_totals(panel, totals)
+    periods = Periods.of(panel, totals) if totals.total_per else None
+    cutoffs = choose_cutoffs(panel, plan.horizon, folds, earliest=earliest, periods=periods)
     task = FoldTask(
         panel=panel,
         cutoffs=cutoffs,
@@ -80,8 +93,24 @@ def run_backtest(
         trains=folds.refit != "never",
         init=init,
         output=output,
+        totals=totals,
     )
-    return compare_folds(panel, run_folds(run_task, task, folds, mapper, progress), plan.naive_lag)
+    results = run_folds(run_task, task, folds, mapper, progress)
+    if not (totals.has_totals and results):
+        return compare_folds(panel, results, plan.naive_lag)
+    comparison = _joined(whole, results, plan.naive_lag)
+    spans = spans_after(panel, comparison.cutoffs, plan.horizon, totals)
+    width = spans.first.shape[1] if spans else plan.horizon
+    comparison = replace(
+        comparison,
+        forecast=resized(comparison.forecast, width),
+        spans=spans,
+        period_starts=periods.starts(spans) if periods and spans else None,
+        total_count=len(whole) - len(panel),
+    )
+    if np.isnan(comparison.actual).all():
+        raise InputError(NOTHING_TO_SCORE)
+    return comparison
 
 
 def run_folds(
@@ -107,40 +136,46 @@ def run_folds(
 
 
 def run_task(task: FoldTask) -> FoldForecasts:
-    panel, output = task.panel, task.output
-    windows = windows_at(panel, task.cutoffs)
+    panel, output, threads = task.panel, task.output, task.settings.threads
+    windows, levels = windows_at(panel, task.cutoffs), {*output.probabilities, *USUAL_LEVELS}
+    asked = OutputSettings(**asdict(output), **asdict(task.totals))
+    asked = replace(asked, level=(*output.level, *DEFAULT_LEVELS))
     with collected(forward=False) as notices:
+        model = _model(task)
         forecast = predict_at(
-            _model(task),
+            model,
             panel.until(int(task.cutoffs[-1])),
             windows,
             horizon=task.horizon,
-            levels=sorted({*output.probabilities, *USUAL_LEVELS}),
-            point=output.point,
+            levels=sorted(levels.union(SUM_LEVELS) if asked.has_totals else levels),
+            point=asked.point_kind,
             minimum=output.min,
             maximum=output.max,
-            threads=task.settings.threads,
+            threads=threads,
         )
+        if asked.has_totals:
+            windows, forecast = fold_totals(model, panel, windows, forecast, asked, threads=threads)
     return FoldForecasts(
         windows, forecast, [notice for notice in notices if notice.level == "warning"]
     )
 
 
 def compare_folds(panel: Panel, results: list[FoldForecasts], naive_lag: int) -> Comparison:
+    if not results or np.isnan((comparison := _joined(panel, results, naive_lag)).actual).all():
+        raise InputError(NOTHING_TO_SCORE)
+    return comparison
+
+
+def _joined(panel: Panel, results: list[FoldForecasts], naive_lag: int) -> Comparison:
     for notice in dict.fromkeys(notice for result in results for notice in result.warnings):
         notice.tell()
-    if results:
-        windows = Windows(
-            np.concatenate([result.windows.series for result in results]),
-            np.concatenate([result.windows.cuts for result in results]),
-        )
-        forecast = stacked([result.forecast for result in results])
-        comparison = Comparison(
-            panel=panel, windows=windows, forecast=forecast, naive_lag=naive_lag
-        )
-        if not np.isnan(comparison.actual).all():
-            return comparison
-    raise InputError(NOTHING_TO_SCORE)
+    windows = Windows(
+        np.concatenate([result.windows.series for result in results]),
+        np.concatenate([result.windows.cuts for result in results]),
+    )
+    width = max(result.forecast.point.shape[1] for result in results)
+    forecast = stacked([resized(result.forecast, width) for result in results])
+    return Comparison(panel=panel, windows=windows, forecast=forecast, naive_lag=naive_lag)
 
 
 def _announce_folds(panel: Panel, cutoffs: Ints, folds: BacktestSettings) -> None:

@@ -1,7 +1,7 @@
 """Forecasts made at earlier cutoffs, beside what happened and what simple rules would have said."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +10,9 @@ import pandas as pd
 
 from rnnforecast.core.forecaster.forecast import Forecast
 from rnnforecast.core.forecaster.windows import Windows
+from rnnforecast.evaluation.totals import rows_of
+from rnnforecast.forecasting.totals.periods import TimeSpans
+from rnnforecast.metrics.adjustments import adjustment_value
 from rnnforecast.metrics.baselines import seasonal_naive
 from rnnforecast.metrics.errors import mase, naive_scale, window_means
 from rnnforecast.metrics.scoring import Scores, compare, score_points
@@ -21,16 +24,33 @@ Entry = dict[str, Any]
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Comparison:
-    """A row is one series from one cutoff."""
+    """A row is one series from one cutoff. With `spans`, a step is a sum over one of them."""
 
     panel: Panel
     windows: Windows  # a cut may lie outside its series
     forecast: Forecast
     naive_lag: int
+    spans: TimeSpans | None = None
+    period_starts: Ints | None = None  # [row, span] on the wall clock, if the spans are periods
+    booked: Floats | None = None  # [row, span], for where the panel does not go back that far
+    unadjusted: Floats | None = None
+    total_count: int = 0  # the panel's first series are totals of the others
 
     @property
     def horizon(self) -> int:
-        return self.forecast.point.shape[1]
+        """In steps of the data."""
+        if self.spans is None:
+            return self.forecast.point.shape[1]
+        return int((self.spans.last.max(axis=1) - self.cutoffs).max())
+
+    def split(self) -> tuple["Comparison", "Comparison | None"]:
+        """The series, and any totals that can be scored. Pooled, these would outweigh the rest."""
+        if not (is_total := self.windows.series < self.total_count).any():
+            return self, None
+        series, totals = (self._only(np.flatnonzero(rows)) for rows in (~is_total, is_total))
+        if not len(series.windows):
+            return totals, None
+        return series, None if np.isnan(totals.actual).all() else totals
 
     @cached_property
     def cutoffs(self) -> Ints:
@@ -40,7 +60,13 @@ class Comparison:
     @cached_property
     def actual(self) -> Floats:
         """[row, step], with NaN where there is nothing to score."""
-        values = self.panel.take(self.windows.series, self.windows.cuts, np.arange(self.horizon))
+        panel, series = self.panel, self.windows.series
+        if self.spans is None:
+            values = panel.take(series, self.windows.cuts, np.arange(self.horizon))
+        else:
+            ahead = TimeSpans(self.spans.first.clip(self.cutoffs[:, None] + 1), self.spans.last)
+            values = self._so_far + ahead.actual(panel, series)
+            values[ahead.first < panel.starts[series, None]] = np.nan
         return np.where(np.isnan(self.forecast.point), np.nan, values)
 
     @cached_property
@@ -51,13 +77,26 @@ class Comparison:
             name: seasonal_naive(self.panel, self.horizon, lag, self._histories)
             for name, lag in lags.items()
         }
+        if self.spans is not None:
+            rules = {name: self._so_far + self._summed(rule) for name, rule in rules.items()}
         complete = not np.isnan(rules["naive"][self._scored]).any()
-        return {"model": self.forecast.point} | (rules if complete else {})
+        unadjusted = {} if self.unadjusted is None else {"unadjusted": self.unadjusted}
+        return {"model": self.forecast.point} | unadjusted | (rules if complete else {})
 
     @cached_property
     def scale(self) -> Floats:
         """Each row's denominator of MASE, from the history before its cutoff."""
-        return naive_scale(self.panel, self.naive_lag, self._histories)
+        scale = naive_scale(self.panel, self.naive_lag, self._histories)
+        if self.spans is None:
+            return scale
+        steps = self._summed(np.ones((len(scale), self.horizon)))
+        return scale * window_means(np.where(self._scored, steps, np.nan))
+
+    @cached_property
+    def adjustments(self) -> Entry | None:
+        if self.unadjusted is None:
+            return None
+        return adjustment_value(self.actual, self.forecast.point, self.unadjusted)
 
     @cached_property
     def scores(self) -> Scores:
@@ -118,6 +157,27 @@ class Comparison:
         means = pd.DataFrame(errors).groupby(series).mean()
         worst = means.sort_values(["mase", "mae"], ascending=False).index[:count]
         return [self._series(index, rows[series == index]) for index in worst]
+
+    def _only(self, rows: Ints) -> "Comparison":
+        names = ("windows", "spans", "period_starts", "booked", "unadjusted")
+        kept = {name: value[rows] for name in names if (value := vars(self)[name]) is not None}
+        return replace(self, forecast=rows_of(self.forecast, rows), **kept)
+
+    @cached_property
+    def _so_far(self) -> Floats:
+        """[row, span]: what had already happened at the cutoff."""
+        assert self.spans
+        past = TimeSpans(self.spans.first, self.spans.last.clip(max=self.cutoffs[:, None]))
+        sums = np.where(past.used, past.actual(self.panel, self.windows.series), 0.0)
+        if self.booked is None:
+            return sums
+        return np.where(past.first < self.panel.starts.min(), self.booked, sums)
+
+    def _summed(self, values: Floats) -> Floats:
+        assert self.spans
+        positions = self.cutoffs[:, None] + 1 + np.arange(self.horizon)
+        exists = self.panel.calendar.exists(positions.ravel()).reshape(positions.shape)
+        return self.spans.sum_ahead(np.where(exists, values, 0.0), self.cutoffs)
 
     @cached_property
     def _histories(self) -> Windows:

@@ -6,6 +6,7 @@ import numpy as np
 
 from rnnforecast.core.forecaster.windows import Windows
 from rnnforecast.errors import InputError
+from rnnforecast.forecasting.totals.periods import Periods
 from rnnforecast.panel import Ints, Panel
 from rnnforecast.settings.evaluation import FoldSettings
 
@@ -18,31 +19,45 @@ _MOST_FOLDS = 20
 
 
 def choose_cutoffs(
-    panel: Panel, horizon: int, settings: FoldSettings, *, earliest: int | None = None
+    panel: Panel,
+    horizon: int,
+    settings: FoldSettings,
+    *,
+    earliest: int | None = None,
+    periods: Periods | None = None,
 ) -> Ints:
     """Grid positions, ascending and shared by all series. The last is a horizon before the end.
 
-    None lies before `earliest`, the last position that a given model was trained on.
+    None lies before `earliest`, the last position that a given model was trained on. With
+    `periods`, and no step given, each horizon ends with a period, so that its total can be checked.
     """
     step = _step(panel, horizon, settings)
     start, last = int(panel.starts.min()), int(panel.ends.max()) - horizon
     floor = start + _LEAST_HISTORY - 1
     seen = earliest is not None and earliest > floor
     floor = floor if earliest is None else max(floor, earliest)
-    room = max(0, (last - floor) // step + 1)
+    possible = np.arange(last, floor - 1, -step)
+    if periods and settings.step is None:
+        numbers = periods.number(np.array([last, floor]) + horizon)
+        ends = periods.last_position(np.arange(numbers[0], numbers[1] - 1, -1)) - horizon
+        ends = ends[(floor <= ends) & (ends <= last)]
+        possible = (
+            ends[:: max(1, round(horizon / -np.diff(ends).mean()))] if ends[1:].size else ends
+        )
+    room = len(possible)
     if room < (settings.folds or 1):
         steps = last + horizon - (floor if seen else start - 1)
         history = f"{max(steps, 0):,} steps{' that the model was not trained on' * seen}"
         raise InputError(_too_short(history, horizon, step, room, has_model=seen))
     # Unless asked to, no fold forecasts further than its history is long.
-    sound = (last - max(floor, start + horizon - 1)) // step + 1
+    sound = (possible >= start + horizon - 1).sum()
     count = settings.folds or int(np.clip(sound, 1, DEFAULT_FOLDS))
     if (points := count * len(panel) * horizon) > MAX_POINTS:
         raise InputError(
             f"{count:,} folds of {len(panel):,} series make {points:,} forecasts, and the limit "
             f"is {MAX_POINTS:,}. Use fewer --folds or a shorter --horizon."
         )
-    return last - step * np.arange(count)[::-1]
+    return possible[:count][::-1]
 
 
 def validation_and_test(

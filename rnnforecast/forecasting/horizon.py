@@ -10,6 +10,7 @@ import pandas as pd
 from rnnforecast.core.forecaster.forecast import Forecast
 from rnnforecast.data.calendars.calendar import Calendar
 from rnnforecast.data.calendars.time_options import parse_end
+from rnnforecast.drivers.checks import default_horizon
 from rnnforecast.errors import InputError
 from rnnforecast.forecasting.totals.periods import Periods
 from rnnforecast.panel import Ints, Panel
@@ -80,10 +81,10 @@ def choose_horizon(
 
 
 def with_horizon(settings: _Network, panel: Panel, totals: TotalSettings) -> _Network:
-    """For planning: with the steps that --total-per asks for, unless there is a --horizon."""
-    if settings.horizon is not None or not totals.total_per:
+    """For planning: with the steps that a date, or the end of a --total-per period, asks for."""
+    if not (is_date(settings.horizon) or totals.total_per):
         return settings
-    horizon = choose_horizon(panel, None, panel.calendar.default_horizon, totals)
+    horizon = choose_horizon(panel, settings.horizon, default_horizon(panel), totals)
     return settings.updated(horizon=horizon.steps.shape[1])
 
 

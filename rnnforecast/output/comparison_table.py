@@ -9,7 +9,7 @@ import pandas as pd
 from rnnforecast.evaluation.classification.comparison import ClassifierComparison
 from rnnforecast.evaluation.comparison import Comparison
 from rnnforecast.output.classification_table import class_column
-from rnnforecast.output.tables import Prediction, series_table
+from rnnforecast.output.tables import Prediction, series_table, significant, span_times
 from rnnforecast.panel import Floats
 from rnnforecast.settings.output import IntervalSettings, OutputSettings
 
@@ -17,27 +17,35 @@ from rnnforecast.settings.output import IntervalSettings, OutputSettings
 def comparison_table(comparison: Comparison, settings: IntervalSettings) -> pd.DataFrame:
     """The forecast table of each cutoff in turn, with `cutoff`, `step` and `actual` at its end."""
     panel, series, cutoffs = comparison.panel, comparison.windows.series, comparison.cutoffs
-    calendar, horizon = panel.calendar, comparison.horizon
-    steps = np.tile(np.arange(1, horizon + 1), (len(series), 1))
+    calendar, width = panel.calendar, comparison.forecast.point.shape[1]
+    steps = np.tile(np.arange(1, width + 1), (len(series), 1))
     positions = (cutoffs[:, None] + steps).ravel()
+    times, other_end = calendar.times(positions), dict[str, Any]()
+    if comparison.spans is not None:
+        positions = comparison.spans.last.ravel()
+        times, other_end = span_times(panel, comparison.spans, comparison.period_starts)
+    if is_sum := bool(other_end or comparison.total_count):  # they bound a sum's terms
+        settings = replace(settings, min=None, max=None)
     # The table needs only each row's names, not another copy of its history.
     names = panel.head(np.zeros(len(panel), np.int64))
     prediction = Prediction(
         panel=replace(names, drivers=(), driver_offsets=np.zeros(0, np.int64)).select(series),
         forecast=comparison.forecast,
         steps=steps,
-        times=calendar.times(positions),
+        times=times,
         settings=OutputSettings(**asdict(settings)),
+        unadjusted=comparison.unadjusted,
     )
-    table = prediction.table_with(
-        {
-            "cutoff": calendar.times(cutoffs).repeat(horizon),
-            "step": steps.ravel(),
-            "actual": comparison.actual.ravel(),
-        }
-    )
-    made = ~np.isnan(comparison.forecast.point.ravel()) & calendar.exists(positions)
-    return table[made].reset_index(drop=True)
+    extra = {
+        "cutoff": calendar.times(cutoffs).repeat(width),
+        "step": positions - cutoffs.repeat(width),
+        "actual": (significant(comparison.actual) if is_sum else comparison.actual).ravel(),
+    }
+    table = prediction.table_with(extra | other_end)
+    if other_end:
+        return table
+    made = positions[~np.isnan(comparison.forecast.point.ravel())]
+    return table[calendar.exists(made)].reset_index(drop=True)
 
 
 def classifier_comparison_table(comparison: ClassifierComparison) -> pd.DataFrame:

@@ -17,14 +17,17 @@ _WORST = 8
 _BAR = 12
 
 
-def show_comparison(comparison: Comparison | ClassifierComparison) -> None:
+def show_comparison(
+    comparison: Comparison | ClassifierComparison, totals: Comparison | None = None
+) -> None:
     console, series = stdout_console(), comparison.scores["series"]
     worst = (
         f"The {_WORST} worst of {series:,} series" if series > _WORST else "By series, worst first"
     )
+    ahead = "periods" if isinstance(comparison, Comparison) and comparison.spans else "steps"
     parts = [
         ("By fold", "cutoff", comparison.by_fold()),
-        ("By steps ahead", "step", comparison.by_step()),
+        (f"By {ahead} ahead", "step", comparison.by_step()),
         (worst, "series", comparison.worst_series(_WORST)),
     ]
     for title, key, entries in parts:
@@ -40,12 +43,17 @@ def show_comparison(comparison: Comparison | ClassifierComparison) -> None:
             console.print(breakdown_table(key, part, comparison.naive_lag))
         else:
             console.print(_classifier_breakdown(key, part))
+    if totals is not None:
+        console.print("\nTotals, worst first", style="bold")
+        console.print(breakdown_table("series", totals.worst_series(_WORST), totals.naive_lag))
     if isinstance(comparison, Comparison) and (words := series_verdict(comparison)):
         console.print(words)
     show_scores(comparison.scores)
     for interval in comparison.intervals():
         if interval["level"] not in DEFAULT_LEVELS:
             console.print(f"The {interval['level']:g}% interval held {interval['coverage']:.0%}.")
+    if isinstance(comparison, Comparison) and (value := comparison.adjustments):
+        console.print(value["verdict"], style="green" if value["helped"] else "yellow")
 
 
 def series_verdict(comparison: Comparison) -> str:

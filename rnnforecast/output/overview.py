@@ -40,10 +40,10 @@ def holds_levels(panel: Panel) -> bool:
 
 def has_grand_total(panel: Panel) -> bool:
     """Whether to add the series up unasked. Columns without ids may each have their own unit."""
-    if not panel.ids or len(panel) == len(set(panel.targets.tolist())) or holds_levels(panel):
+    if not panel.ids or panel.subtotals or holds_levels(panel):
         return False
     with suppress(InputError), collected(forward=False):
-        return bool(groupings(panel, TotalSettings(totals=True))[1])
+        return bool(groupings(panel, TotalSettings(totals=True))[1][0].sizes.max() > 1)
     return False
 
 

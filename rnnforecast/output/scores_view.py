@@ -13,7 +13,12 @@ from rnnforecast.wording import counted
 Summary = Mapping[str, Any]
 
 _TARGETS_SHOWN = 12
-_FORECASTERS = {"model": "Network", "naive": "Naive", "seasonal_naive": "Seasonal naive"}
+_FORECASTERS = {
+    "model": "Network",
+    "unadjusted": "Unadjusted",
+    "naive": "Naive",
+    "seasonal_naive": "Seasonal naive",
+}
 _MEASURES = {
     "mae": "MAE",
     "rmse": "RMSE",
@@ -46,7 +51,9 @@ def show_scores(scores: Summary) -> None:
 
 
 def scores_table(scores: Summary) -> Table:
-    rows = {_FORECASTERS[name]: figures for name, figures in scores["metrics"].items()}
+    metrics = scores["metrics"]
+    titles = _FORECASTERS | ({"model": "Adjusted"} if "unadjusted" in metrics else {})
+    rows = {title: metrics[name] for name, title in titles.items() if name in metrics}
     if scores["naive_lag"] == 1:
         del rows["Seasonal naive"]
     return _metrics_table(rows)

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from rnnforecast.core.forecaster.forecast import Forecast
+from rnnforecast.data.times import stamps
 from rnnforecast.panel import Floats, Ints, Panel
 from rnnforecast.settings.output import OutputSettings
 from rnnforecast.settings.totals import FIRST_TIME, LAST_TIME
@@ -18,7 +19,7 @@ from rnnforecast.settings.totals import FIRST_TIME, LAST_TIME
 if TYPE_CHECKING:
     from rnnforecast.data.adjustments import AdjustmentRow
     from rnnforecast.forecasting.totals.forecasting import Totals
-    from rnnforecast.forecasting.totals.periods import Periods, TimeSpans
+    from rnnforecast.forecasting.totals.periods import TimeSpans
 
 _DIGITS, _EXACT_DIGITS = 6, 13
 
@@ -89,7 +90,7 @@ class Prediction:
             panel=replace(each.panel, day_shifts=None) if sums.periods else each.panel,
             forecast=sums.forecast,
             steps=np.broadcast_to(np.arange(1, shape[1] + 1), shape),
-            times=span_times(each.panel, sums.spans, sums.periods)[0],
+            times=span_times(each.panel, sums.spans, sums.period_starts)[0],
             unadjusted=sums.unadjusted,
             booked=sums.actual if sums.periods else None,
         )
@@ -105,7 +106,9 @@ class Prediction:
             extra["cutoff"] = panel.calendar.times(panel.ends.repeat(sums.actual.shape[1]))
         elif self.settings.details:
             extra["step"] = (~np.isnan(each.numbers["forecast"])).sum(axis=1)
-        return self.over_time.table_with(extra | span_times(panel, sums.spans, sums.periods)[1])
+        return self.over_time.table_with(
+            extra | span_times(panel, sums.spans, sums.period_starts)[1]
+        )
 
     def table_with(self, extra: Mapping[str, Any]) -> pd.DataFrame:
         """The forecast table, with further columns of one value per row at its end."""
@@ -140,13 +143,16 @@ class Prediction:
 
 
 def span_times(
-    panel: Panel, spans: TimeSpans, periods: Periods | None
+    panel: Panel, spans: TimeSpans, period_starts: Ints | None
 ) -> tuple[pd.Index, dict[str, pd.Index]]:
     """The time that each sum is dated at, and the column that gives its other end."""
     last = panel.calendar.times(spans.last.ravel())
-    if periods:
-        return periods.first_days(spans.first), {LAST_TIME: last}
-    return last, {FIRST_TIME: panel.calendar.times(spans.first.ravel())}
+    if period_starts is None:
+        return last, {FIRST_TIME: panel.calendar.times(spans.first.ravel())}
+    zone = getattr(last, "tz", None)
+    days = stamps(period_starts.ravel())
+    days = days.tz_localize(zone, np.ones(len(days), bool), "shift_forward")
+    return days, {LAST_TIME: last}
 
 
 def history_table(panel: Panel) -> pd.DataFrame:

@@ -19,6 +19,7 @@ from rnnforecast.settings.output import (
 from rnnforecast.settings.plots import DiagnoseSettings, PlotSettings, ReportSettings
 from rnnforecast.settings.reading import ReadSettings
 from rnnforecast.settings.review import ReviewSettings
+from rnnforecast.settings.totals import TotalSettings
 
 _MAY_NAME_COLUMNS = ("holidays", "alert_above", "alert_below")
 
@@ -113,6 +114,7 @@ class BacktestOptions(Options):
     folds: BacktestSettings
     training: TrainSettings
     intervals: IntervalSettings
+    totals: TotalSettings
     plotting: PlotSettings
     cluster: ClusterSettings
 

@@ -75,6 +75,10 @@ def test_sample_paths_follow_and_sales_stay_above_zero(data):
 def test_rows_in_the_past_or_past_the_horizon_change_nothing(data):
     table = adjusted(data, "gone,2024-01-01,2024-01-31,0,,,", "north,2030-01-01,2030-01-31,0,,,")
     assert table.forecast.equals(table.unadjusted)
+    Path("cleared.csv").write_text(HEADER)
+    pd.testing.assert_frame_equal(
+        rnnforecast.forecast(data, horizon=5, adjust="cleared.csv"), table
+    )
 
 
 def test_a_file_as_a_european_spreadsheet_saves_it_is_read(data, cli):

@@ -29,6 +29,10 @@ class TimeTotals:
     unadjusted: Floats | None
     periods: Periods | None
 
+    @property
+    def period_starts(self) -> Ints | None:
+        return self.periods.starts(self.spans) if self.periods else None
+
 
 @dataclass(frozen=True, kw_only=True)
 class Totals:

@@ -66,11 +66,11 @@ def groupings(panel: Panel, settings: TotalSettings) -> tuple[Panel, list[Groupi
     return panel, found
 
 
-def with_totals(panel: Panel, found: list[Grouping]) -> Panel:
+def with_totals(panel: Panel, found: list[Grouping], history: int = _HISTORY) -> Panel:
     """A series for each total, and then the panel's own."""
     if not found:
         return panel
-    steps = np.arange(-min(_HISTORY, int(panel.lengths.max())), 0)
+    steps = np.arange(-min(history, int(panel.lengths.max())), 0)
     recent = panel.take(np.arange(len(panel)), panel.lengths, steps)
     recent[steps < -panel.lengths[:, None]] = 0  # a series adds nothing before it starts
     past = np.concatenate([grouping.sum(recent) for grouping in found])

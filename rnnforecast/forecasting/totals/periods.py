@@ -1,6 +1,6 @@
 """Weeks, months, quarters and fiscal years as spans of the grid, and sums over such spans."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -119,10 +119,9 @@ class Periods:
         whole = self.spans(numbers[:, None] + np.arange((self.number(lasts) - numbers).max() + 1))
         return TimeSpans(whole.first, np.minimum(whole.last, lasts[:, None]))
 
-    def first_days(self, positions: Ints) -> pd.Index:
-        """Of the period that holds each position, in the data's own time zone."""
-        zoned = replace(self.own, zone=self.grid.zone, shows_offset=self.grid.shows_offset)
-        return zoned.times(self.number(positions.ravel()))
+    def starts(self, spans: TimeSpans) -> Ints:
+        """[row, span]: the first moment of each span's period, on the wall clock."""
+        return self.own.wall(self.number(spans.first.ravel())).reshape(spans.first.shape)
 
     def titles(self, positions: Ints) -> list[str]:
         """Such as "2025", "2025/26", "Jan-Mar 2025", "Mar 2025", or a week's first day."""

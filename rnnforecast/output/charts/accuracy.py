@@ -49,7 +49,7 @@ def draw_error_by_step(comparison: Comparison, unit: str, axes: Axes) -> None:
             zorder=3 if key == "model" else 2,
             label=name,
         )
-    axes.set(xlabel=f"{unit.capitalize()}s ahead", ylabel="MASE" if scaled else "Average miss")
+    axes.set(xlabel=f"{unit.capitalize()}s ahead", ylabel="MASE" if scaled else "Average error")
     axes.set_ylim(0, 1.08 * axes.get_ylim()[1])
     number_ticks(axes.xaxis, whole=True)
     number_ticks(axes.yaxis)

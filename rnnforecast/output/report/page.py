@@ -1,4 +1,4 @@
-"""Lay findings out as one HTML page: no script, and nothing to fetch."""
+"""Lay a report out as one HTML page: no script, and nothing to fetch."""
 
 import base64
 import re
@@ -25,7 +25,7 @@ from rnnforecast.output.classification_table import Classification
 from rnnforecast.output.comparison_view import breakdown_table, series_verdict
 from rnnforecast.output.forecast_view import forecast_table
 from rnnforecast.output.report import headline
-from rnnforecast.output.report.findings import Findings
+from rnnforecast.output.report.content import ReportContent
 from rnnforecast.output.tables import Prediction
 from rnnforecast.output.text import number, percent, printable, readable_time, shortened
 from rnnforecast.settings.output import DEFAULT_LEVELS
@@ -39,7 +39,7 @@ _LONGEST_TEXT = 600
 _TOO_FINE = ("Default horizon", "Time style", "Decimal")
 
 
-def render(findings: Findings) -> str:
+def render(content: ReportContent) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__ or ""),
         autoescape=True,
@@ -51,22 +51,22 @@ def render(findings: Findings) -> str:
     environment.filters |= {"counted": counted, "number": number, "percent": percent}
     environment.filters |= {"label": shortened, "columns": _columns, "when": readable_time}
     environment.filters["driver_title"] = diagnosis_view.driver_title
-    environment.filters["without_folders"] = findings.without_folders
-    model, result = findings.trained.model, findings.result
+    environment.filters["without_folders"] = content.without_folders
+    model, result = content.trained.model, content.result
     return environment.get_template("page.html").render(
-        findings=findings,
-        title=headline.title(findings),
-        tiles=headline.tiles(findings.scores),
+        content=content,
+        title=headline.title(content),
+        tiles=headline.tiles(content.scores),
         task=model.task,
         horizon=model.plan.horizon,
-        unit=findings.diagnosis.unit,
-        forecast=_forecast(findings, result) if isinstance(result, Prediction) else None,
-        answers=_answers(findings, result) if isinstance(result, Classification) else None,
-        tables=_score_tables(findings),
-        backtest=_backtest(findings),
-        traces=_traces(findings),
-        learning=_learning(findings),
-        **_facts(findings),
+        unit=content.diagnosis.unit,
+        forecast=_forecast(content, result) if isinstance(result, Prediction) else None,
+        answers=_answers(content, result) if isinstance(result, Classification) else None,
+        tables=_score_tables(content),
+        backtest=_backtest(content),
+        traces=_traces(content),
+        learning=_learning(content),
+        **_facts(content),
         band_colour=band_colour,
         most_bars=_MOST_BARS,
         version=__version__,
@@ -74,8 +74,8 @@ def render(findings: Findings) -> str:
     )
 
 
-def _forecast(findings: Findings, result: Prediction) -> dict[str, Any]:
-    panel, size = findings.panel, _size(len(findings.shown))
+def _forecast(content: ReportContent, result: Prediction) -> dict[str, Any]:
+    panel, size = content.panel, _size(len(content.shown))
     return {
         "levels": sorted(set(result.settings.level)),
         "cards": [
@@ -85,12 +85,12 @@ def _forecast(findings: Findings, result: Prediction) -> dict[str, Any]:
                 "picture": _picture(partial(draw_forecast, result, index=index), size),
                 "table": forecast_table(result, index, _MOST_ROWS),
             }
-            for index in findings.shown
+            for index in content.shown
         ],
     }
 
 
-def _answers(findings: Findings, answers: Classification) -> dict[str, Any]:
+def _answers(content: ReportContent, answers: Classification) -> dict[str, Any]:
     """The whole in shares, with the series shown or else the labels most worth a look."""
     table, ranking, task = answers.table, answers.ranking, answers.task
     shares, cards, labels = pd.Series(dtype=float), [], None
@@ -100,32 +100,32 @@ def _answers(findings: Findings, answers: Classification) -> dict[str, Any]:
     if task.shape == "label":
         order = ranking.values[:, 0].argsort(kind="stable")[:: 1 if task.classes else -1]
         labels = classification_view.classification_table(answers, table.iloc[order[:_MOST_BARS]])
-    for index in findings.shown if labels is None else ():
-        rows = table[ranking.series == index].iloc[:, len(findings.panel.ids) :]
+    for index in content.shown if labels is None else ():
+        rows = table[ranking.series == index].iloc[:, len(content.panel.ids) :]
         rows = rows.head(_MOST_ROWS) if task.shape == "categorical" else rows.tail(_MOST_ROWS)
         draw = partial(draw_classification, answers, index=index)
         cards.append(
             {
-                "name": findings.panel.name(index),
-                "picture": _picture(draw, _size(len(findings.shown))),
+                "name": content.panel.name(index),
+                "picture": _picture(draw, _size(len(content.shown))),
                 "table": classification_view.classification_table(answers, rows),
             }
         )
     return {"rows": len(table), "shares": list(shares.items()), "cards": cards, "labels": labels}
 
 
-def _facts(findings: Findings) -> dict[str, dict[str, str]]:
+def _facts(content: ReportContent) -> dict[str, dict[str, str]]:
     """What the data's list says is not said again of the model."""
-    data = summaries.data_facts(findings.about_data)
-    model = summaries.model_facts(findings.about_model)
+    data = summaries.data_facts(content.about_data)
+    model = summaries.model_facts(content.about_model)
     return {
         "data_facts": {name: text for name, text in data.items() if name not in _TOO_FINE},
         "model_facts": {name: text for name, text in model.items() if data.get(name) != text},
     }
 
 
-def _score_tables(findings: Findings) -> dict[str, Table]:
-    scores = findings.scores
+def _score_tables(content: ReportContent) -> dict[str, Table]:
+    scores = content.scores
     if not scores["points"]:
         return {}
     if "shape" in scores:
@@ -139,17 +139,17 @@ def _score_tables(findings: Findings) -> dict[str, Table]:
     return tables
 
 
-def _backtest(findings: Findings) -> dict[str, Any] | None:
-    if findings.replay is None:
+def _backtest(content: ReportContent) -> dict[str, Any] | None:
+    if content.backtest is None:
         return None
-    comparison, panel = findings.replay.comparison, findings.panel
-    tried = [index for index in findings.shown if index in comparison.windows.series]
+    comparison, panel = content.backtest.comparison, content.panel
+    tried = [index for index in content.shown if index in comparison.windows.series]
     tried = tried[:2] or comparison.windows.series[:1].tolist()
     folds = [fold | {"cutoff": readable_time(fold["cutoff"])} for fold in comparison.by_fold()]
     worst, lag = comparison.worst_series(10), comparison.naive_lag
     draw_folds = partial(accuracy.draw_folds, comparison, DEFAULT_LEVELS)
     return {
-        "forecaster": findings.replay.forecaster,
+        "forecaster": content.backtest.forecaster,
         "cutoffs": [fold["cutoff"] for fold in folds],
         "cards": [
             {
@@ -162,15 +162,15 @@ def _backtest(findings: Findings) -> dict[str, Any] | None:
         "worst": breakdown_table("series", worst, lag) if len(worst) > 1 else None,
         "series_verdict": series_verdict(comparison),
         "by_step": _picture(
-            partial(accuracy.draw_error_by_step, comparison, findings.diagnosis.unit)
+            partial(accuracy.draw_error_by_step, comparison, content.diagnosis.unit)
         ),
         "calibration": _picture(partial(accuracy.draw_calibration, comparison.intervals())),
         "calibration_verdict": headline.calibration_verdict(comparison),
     }
 
 
-def _traces(findings: Findings) -> list[dict[str, Any]]:
-    diagnosis, drawings = findings.diagnosis, trace_drawings(findings.diagnosis)
+def _traces(content: ReportContent) -> list[dict[str, Any]]:
+    diagnosis, drawings = content.diagnosis, trace_drawings(content.diagnosis)
     return [
         {"name": title, "note": trace.verdict, "picture": _picture(drawings[title])}
         for part, title in diagnosis_view.TITLES.items()
@@ -178,8 +178,8 @@ def _traces(findings: Findings) -> list[dict[str, Any]]:
     ]
 
 
-def _learning(findings: Findings) -> str | None:
-    curve = findings.trained.model.record.curve
+def _learning(content: ReportContent) -> str | None:
+    curve = content.trained.model.record.curve
     return _picture(partial(accuracy.draw_learning, curve)) if len(curve) > 1 else None
 
 

@@ -1,4 +1,4 @@
-"""The backtest that speaks for a model which is already trained."""
+"""A backtest for a model that is already trained, on data that it has not seen."""
 
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
@@ -18,13 +18,13 @@ _LEVELS = (20.0, 40.0, 60.0, 80.0, 95.0)  # enough for a calibration curve
 
 
 @dataclass(frozen=True)
-class Replay:
+class ModelBacktest:
     comparison: Comparison
     # The model itself, one trained as it was, or that without the --init model it started from.
-    forecaster: Literal["itself", "twin", "twin without init"]
+    forecaster: Literal["itself", "retrained", "retrained without init"]
 
 
-def replay(
+def backtest_model(
     trained: TrainedModel,
     panel: Panel,
     intervals: IntervalSettings,
@@ -32,8 +32,8 @@ def replay(
     folds: int | None = None,
     threads: int | None = None,
     progress: Progress = no_progress,
-) -> Replay:
-    """The model is tried only on data newer than its own. Without enough, a twin stands in."""
+) -> ModelBacktest:
+    """The model is tried only on data newer than its own. Without enough, one is retrained."""
     model = trained.model
     output = replace(intervals, level=tuple({*_LEVELS, *intervals.level}), quantile=())
     settings = replace(model.settings, init=None, device="auto", threads=threads)
@@ -45,7 +45,7 @@ def replay(
         earliest = seen
     with collected(forward=False):  # what training chooses was said when the model was trained
         if earliest is not None:
-            return Replay(
+            return ModelBacktest(
                 run_backtest(
                     panel, settings, as_it_is, output=output, init=model, earliest=earliest
                 ),
@@ -57,4 +57,4 @@ def replay(
             settings = replace(settings, **{n: shape[n] for n in settings.names() if n in shape})
         once = BacktestSettings(folds=folds, refit="once")
         comparison = run_backtest(panel, settings, once, output=output, progress=progress)
-    return Replay(comparison, "twin without init" if continued else "twin")
+    return ModelBacktest(comparison, "retrained without init" if continued else "retrained")

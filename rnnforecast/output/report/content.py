@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from rnnforecast.evaluation.diagnosis import Diagnosis
-from rnnforecast.evaluation.replay import Replay
+from rnnforecast.evaluation.model_backtest import ModelBacktest
 from rnnforecast.metrics.scoring import Scores
 from rnnforecast.notices import Notice
 from rnnforecast.output.classification_table import Classification
@@ -21,7 +21,7 @@ _LEFT_OUT |= {"no-forecast", "no-better-than-naive"}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Findings:
+class ReportContent:
     title: str | None
     trained: TrainedModel
     about_model: Mapping[str, Any]
@@ -31,14 +31,14 @@ class Findings:
     shown: Sequence[int]  # the series to draw
     were_named: bool  # or else they are the largest
     result: Prediction | Classification | str  # or why there is none
-    replay: Replay | None
+    backtest: ModelBacktest | None
     diagnosis: Diagnosis
     notices: Sequence[Notice]
 
     @property
     def scores(self) -> Scores:
         """The backtest's, or else those from training."""
-        return self.replay.comparison.scores if self.replay else self.trained.model.scores
+        return self.backtest.comparison.scores if self.backtest else self.trained.model.scores
 
     @property
     def notes(self) -> list[Notice]:

@@ -116,7 +116,6 @@ def test_scoring_runs_on_across_a_clock_change():
         (FORECAST.replace("2024", "2025"), HISTORY, "Score it once those values are in"),
         (FORECAST.replace("20,19", "many,19"), HISTORY, "not a number"),
         (FORECAST + "2024-01-22,5,4,6\n", HISTORY, "another value"),
-        ("date,forecast,from\n2024-01-23,45,2024-01-22\n", HISTORY, "totals over the horizon"),
     ],
 )
 def test_what_cannot_be_scored_is_refused(cli, forecast, actuals, message):
