@@ -98,8 +98,26 @@ def machine_states(rng: np.random.Generator) -> pd.DataFrame:
     return pd.concat(parts)
 
 
+def finance_export(rng: np.random.Generator) -> pd.DataFrame:
+    """A hotel's revenue as its accounts show it: a column for each month, and a row of totals."""
+    months = pd.date_range("2021-07-01", "2025-10-01", freq="MS")
+    summer = np.cos(2 * np.pi * (months.month.to_numpy() - 7.5) / 12)
+    lines = {}
+    for name, level, swing in [
+        ("Rooms", 180_000, 0.35),
+        ("Restaurant", 64_000, 0.2),
+        ("Events", 31_000, -0.15),
+        ("Spa", 18_000, -0.25),
+    ]:
+        growth = 0.004 * np.arange(len(months)) + wander(rng, len(months), 0.7, 0.03)
+        lines[name] = (level * (1 + swing * summer) * np.exp(growth)).round()
+    sheet = pd.DataFrame(lines | {"Total": sum(lines.values())}, months.strftime("%b %Y")).T
+    return sheet.map("{:,.0f}".format).rename_axis("Line").reset_index()
+
+
 def main(folder: Path) -> None:
     samples = [monthly_revenue, store_sales, hourly_load, machine_runs, machine_states]
+    samples += [finance_export]
     for index, sample in enumerate(samples):
         frame = sample(np.random.default_rng([SEED, index]))
         frame.to_csv(folder / f"{sample.__name__}.csv", index=False, lineterminator="\n")

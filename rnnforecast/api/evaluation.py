@@ -183,6 +183,8 @@ def score(
         asked = options.reading.over(trained.reading) if trained else options.reading
         stored = read_forecast(forecast, asked, task.shape if task else None)
         asked = options.reading if trained else stored.reading(asked)
+        if not task and stored.totals_asked().totals:  # which need all series on the same times
+            asked = asked.updated(origin="common")
         with collected(forward=False) as remarks:
             dataset, reading = _read(actuals, asked, trained)
         for remark in remarks:

@@ -1,6 +1,5 @@
 """One page that says what a model forecasts, how good it is, and why."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -8,22 +7,26 @@ from rnnforecast import atomic
 from rnnforecast.api.classification import classify
 from rnnforecast.api.inspection import describe_data, describe_model
 from rnnforecast.api.models import files_of, loaded, read_for
-from rnnforecast.api.numeric import predict_on
+from rnnforecast.api.numeric import addable, adjustments_for, predict_on
 from rnnforecast.api.sources import Data, input_files
 from rnnforecast.atomic import StrPath
+from rnnforecast.data import Dataset
+from rnnforecast.data.dataframes import is_frame
 from rnnforecast.errors import InputError
 from rnnforecast.evaluation.diagnosis import diagnose_model
 from rnnforecast.evaluation.model_backtest import ModelBacktest, backtest_model
 from rnnforecast.notices import Progress, collected, no_progress, notify, warn
 from rnnforecast.output.classification_table import Classification
 from rnnforecast.output.destinations import expand_name
+from rnnforecast.output.overview import Overview, has_grand_total
 from rnnforecast.output.selection import series_to_draw
-from rnnforecast.output.tables import Prediction
 from rnnforecast.panel import Panel
 from rnnforecast.settings.base import Settings
 from rnnforecast.settings.commands import ReportOptions
 from rnnforecast.settings.output import IntervalSettings, OutputSettings
 from rnnforecast.settings.plots import ReportSettings
+from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.settings.totals import TotalSettings
 from rnnforecast.store.model_file import TrainedModel
 
 
@@ -47,12 +50,14 @@ def report(
     asked, intervals = options.page, options.intervals
     trained = loaded(model)
     with collected() as notices:
-        dataset = read_for(trained, data, options.reading)
+        dataset = _read(trained, data, options.reading)
         inputs = input_files(dataset, options.reading.over(trained.reading)) + files_of(model)
+        inputs += options.files().values()
         path = None if output is None else _page_name(output, inputs)
+        result = _result(trained, dataset, options)
         panel = dataset.panel
-        shown = series_to_draw(panel, asked.plot_series)
-        result = _result(trained, panel, intervals, asked.threads)
+        forecast = result.asked.panel if isinstance(result, Overview) else panel
+        shown = series_to_draw(forecast, asked.plot_series)
     past = _backtest(trained, panel, asked, intervals, lambda stage, x: progress(stage, 0.8 * x))
     progress("Diagnosing", 0.8)
     diagnosis = diagnose_model(trained.model, panel, threads=asked.threads)
@@ -80,6 +85,16 @@ def report(
     return page
 
 
+def _read(trained: TrainedModel, data: Data | None, reading: ReadSettings) -> Dataset:
+    """From a common origin if only some series end early, so that there can be a total."""
+    dataset = read_for(trained, data, reading)
+    ends, is_repeatable = dataset.panel.ends, is_frame(data) or bool(dataset.sources)
+    is_ragged = ends.min() < ends.max() and (ends == ends.max()).mean() >= 0.5
+    if is_ragged and is_repeatable and not trained.model.task and "origin" not in reading.given():
+        return read_for(trained, data, reading.updated(origin="common"))
+    return dataset
+
+
 def _page_name(output: StrPath, inputs: list[StrPath]) -> str:
     name = expand_name(output)
     atomic.check_writable(name, inputs=inputs)
@@ -89,15 +104,30 @@ def _page_name(output: StrPath, inputs: list[StrPath]) -> str:
 
 
 def _result(
-    trained: TrainedModel, panel: Panel, intervals: IntervalSettings, threads: int | None
-) -> Prediction | Classification | str:
+    trained: TrainedModel, dataset: Dataset, options: ReportOptions
+) -> Overview | Classification | str:
     """Or else why there is none: the rest of the page is worth having without future drivers."""
-    output = OutputSettings(**asdict(intervals))
+    model, panel, page, asked = trained.model, dataset.panel, options.page, options.totals
+    output = OutputSettings(
+        **options.intervals.given(), **asked.given(), **options.adjusting.given()
+    )
+    if not model.task:  # The page opens with the total and its range, whether asked for or not.
+        with collected(forward=False):
+            is_addable = has_grand_total(addable(panel, TotalSettings(totals=True)))
+        output = output.updated(
+            totals=asked.totals or is_addable, horizon_total=not asked.total_per
+        )
     try:
-        if trained.model.task:
-            return classify(trained.model, panel, output)
-        return predict_on(trained.model, panel, output, threads=threads)
+        if model.task:
+            return classify(model, panel, output, horizon=page.horizon)
+        rows = adjustments_for(dataset, options.reading.over(trained.reading), output)
+        result = predict_on(
+            model, panel, output, horizon=page.horizon, adjustments=rows, threads=page.threads
+        )
+        return Overview(result, wants_sums=asked.has_totals)
     except InputError as error:
+        if page.horizon or asked.changed() or options.adjusting.changed():
+            raise
         warn("no-forecast", f"The report has no forecast. {error}")
         return str(error)
 

@@ -12,7 +12,7 @@ _OUTPUT_HELP = "The page to write, or - for standard output. {date} in the name 
 @command(
     examples=[
         "rnnforecast report",
-        "rnnforecast report --title 'Spring plan' --plot-series Airport --output 'out/{date}.html'",
+        "rnnforecast report --title 'The plan' --total-per year --adjust changes.csv -o plan.html",
         "rnnforecast report new.csv --model load.rnnf --folds 0",
     ],
 )
@@ -26,8 +26,8 @@ def report(
 ) -> None:
     """Write one HTML page on a model, to read offline or to send.
 
-    The verdict comes first, then the forecast, a backtest, the drivers, the training and notes on
-    the data. The backtest may train a second model, which takes about as long as `train` did.
+    The total, its range and the change on last year come first, then the series, a backtest and
+    the drivers. The backtest may train a second model, which takes about as long as `train` did.
     """
     from rnnforecast.api import reporting
     from rnnforecast.output.destinations import STDOUT

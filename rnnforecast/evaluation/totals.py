@@ -7,7 +7,8 @@ import pandas as pd
 
 from rnnforecast.core.forecaster.forecast import Forecast, stacked
 from rnnforecast.core.forecaster.windows import Windows
-from rnnforecast.forecasting.horizon import Horizon
+from rnnforecast.data.gridding.activity import stopped, without_discontinued
+from rnnforecast.forecasting.horizon import Horizon, filled
 from rnnforecast.forecasting.model import Model
 from rnnforecast.forecasting.totals.forecasting import forecast_totals
 from rnnforecast.forecasting.totals.groups import groupings, with_totals
@@ -20,6 +21,8 @@ from rnnforecast.settings.totals import TotalSettings
 
 def panel_with_totals(panel: Panel, settings: TotalSettings) -> Panel:
     """A series for each total over a group, with its whole history, and then the panel's own."""
+    if settings.has_totals:
+        panel = without_discontinued(panel, as_zeros=True)
     history = int(panel.ends.max() - panel.starts.min()) + 1
     return with_totals(*groupings(panel, settings), history=history)
 
@@ -51,14 +54,16 @@ def fold_totals(
     for cutoff in np.unique(cutoffs).tolist():
         rows, steps = np.flatnonzero(cutoffs == cutoff), np.arange(1, horizon + 1)
         known = panel.select(windows.series[rows]).until(cutoff)
+        known = replace(known, discontinued=None)  # as the data stood, it may not have stopped yet
+        gone = stopped(known) & (panel.discontinued is not None)
+        made = filled(rows_of(forecast, rows), gone[:, None], 0.0)
         exists = panel.calendar.exists(cutoff + steps)
         ahead = Horizon(
             np.tile(steps, (len(rows), 1)), pd.Index([]), np.tile(exists, (len(rows), 1))
         )
         with collected(forward=False):  # remarks on a period that is long past
-            totals = forecast_totals(
-                model, known, rows_of(forecast, rows), ahead, settings, threads=threads
-            )
+            known = without_discontinued(replace(known, discontinued=gone), as_zeros=True)
+            totals = forecast_totals(model, known, made, ahead, settings, threads=threads)
         series.append(_names(whole).get_indexer(_names(totals.panel)))
         cuts.append(cutoff + 1 - whole.starts[series[-1]])
         parts.append(totals.over_time.forecast if totals.over_time else totals.stepwise)

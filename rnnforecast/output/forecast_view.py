@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.table import Table
 
 from rnnforecast.output.bands import bands_of
-from rnnforecast.output.overview import Overview
+from rnnforecast.output.overview import Overview, without_stopped
 from rnnforecast.output.tables import Prediction
 from rnnforecast.output.terminal import new_table, plain, stdout_console
 from rnnforecast.output.terminal_chart import forecast_chart
@@ -23,7 +23,7 @@ _LEAST_HISTORY = 24
 
 def show_forecast(result: Prediction) -> None:
     """The totals come last, where a long view leaves them on the screen."""
-    console, overview = stdout_console(), Overview(result)
+    console, overview = stdout_console(), Overview(without_stopped(result))
     is_whole = result.over_time is not None or _show_details(console, overview)
     if result.adjustments:
         console.print("\nAdjustments", style="bold")

@@ -10,8 +10,10 @@ from rnnforecast.core.forecaster.forecast import Forecast, stacked
 from rnnforecast.data.calendars.calendar import Calendar
 from rnnforecast.data.cells.dates import WEEK
 from rnnforecast.data.cells.names import mentions
+from rnnforecast.data.gridding.activity import stopped
 from rnnforecast.errors import InputError
 from rnnforecast.evaluation.memory import step_name
+from rnnforecast.evaluation.totals import rows_of
 from rnnforecast.forecasting.totals.forecasting import Totals, with_sums
 from rnnforecast.forecasting.totals.groups import Grouping, groupings, with_totals
 from rnnforecast.forecasting.totals.periods import Periods, TimeSpans, missing_points
@@ -47,11 +49,28 @@ def has_grand_total(panel: Panel) -> bool:
     return False
 
 
+def without_stopped(result: Prediction) -> Prediction:
+    """Without the series that closed long ago, whose forecasts would keep the rest from a total."""
+    gone = stopped(result.panel) & (result.panel.ends < result.panel.ends.max())
+    if result.totals or not gone.any():
+        return result
+    rows, width = np.flatnonzero(~gone), result.steps.shape[1]
+    return replace(
+        result,
+        panel=result.panel.select(rows),
+        forecast=rows_of(result.forecast, rows),
+        steps=result.steps[rows],
+        times=result.times.take((rows[:, None] * width + np.arange(width)).ravel()),
+        unadjusted=None if result.unadjusted is None else result.unadjusted[rows],
+    )
+
+
 @dataclass(frozen=True)
 class Overview:
     """Arrays are [row, span]. A row is a total or a series, and a span a period or the horizon."""
 
     asked: Prediction
+    wants_sums: bool = True  # or else sums over time are there only for their intervals
 
     @cached_property
     def result(self) -> Prediction:
@@ -81,7 +100,7 @@ class Overview:
 
     @cached_property
     def is_average(self) -> bool:
-        return self.result.over_time is None and holds_levels(self.asked.panel)
+        return not (self.result.over_time and self.wants_sums) and holds_levels(self.asked.panel)
 
     @cached_property
     def spans(self) -> TimeSpans:
@@ -94,15 +113,15 @@ class Overview:
     @cached_property
     def numbers(self) -> dict[str, Floats]:
         """The columns of the sums. Only totals over time have intervals."""
+        steps = self.stepwise.numbers
+        is_made = ~np.isnan(steps["forecast"])
         if self.result.over_time:
-            return self.result.over_time.numbers
-        numbers, add = self.stepwise.numbers, np.nanmean if self.is_average else np.nansum
-        is_made = ~np.isnan(numbers["forecast"])
-        return {
-            name: add(np.where(is_made, numbers[name], np.nan), axis=1, keepdims=True)
-            for name in ("forecast", "unadjusted")
-            if name in numbers
-        }
+            sums = self.result.over_time.numbers
+        else:
+            names = [name for name in ("forecast", "unadjusted") if name in steps]
+            sums = {name: np.sum(steps[name], axis=1, where=is_made)[:, None] for name in names}
+        counts = is_made.sum(axis=1, keepdims=True) if self.is_average else 1
+        return {name: grid / counts for name, grid in sums.items()}
 
     @cached_property
     def order(self) -> Ints:

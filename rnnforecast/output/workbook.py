@@ -14,7 +14,7 @@ import pandas as pd
 import xlsxwriter
 
 from rnnforecast.errors import InputError
-from rnnforecast.output.overview import Overview, holds_levels
+from rnnforecast.output.overview import Overview, holds_levels, without_stopped
 from rnnforecast.output.tables import Prediction, series_table, significant
 from rnnforecast.output.text import shortened
 from rnnforecast.settings.output import FIRST_SHEET
@@ -41,7 +41,7 @@ def workbook(frame: pd.DataFrame, calendar: Calendar | None, result: Prediction 
         sheets.add(FIRST_SHEET, frame).autofilter(0, 0, len(frame), frame.shape[1] - 1)
         if result is not None:
             _add_periods(sheets, result)
-            _add_chart(sheets, Overview(result))
+            _add_chart(sheets, Overview(without_stopped(result)))
             if result.adjustments:
                 sheets.add("Adjustments", _adjustments(result))
     return content.getvalue()

@@ -19,7 +19,7 @@ from rnnforecast.settings.output import (
 from rnnforecast.settings.plots import DiagnoseSettings, PlotSettings, ReportSettings
 from rnnforecast.settings.reading import ReadSettings
 from rnnforecast.settings.review import ReviewSettings
-from rnnforecast.settings.totals import TotalSettings
+from rnnforecast.settings.totals import AdjustSettings, TotalSettings
 
 _MAY_NAME_COLUMNS = ("holidays", "alert_above", "alert_below")
 
@@ -147,6 +147,8 @@ class ReviewOptions(Options):
 class ReportOptions(Options):
     page: ReportSettings
     intervals: IntervalSettings
+    adjusting: AdjustSettings
+    totals: TotalSettings
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,7 @@
 """What a forecast holds and how it is written."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from rnnforecast.errors import InputError
 from rnnforecast.settings.base import Settings, option, threads_option
@@ -18,14 +18,16 @@ def interval_bounds(level: float) -> tuple[float, float]:
     return round(tail, 10), round(1 - tail, 10)
 
 
+def horizon_option(section: str | None = None) -> Any:
+    words = "How far to forecast, if not as trained: steps, a duration such as 4w, or a date."
+    return option(None, words, minimum=1, maximum=MAX_HORIZON, metavar="SPAN", section=section)
+
+
 @dataclass(frozen=True, kw_only=True)
 class PredictSettings(Settings):
     """What may differ from training when a model is used."""
 
-    horizon: int | str | None = option(
-        None, "How far to forecast, if not as trained: steps, a duration such as 4w, or a date.",
-        minimum=1, maximum=MAX_HORIZON, metavar="SPAN", section="Model",
-    )  # fmt: skip
+    horizon: int | str | None = horizon_option(section="Model")
     threads: int | None = threads_option()
 
 

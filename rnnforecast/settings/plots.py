@@ -5,6 +5,7 @@ from pathlib import PurePath
 
 from rnnforecast.errors import InputError
 from rnnforecast.settings.base import Settings, option, threads_option
+from rnnforecast.settings.output import horizon_option
 
 MOST_DRAWN = 24
 
@@ -49,6 +50,7 @@ class DiagnoseSettings(_PlotFile):
 @dataclass(frozen=True, kw_only=True)
 class ReportSettings(_SeriesChoice):
     title: str | None = option(None, "The page's heading.")
+    horizon: int | str | None = horizon_option()
     folds: int | None = option(
         None, "Backtest from this many cutoffs; 0 for no backtest.", minimum=0, maximum=1000
     )

@@ -95,3 +95,13 @@ def test_score_says_whether_the_adjustments_helped(data, cli, truth, words):
     assert found["unadjusted_mae"] == pytest.approx((rows.unadjusted - rows.sales).abs().mean())
     data.to_csv("sales.csv", index=False)
     assert f"The adjustments {words}" in cli("score", "plan.csv", "sales.csv").out
+
+
+def test_a_delisted_item_counts_for_what_it_sold_and_then_for_nothing(data):
+    data = data[(data.store != "east") | (data.date < "2024-04-10")]
+    options = {"totals": True, "total_per": "quarter", "origin": "common"}
+    made = rnnforecast.forecast(data, until="2024-06-10", **options)
+    tried = rnnforecast.backtest(data, refit="never", horizon=20, folds=1, **options).table
+    for table in (rnnforecast.score(made, data).table, tried):
+        np.testing.assert_allclose(table.actual, real_sums(data, table))
+        np.testing.assert_allclose(table.forecast, table.actual, rtol=0.02)

@@ -14,7 +14,7 @@ import rnnforecast
 from rnnforecast.errors import InputError
 
 NAMES = ("<script>document.title='run'</script>", '"><img src=x>{{ 7*7 }}', "東京 Москва مصر")
-# The report allows no script, so a page around it does the looking.
+# The report allows no script but its own, so a page around it does the looking.
 VIEWER = """<!DOCTYPE html><meta charset="utf-8"><body>
 <iframe src="report.html" width="1200"></iframe><iframe src="report.html" width="360"></iframe>
 <script>onload = () => {
@@ -22,13 +22,19 @@ VIEWER = """<!DOCTYPE html><meta charset="utf-8"><body>
   const all = selector => [...page.querySelectorAll(selector)];
   const words = image => [...new DOMParser()
     .parseFromString(atob(image.src.split(",")[1]), "image/svg+xml").querySelectorAll("text")];
+  for (const box of all("#find")) {
+    box.value = "CAFE 77";
+    box.dispatchEvent(new Event("input"));
+  }
   document.body.textContent = JSON.stringify({
     title: page.title,
     headings: all("h2").map(heading => heading.innerText),
-    cards: all("h3").map(heading => heading.innerText),
-    verdict: all(".lead").map(lead => [lead.innerText, lead.getBoundingClientRect().bottom])[0],
+    cards: all("h3").map(heading => heading.textContent),
+    top: all("#summary b, .lead").map(one => [one.innerText, one.getBoundingClientRect().bottom]),
+    visible: all("h3").filter(heading => heading.checkVisibility()).map(one => one.innerText),
+    found: all("#all tbody tr:not([hidden]) th").map(name => name.innerText),
     pictures: all("img").map(image => [image.naturalWidth, image.height, words(image).length]),
-    active: all("script, link, iframe, object, [src]:not([src^='data:'])").length,
+    active: all("link, iframe, object, [src]:not([src^='data:'])").length,
     links: all("a").map(link => page.querySelector(link.getAttribute("href")) !== null),
     overflow: [page, phone].map(({documentElement: root}) => root.scrollWidth - root.clientWidth),
   });
@@ -54,7 +60,7 @@ def seen_in_browser():
     return json.loads(html.unescape(re.search("<body>(.*)</body>", dom, re.S)[1]))
 
 
-def test_a_browser_shows_the_verdict_first_every_picture_and_names_as_text(cli, stores):
+def test_a_browser_shows_the_total_first_every_picture_and_names_as_text(cli, stores):
     data = stores(NAMES, days=160)
     data["<b>promo"] = 1 * (np.random.default_rng(0).random(len(data)) < 0.3)
     data["sales"] = (data.sales * (1 + 0.5 * data["<b>promo"])).mask(data.date > "2024-06-01")
@@ -63,27 +69,45 @@ def test_a_browser_shows_the_verdict_first_every_picture_and_names_as_text(cli, 
     cli("report", "--title", "Q3 </title><i>plan")
     seen = seen_in_browser()
     assert seen["title"] == "Q3 </title><i>plan"
-    assert seen["headings"] == ["Forecast", "Backtest", "Drivers", "The model", "The data"]
-    assert set(seen["cards"][:3]) == set(NAMES)
-    assert {"Error by horizon", "Calibration", "Learning curves", "Notices"} < set(seen["cards"])
-    assert seen["verdict"][0] == "The network beats the simple forecasts."
-    assert seen["verdict"][1] < 250
-    assert len(seen["pictures"]) == 3 + 2 + 5
-    assert (np.array(seen["pictures"]) > [300, 150, 4]).all()
+    headings = ["Forecast", "Series", "In detail", "Backtest", "Drivers", "The data"]
+    assert seen["headings"] == headings
+    assert seen["cards"][:3] == [*NAMES[::-1]] == seen["found"][1:]
+    internals = {"Error by horizon", "Calibration", "Learning curves", "Record"}
+    assert internals < set(seen["cards"]) and not internals & set(seen["visible"])
+    [total] = cli("predict", "--totals", "--horizon-total").table.head(1).itertuples()
+    figures, bottoms = zip(*seen["top"], strict=True)
+    assert figures[:2] == (f"{total.forecast:,.0f}", f"{total.lo_80:,.0f} to {total.hi_80:,.0f}")
+    assert figures[-1] == "The network beats the simple forecasts." and max(bottoms) < 350
+    assert len(seen["pictures"]) == 1 + 3 + 2 + 5
+    assert (np.array(seen["pictures"]) > [300, -1, 4]).all()
     assert (seen["active"], seen["overflow"], set(seen["links"])) == (0, [0, 0], {True})
 
 
-def test_ten_thousand_series_make_a_small_page_of_the_largest():
-    count, random = 10_000, np.random.default_rng(0)
-    data = pd.DataFrame({"id": np.repeat(np.arange(count), 12), "step": [*range(12)] * count})
-    data["y"] = 1.001**data.id * random.uniform(0.9, 1.1, len(data))
-    data.loc[data.id == 1234, "y"] *= 1e6
-    small = {"from_scratch": True, "hidden": 4, "steps": 2, "horizon": 2}
-    model = rnnforecast.train(data[:600], id="id", time="step", until="10", **small)
-    page = rnnforecast.report(model, data, until=None, folds=0)
-    assert len(page.encode()) < 300_000
-    assert "the 6 largest of 10,000 series" in text_of(page)
-    assert re.search("<h3><bdi>(.*?)<", page)[1] == "1234"
+def test_a_series_among_a_thousand_is_found_by_name():
+    count, months = 1000, pd.date_range("2023-01-01", "2024-10-01", freq="MS")
+    levels = 100.0 + np.arange(count)
+    data = pd.DataFrame(np.outer(months.year - 2022, levels), months.rename("month"))
+    data = data.rename(columns="Café {:03}".format).melt(var_name="shop", ignore_index=False)
+    data = data[(data.shop != "Café 000") | (data.index.year == 2023)].reset_index()
+    model = rnnforecast.train(data[:200], id="shop", steps=0, horizon=2)
+    page = rnnforecast.report(model, data, total_per="year", folds=0, output="report.html")
+    seen = seen_in_browser()
+    assert set(seen["found"]) == {f"Café {n:03}" for n in range(count) if "77" in str(n)}
+    assert seen["cards"][0] == "Café 999" and "The 6 largest of 1,000 series" in seen["headings"]
+    total, _, change = (text for text, _ in seen["top"][:3])
+    assert f"{20 * levels[1:].sum():,.0f} so far" in text_of(page)
+    assert change == f"{float(total.replace(',', '')) / (12 * levels.sum()) - 1:+.1%}"
+    assert (seen["active"], seen["overflow"], len(page.encode()) < 600_000) == (0, [0, 0], True)
+
+
+def test_the_page_gives_the_adjustments_and_their_reasons(weekly):
+    model, ends = rnnforecast.train(weekly(), steps=0), {"start": "2024-05-01", "end": "2024-05-03"}
+    change = pd.DataFrame([ends | {"add": 50, "reason": "a <b>large</b> order"}])
+    text = text_of(
+        rnnforecast.report(model, weekly(), adjust=change, horizon="2024-05-05", folds=0)
+    )
+    assert "Total, next 6 days" in text and "From adjustments +150" in text
+    assert "a <b>large</b> order" in text
 
 
 def test_the_figures_are_those_of_a_backtest_that_has_not_seen_the_folds(weekly):

@@ -105,8 +105,8 @@ def test_readings_such_as_prices_are_averaged_and_not_added(predicted, stores, c
 
 
 def test_series_that_have_closed_do_not_head_the_view(predicted, stores, capsys):
-    frame = stores(["closed", "east", "north", "west"], days=30)
+    frame = stores(["closed", "east", "north", "west"], days=60)
     early = frame.date < frame.date.unique()[10]
     show_forecast(predicted(frame[(frame.store != "closed") | early]))
     out = capsys.readouterr().out
-    assert out.index("closed") > out.index("The sum") > out.index("west")
+    assert "west" in out and "Total" in out and "closed" not in out

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from rnnforecast.evaluation.comparison import Comparison
 from rnnforecast.output.bands import bands_of
-from rnnforecast.output.charts.canvas import BLUE, GREY, INK, number_ticks
+from rnnforecast.output.charts.canvas import BLUE, GREY, INK, legend_above, number_ticks
 from rnnforecast.output.overview import Overview
 from rnnforecast.output.text import readable_time
 from rnnforecast.panel import Floats
@@ -18,7 +18,7 @@ _MOST_PAST_SUMS = 24
 _LETTERS_PER_INCH = 12
 
 
-def draw_periods(overview: Overview, axes: Axes, index: int) -> None:
+def draw_periods(overview: Overview, axes: Axes, index: int, *, has_legend: bool = False) -> None:
     """Earlier periods, and then those of the forecast on top of their actuals so far."""
     panel, periods, result = overview.panel, overview.periods, overview.result.over_time
     assert periods and result and result.booked is not None
@@ -35,6 +35,8 @@ def draw_periods(overview: Overview, axes: Axes, index: int) -> None:
     for level, (low, high) in bands_of(result.forecast, index, narrowest).items():
         _draw_interval(axes, x[len(earlier) :], low[used], high[used], level)
     _name_bars(axes, periods.titles(spans.first[0, is_whole]) + overview.titles(index))
+    if has_legend:
+        legend_above(axes)
 
 
 def draw_past_sums(comparison: Comparison, levels: Sequence[float], axes: Axes, index: int) -> None:

@@ -14,6 +14,7 @@ from rnnforecast.output.charts.canvas import (
     BLUE,
     GREY,
     INK,
+    ORANGE,
     Chart,
     number_ticks,
 )
@@ -60,6 +61,9 @@ def draw_forecast(result: Prediction, axes: Axes, index: int) -> None:
     draw_history(panel, axes, index, shown=max(_HORIZONS_OF_HISTORY * len(point), LEAST_HISTORY))
     draw_fan(panel, axes, index, int(panel.ends[index]), point, bands)
     x = places(panel, panel.ends[index] + 1 + np.arange(len(point)))
+    if result.unadjusted is not None and (result.unadjusted[index] != point).any():
+        line = _thinned(x, result.unadjusted[index])
+        axes.plot(*line, color=ORANGE, lw=1, zorder=1.5, label="Unadjusted")
     for probability in result.settings.quantile:
         values, name = forecast.quantile(probability)[index], f"Quantile {probability:g}"
         axes.plot(*_thinned(x, values), color=BLUE, lw=1, ls="--", label=name)

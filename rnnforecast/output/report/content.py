@@ -11,13 +11,15 @@ from rnnforecast.evaluation.model_backtest import ModelBacktest
 from rnnforecast.metrics.scoring import Scores
 from rnnforecast.notices import Notice
 from rnnforecast.output.classification_table import Classification
-from rnnforecast.output.tables import Prediction
+from rnnforecast.output.overview import Overview
 from rnnforecast.panel import Panel
 from rnnforecast.store.model_file import TrainedModel
 
 # Of how the command ran, or of what the page shows in its own way.
 _LEFT_OUT = {"source", "plan", "frequency", "time-column", "id-columns", "ignored-option"}
 _LEFT_OUT |= {"no-forecast", "no-better-than-naive"}
+# Version 0.1.0 stored these with the text that was skipped, which may be private.
+_QUOTING = {"skipped-lines", "stray-text", "unreadable-time", "second-table", "cut-off", "sheet"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +32,7 @@ class ReportContent:
     panel: Panel
     shown: Sequence[int]  # the series to draw
     were_named: bool  # or else they are the largest
-    result: Prediction | Classification | str  # or why there is none
+    result: Overview | Classification | str  # or why there is none
     backtest: ModelBacktest | None
     diagnosis: Diagnosis
     notices: Sequence[Notice]
@@ -43,11 +45,11 @@ class ReportContent:
     @property
     def notes(self) -> list[Notice]:
         """Warnings first. One from training is kept unless today's reading has its code."""
-        current = {notice.code for notice in self.notices}
+        left_out = {notice.code for notice in self.notices} | _QUOTING
         earlier = [
             Notice(notice.level, notice.code, f"In training: {notice.message}")
             for notice in self.trained.notices
-            if notice.code not in current
+            if notice.code not in left_out
         ]
         kept = [notice for notice in (*self.notices, *earlier) if notice.code not in _LEFT_OUT]
         return sorted(kept, key=lambda notice: notice.level != "warning")

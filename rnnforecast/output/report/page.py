@@ -1,13 +1,16 @@
-"""Lay a report out as one HTML page: no script, and nothing to fetch."""
+"""Lay a report out as one HTML page, with nothing to fetch."""
 
 import base64
+import hashlib
 import re
 from collections.abc import Callable
 from datetime import date
 from functools import partial
+from importlib import resources
 from typing import Any
 
 import jinja2
+import numpy as np
 import pandas as pd
 from markupsafe import Markup
 from matplotlib.axes import Axes
@@ -20,22 +23,26 @@ from rnnforecast.output.charts.canvas import single
 from rnnforecast.output.charts.classification import draw_classification
 from rnnforecast.output.charts.diagnosis import trace_drawings
 from rnnforecast.output.charts.fonts import BASE
+from rnnforecast.output.charts.periods import draw_periods
 from rnnforecast.output.charts.series import band_colour, draw_forecast
 from rnnforecast.output.classification_table import Classification
 from rnnforecast.output.comparison_view import breakdown_table, series_verdict
-from rnnforecast.output.forecast_view import forecast_table
-from rnnforecast.output.report import headline
+from rnnforecast.output.forecast_view import adjustments_table, forecast_table, sums_table
+from rnnforecast.output.overview import Overview
+from rnnforecast.output.report import headline, summary
 from rnnforecast.output.report.content import ReportContent
-from rnnforecast.output.tables import Prediction
 from rnnforecast.output.text import number, percent, printable, readable_time, shortened
 from rnnforecast.settings.output import DEFAULT_LEVELS
 from rnnforecast.wording import counted
 
-_HALF, _WHOLE = (5.0, 2.7), (10.3, 3.4)  # inches
+_HALF, _WHOLE, _PHONE = (5.0, 2.7), (10.3, 3.2), (4.0, 2.7)  # inches
 _FONTS = "system-ui, 'Segoe UI', Roboto, Helvetica, Arial"
 _MOST_ROWS = 31
 _MOST_BARS = 12
+_MOST_ADJUSTMENTS = 50
+_SEARCH_FROM = 13  # series: fewer fit in the list without scrolling
 _LONGEST_TEXT = 600
+_HEADINGS = {"forecast": "Forecast", "actual": "Actual so far", "unadjusted": "Unadjusted"}
 _TOO_FINE = ("Default horizon", "Time style", "Decimal")
 
 
@@ -60,7 +67,7 @@ def render(content: ReportContent) -> str:
         task=model.task,
         horizon=model.plan.horizon,
         unit=content.diagnosis.unit,
-        forecast=_forecast(content, result) if isinstance(result, Prediction) else None,
+        forecast=_forecast(content, result) if isinstance(result, Overview) else None,
         answers=_answers(content, result) if isinstance(result, Classification) else None,
         tables=_score_tables(content),
         backtest=_backtest(content),
@@ -74,20 +81,54 @@ def render(content: ReportContent) -> str:
     )
 
 
-def _forecast(content: ReportContent, result: Prediction) -> dict[str, Any]:
-    panel, size = content.panel, _size(len(content.shown))
+def _forecast(content: ReportContent, overview: Overview) -> dict[str, Any]:
+    result, leading = overview.stepwise, summary.leading_rows(overview)
+    panel, first = overview.panel, overview.total_count
+
+    def drawing(row: int) -> Callable[[Axes], None]:
+        if overview.periods is None:
+            return partial(draw_forecast, result, index=row)
+        return partial(draw_periods, overview, index=row, has_legend=row in leading)
+
+    def card(row: int, size: tuple[float, float]) -> dict[str, Any]:
+        return {
+            "name": overview.name(row) if len(panel) > 1 else "",
+            "note": result.forecast.notes[row],
+            "picture": _picture(drawing(row), size),
+            "table": sums_table(overview, np.array([row]))
+            if overview.periods
+            else forecast_table(result, row, _MOST_ROWS),
+        }
+
+    leads = [
+        card(row, _WHOLE)
+        | {"narrow": _picture(drawing(row), _PHONE), "tiles": summary.tile_rows(overview, row)}
+        for row in leading
+    ]
+    if len(leads) == 1 and first:  # the title says what it is the total of
+        leads[0]["name"] = ""
+    named = [first + index for index in content.shown]
+    shown = named if content.were_named else overview.order[first:][: len(named)].tolist()
+    shown = [row for row in shown if row not in leading]
+    adjustments = overview.asked.adjustments
     return {
         "levels": sorted(set(result.settings.level)),
-        "cards": [
-            {
-                "name": panel.name(index),
-                "note": result.forecast.notes[index],
-                "picture": _picture(partial(draw_forecast, result, index=index), size),
-                "table": forecast_table(result, index, _MOST_ROWS),
-            }
-            for index in content.shown
-        ],
+        "length": overview.length,
+        "reference": overview.reference,
+        "has_periods": overview.periods is not None,
+        "leads": leads,
+        "cards": [card(row, _size(len(shown))) for row in shown],
+        "adjustments": adjustments and adjustments_table(overview.asked, _MOST_ADJUSTMENTS),
+        "list": summary.series_list(overview) if len(panel) > len(leads) else None,
+        "script": _search_script() if len(panel) >= _SEARCH_FROM else None,
     }
+
+
+def _search_script() -> dict[str, Markup]:
+    """The page's policy names it by its hash, so that no other script can run."""
+    text = resources.files(__package__).joinpath("templates/find.js").read_text("utf-8")
+    digest = base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
+    return {"text": Markup(text), "digest": Markup(digest)}
 
 
 def _answers(content: ReportContent, answers: Classification) -> dict[str, Any]:
@@ -199,13 +240,19 @@ def _columns(table: Table) -> list[dict[str, Any]]:
     """A terminal table's text, so that the page and the terminal show the same figures."""
     return [
         {
-            "title": str(column.header),
+            "title": _heading(str(column.header)),
             "is_figure": column.justify == "right",
             "cells": [str(cell) for cell in column.cells],
         }
         for place, column in enumerate(table.columns)
         if not place or str(column.header)  # a later column without a title holds bars
     ]
+
+
+def _heading(name: str) -> str:
+    if bound := re.fullmatch(r"(lo|hi)_([\d.]+)", name):
+        return f"{'Low' if bound[1] == 'lo' else 'High'} ({bound[2]}%)"
+    return _HEADINGS.get(name, name)
 
 
 def _readable(value: object) -> object:
