@@ -76,7 +76,7 @@ class SeriesSelector:
     def __init__(self, table: Table, panel: Panel, own_columns: Collection[str]) -> None:
         self._table, self._count = table, len(panel)
         own = {table.find(name) for name in ("start", "end", *own_columns)}
-        known = panel.attributes | _attributes(panel) | {"target": panel.targets} | panel.ids
+        known = series_attributes(panel) | {"target": panel.targets} | panel.ids
         self._keys: dict[Column, tuple[np.ndarray, dict[str, Ints]]] = {}
         for name, values in known.items():
             if (column := table.find(name)) and column not in own:
@@ -124,9 +124,9 @@ class SeriesSelector:
         return np.arange(self._count) if found is None else found
 
 
-def _attributes(panel: Panel) -> dict[str, np.ndarray]:
-    """Each series' --static values, as text."""
-    found = {}
+def series_attributes(panel: Panel) -> dict[str, np.ndarray]:
+    """Each series' --static values and other attributes, as text."""
+    found = dict(panel.attributes)
     for driver in panel.drivers:
         if driver.role == "static":
             (codes, distinct), names = pd.factorize(driver.values), driver.categories

@@ -153,7 +153,8 @@ class Overview:
     def length(self) -> str:
         """Such as "14 days"."""
         times = (~np.isnan(self.asked.numbers["forecast"])).sum(axis=1)
-        return counted(int(times.min()), step_name(self.panel.calendar))
+        fewest = f"{times.min():,} to " * int(times.min() < times.max())
+        return fewest + counted(int(times.max()), step_name(self.panel.calendar))
 
     def name(self, row: int) -> str:
         if row >= self.total_count:
@@ -188,7 +189,8 @@ class Overview:
             back = 52 * WEEK if calendar.unit == "time" else 365 * WEEK // 7 - WEEK // 2
             first = calendar.floor(calendar.wall(spans.first[:, 0]) - back)[:, None]
             earlier = TimeSpans(first, first + spans.last - spans.first)
-        overlaps = (earlier.last > spans.first + 1).any()
+        spare = 2 * (calendar.unit == "time")  # a year has a day or two more than 52 weeks
+        overlaps = (earlier.last >= spans.first + spare).any()
         return None if overlaps or earlier.first.max() < self.asked.panel.starts.min() else earlier
 
     def _sums_within(self, spans: TimeSpans) -> Floats:

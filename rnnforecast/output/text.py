@@ -40,7 +40,7 @@ def number(value: float | None, *, spread: float = 0.0, digits: int = 3) -> str:
 def change(share: float | None) -> str:
     if share is None or not math.isfinite(share):
         return "-"
-    return f"{share:+,.{1 if abs(share) < 1 else 0}%}"
+    return f"{share:+z,.{1 if abs(share) < 1 else 0}%}"
 
 
 def percent(share: float) -> str:

@@ -120,7 +120,7 @@ def test_the_figures_are_those_of_a_backtest_that_has_not_seen_the_folds(weekly)
         expected = rnnforecast.backtest(data, **options).summary["metrics"]["model"]["mae"]
         text = text_of(rnnforecast.report(model, data))
         assert words in text
-        assert float(re.search(r"([\d.]+) Average error", text)[1]) == pytest.approx(expected, 0.01)
+        assert float(re.search(r"Average error ([\d.]+)", text)[1]) == pytest.approx(expected, 0.01)
 
 
 def test_the_page_tells_of_gaps_and_missing_plans_and_names_no_folder(weekly):

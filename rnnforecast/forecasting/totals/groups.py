@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from rnnforecast.data.date_ranges import series_attributes
 from rnnforecast.data.table import folded
 from rnnforecast.errors import InputError, suggestion
 from rnnforecast.panel import Floats, Ints, Panel
@@ -99,16 +100,10 @@ def with_totals(panel: Panel, found: list[Grouping], history: int = _HISTORY) ->
 
 
 def _column(panel: Panel, typed: str) -> tuple[str, Names]:
-    for name, values in panel.ids.items():
+    known = series_attributes(panel) | panel.ids
+    for name, values in known.items():
         if folded(name) == folded(typed):
             return name, values
-    attributes = [driver for driver in panel.drivers if driver.role == "static"]
-    for driver in attributes:
-        if folded(driver.name) == folded(typed):
-            (codes, distinct), names = pd.factorize(driver.values), driver.categories
-            words = [names[int(value)] if names else f"{value:.15g}" for value in distinct]
-            return driver.name, np.array([*words, ""], object)[codes]
-    known = [*panel.ids, *(driver.name for driver in attributes)]
     raise InputError(
         f'--total-by "{typed}" is neither an id nor a --static column.{suggestion(typed, known)} '
         f"The ids are {', '.join(panel.ids) or 'none'}: name each one with --id."
