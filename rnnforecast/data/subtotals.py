@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from rnnforecast.data.arrays import Bools
 from rnnforecast.data.cells.kinds import names_a_total
@@ -21,10 +23,10 @@ def find_subtotals(panel: Panel, order: Ints) -> frozenset[str]:
     if len(panel) < 3 or panel.states is not None:
         return frozenset()
     named = np.zeros(len(panel), bool)
-    for labels in (*panel.ids.values(), panel.targets):
-        cells = pd.Series(labels)
-        suspects = cells[cells.str.contains(r"(?i)tota|sum|gesamt|all|[^ -~]")].unique()
-        named |= cells.isin([cell for cell in suspects if names_a_total(cell)]).to_numpy()
+    for labels in panel.ids.values() or [panel.targets]:
+        suspects = pc.match_substring_regex(pa.array(labels), "(?i)tota|sum|gesamt|all|[^ -~]")
+        rows = np.flatnonzero(suspects.to_numpy(zero_copy_only=False))
+        named[rows] |= np.array([*map(names_a_total, labels[rows])], bool)
     if len(panel) > _MOST_SERIES and not named.any():
         return frozenset()
     cuts = panel.ends.max() + 1 - panel.starts
@@ -76,7 +78,8 @@ def _sums_of_others(values: Floats, named: Bools, rounding: float) -> Bools:
         if np.count_nonzero(times) < 3 or fits[times].mean() < 0.9:
             return False
         # Fixed multiples of one pattern, or a few small counts, can add up by chance.
-        varied = np.linalg.matrix_rank(some, tol=0.002 * np.linalg.norm(some)) > 1
+        noise = rounding * np.sqrt(some.shape).sum() + 1e-9 * np.linalg.norm(some)
+        varied = np.linalg.matrix_rank(some, tol=noise) > 1
         return bool(named[row] or (varied and len(np.unique(total)) > 3))
 
     for direction in (1, -1):

@@ -100,7 +100,7 @@ def test_months_under_a_fiscal_year_are_not_put_out_of_order(refusal):
 def test_subtotals_are_known_by_their_sums(sizes, above, seed):
     rng, rows = np.random.default_rng(seed), {}
     for group, size in enumerate(sizes):
-        lines = {f"line {group}{k}": rng.normal(100, 9, 24) for k in range(size)}
+        lines = {f"line {group}{k}": rng.normal(100, 1, 24) * 10**k for k in range(size)}
         rows |= lines | {f"group {group}": sum(lines.values())}
     rows["net"] = sum(values for name, values in rows.items() if name.startswith("line"))
     frame = pd.DataFrame(rows, MONTHS).round(1)

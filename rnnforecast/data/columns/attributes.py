@@ -32,5 +32,7 @@ def matching_series(ids: Ids, among: Ids, count: int) -> Ints:
     """For each of `count` series with these ids, its number among the others."""
     if not ids:
         return np.zeros(count, np.int64)
+    if all(map(np.array_equal, ids.values(), among.values())):
+        return np.arange(count)
     wanted, known = (pd.MultiIndex.from_arrays([*each.values()]) for each in (ids, among))
     return np.asarray(known.get_indexer(wanted), np.int64)
