@@ -42,6 +42,11 @@ class Term:
         return own * (self.times.width if self.times else 1)
 
     @property
+    def is_plain(self) -> bool:
+        """With no delay beyond its lead, no cycle and no interaction."""
+        return self.lags == (self.lead or 0,) and not self.harmonics and not self.times
+
+    @property
     def factors(self) -> tuple["Term", ...]:
         return (self, self.times) if self.times else (self,)
 

@@ -209,3 +209,11 @@ def test_the_units_of_the_target_and_of_a_driver_change_nothing(learn, weekly, u
     other = data.assign(sales=data.sales * unit, heat=heat * scale + shift)
     usual, converted = (learn(one, future="heat")[2] for one in (data, other))
     np.testing.assert_allclose(converted / unit, usual, rtol=1e-3)
+
+
+def test_a_return_among_growing_sales_leaves_the_lift_a_factor(learn, weekly):
+    data, promo = weekly(200), chance(0, 200, 0.2)
+    plain = data.sales * np.linspace(1, 5, 200)
+    sales = (plain * 1.5**promo).mask(data.index == 50, -3)
+    adjusted = learn(data.assign(sales=sales, promo=promo * 1), future="promo")[2]
+    assert left_over(adjusted[51:], plain[51:]) < 0.01

@@ -45,7 +45,7 @@ class Regression:
     """
 
     def __init__(self, grid: Grid, values: Floats, horizon: int, *, multiplicative: bool) -> None:
-        self.grid, self.values = grid, np.nan_to_num(values)
+        self.grid, self.values = grid, np.nan_to_num(values.clip(0) if multiplicative else values)
         self.gap, self.multiplicative = horizon // 2, multiplicative
         self.is_sparse = grid.mean(self.values == 0) > (_SPARSE if multiplicative else 0.5)
         self.response, self.effect = self.values, np.zeros_like(self.values)
