@@ -119,4 +119,4 @@ def _log_coverage(rows: PlacedRows, grid: Grid, known: Bools) -> Floats:
 
 
 def _medians(values: Floats, grid: Grid) -> Floats:
-    return pd.Series(values).groupby(grid.owners).median().to_numpy()
+    return np.asarray(pd.Series(values).groupby(grid.owners).median(), float)
