@@ -1,4 +1,4 @@
-"""What drivers gain on real data, and what five columns of pure noise cost.
+"""What drivers gain on real data, and what ten columns of pure noise cost.
 
     python benchmarks/drivers.py DIR [--shipped] [--validation] [--cases NAME...]
 
@@ -17,7 +17,7 @@ import pandas as pd
 
 import rnnforecast
 
-NOISE = [f"noise_{index}" for index in range(5)]
+NOISE = [f"noise_{index}" for index in range(10)]
 
 
 @dataclass(frozen=True)
@@ -61,11 +61,11 @@ def errors(case: Case, *, shipped: bool, validation: bool) -> list[float]:
     data = case.data
     if validation:
         data = data[data.time < data.time.unique()[-case.folds * case.horizon]]
-    data = data.assign(**dict(zip(NOISE, np.random.default_rng(0).normal(size=(5, len(data))))))  # noqa: B905
+    data = data.assign(**dict(zip(NOISE, np.random.default_rng(0).normal(size=(10, len(data))))))  # noqa: B905
     usual = {"time": "time", "target": "y", "horizon": case.horizon, "folds": case.folds}
     usual |= {"refit": "never" if shipped else case.refit}
     found = []
-    for drivers in ({}, case.drivers, {"future": NOISE[:3], "past": NOISE[3:]}):
+    for drivers in ({}, case.drivers, {"future": NOISE[:7], "past": NOISE[7:]}):
         table = rnnforecast.backtest(data, **usual, **drivers).table
         found.append(float((table.forecast - table.actual).abs().mean()))
     return found
@@ -79,7 +79,7 @@ def main() -> None:
     parser.add_argument("--validation", action="store_true", help="score the folds before")
     args = parser.parse_args()
     logging.disable()
-    print("| Data | No drivers | Its drivers | Five of noise |\n|---|---|---|---|")
+    print("| Data | No drivers | Its drivers | Ten of noise |\n|---|---|---|---|")
     for name in args.cases:
         case = CASES[name](args.folder)
         plain, *others = errors(case, shipped=args.shipped, validation=args.validation)

@@ -108,8 +108,11 @@ class _Estimator:
         regression, terms, priors = selected
         columns, places = sample.columns(terms, regression.grid), columns_of(terms)
         is_plain = [term.is_plain and term.shape != "curve" for term in terms]
-        priors *= np.where(is_plain, _PLAIN_SHARE, _FINE_SHARE).repeat([*map(len, places)])
-        fit, covariance = regression.fit(columns, priors[0], priors[1])
+        widths = [term.width for term in terms]
+        priors *= np.where(is_plain, _PLAIN_SHARE, _FINE_SHARE).repeat(widths)
+        # Within the day, measures such as the weather soon leave the range that was learned.
+        drifting = np.repeat([term.carried for term in terms], widths) & sample.is_intraday
+        fit, covariance = regression.fit(columns, priors[0], priors[1], drifting)
         blocks = [Block(at, _SPREAD_COST) for at in compress(places, is_plain)]
         spread = regression.spread(columns, blocks)
         effects = replace(

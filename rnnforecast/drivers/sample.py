@@ -7,9 +7,10 @@ import pandas as pd
 
 from rnnforecast.core.stats.effects import Columns
 from rnnforecast.core.stats.filters import Grid
+from rnnforecast.drivers.dates import WEEKDAY
 from rnnforecast.drivers.effects import Drivers
 from rnnforecast.drivers.public_holidays import places_of
-from rnnforecast.drivers.rows import points, values_at
+from rnnforecast.drivers.rows import driver_named, points, values_at
 from rnnforecast.drivers.terms import Design, Term, columns_of
 from rnnforecast.panel import Driver, Floats, Ints, Panel
 
@@ -48,6 +49,10 @@ class Sample:
     def of(self, driver: Driver) -> Floats:
         """The driver at the points that have a value."""
         return values_at(self.panel, driver, self.design.series, self.design.index)[self._seen]
+
+    @property
+    def is_intraday(self) -> bool:
+        return driver_named(self.panel, WEEKDAY) is not None
 
     @property
     def series(self) -> Ints:

@@ -19,6 +19,7 @@ from rnnforecast.core.stats.regression import (
     covariance,
     less,
     posterior,
+    squared_error,
 )
 from rnnforecast.panel import Floats
 
@@ -26,6 +27,7 @@ LARGEST_LOG_EFFECT = 8.0
 _LEVEL_ROWS = 128
 _SPARSE = 0.03  # the share of zeros past which logarithms mislead
 _SLOW_SHARE = 0.6
+_DRIFT = 0.3
 _OUTLYING = 2.0  # mean absolute errors, past which a row gets Huber's weight
 _OWN_COST = 5.0  # in log evidence
 _CLUSTERS, _FOLDS = 48, 10
@@ -99,11 +101,21 @@ class Regression:
         cuts = np.searchsorted(so_far, np.arange(1, _FOLDS) * so_far[-1] / _FOLDS)
         return np.array([gram_of(part) for part in np.split(table, cuts, axis=2)])
 
-    def fit(self, columns: Columns, priors: Floats, own: Floats) -> tuple[Posterior, Floats]:
-        """The coefficients and their covariance."""
+    def fit(
+        self, columns: Columns, priors: Floats, own: Floats, drifting: np.ndarray | bool = False
+    ) -> tuple[Posterior, Floats]:
+        """The coefficients and their covariance.
+
+        The `drifting` columns' are shrunk by the share that they leave unexplained. What is left
+        out of a regression moves with them, but not in the same way for ever.
+        """
         quick, slow = (gram_of(self._whitened(columns, gap)) for gap in (0, self.gap))
         gram = quick + _SLOW_SHARE * (slow - quick)
         fit = posterior(gram, priors, own)
+        total = fit.shared + fit.own
+        left, without = (squared_error(slow, part) for part in (total, total * (1 - drifting)))
+        factors = 1 - _DRIFT * drifting * min(1, left / (without + 1e-30))
+        fit = Posterior(fit.shared * factors, fit.own * factors)
         self._accept(_sum(columns.values, fit))
         return fit, covariance(gram, priors, own)
 

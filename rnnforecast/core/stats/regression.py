@@ -85,9 +85,14 @@ def held_out_losses(folds: Floats, priors: Floats, own_priors: Floats) -> Floats
     folds, losses = folds[..., used, :][..., used], []
     for fold, others in zip(folds, folds.sum(axis=0) - folds, strict=True):
         fit = posterior(others, priors[used[:-1]], own_priors[used[:-1]])
-        weights = np.c_[fit.shared + fit.own, -np.ones(len(fold))]
-        losses.append(np.einsum("ri,rij,rj->", weights, fold, weights))
+        losses.append(squared_error(fold, fit.shared + fit.own))
     return np.array(losses)
+
+
+def squared_error(gram: Floats, coefficients: Floats) -> float:
+    """Of all the regressions, with `coefficients` [regression, column]."""
+    weights = np.c_[coefficients, -np.ones(len(gram))]
+    return float(np.einsum("ri,rij,rj->", weights, gram, weights))
 
 
 def less(gram: Floats, coefficients: Floats) -> Floats:
