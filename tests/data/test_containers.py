@@ -95,6 +95,12 @@ def test_a_tsv_is_split_at_its_tabs_however_many_commas_it_has(read):
     assert read("a.tsv").values == [7, 9, 7, 9]
 
 
+@pytest.mark.parametrize("delimiter", ",;")
+def test_quotes_and_marks_in_ids_do_not_hide_the_delimiter(read, stores, delimiter):
+    names = {"<b title='a'>", '"><i>{{ 7 }}', "a|b;c"}
+    assert set(read(stores(names, 9).to_csv(index=False, sep=delimiter)).series) == names
+
+
 def test_columns_are_limited(refusal):
     assert "50,000" in refusal("a," * 50_001 + "\n" + "1," * 50_001 + "\n")
 

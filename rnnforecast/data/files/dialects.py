@@ -79,13 +79,16 @@ def _given(typed: str) -> str:
 
 
 def _sniffed(name: str, lines: list[str]) -> str:
-    from clevercsv import Sniffer
+    """The delimiter with the best of CleverCSV's consistency scores."""
+    from clevercsv.consistency import ConsistencyDetector
+    from clevercsv.dialect import SimpleDialect
 
     sample = "".join(f"{line[:10_000]}\n" for line in lines[:20] + lines[20:][-20:])
+    sample = sample[:100_000].replace("\0", "")  # Its parser stops at a NUL or a longer field.
     declared = re.search(r"(?i)\.tsv(\.\w+)?$", name) and "\t" in sample
-    delimiters = ["\t"] if declared else ["\t", ";", ",", "|"]
-    dialect = Sniffer().sniff(sample.replace("\0", ""), delimiters=delimiters)  # NUL stops it
-    return str((dialect and dialect.delimiter) or _UNUSED)
+    dialects = [SimpleDialect(mark, '"', "") for mark in ("\t" if declared else "\t;,|")]
+    scores = ConsistencyDetector().compute_consistency_scores(sample, dialects)
+    return str(max(dialects, key=lambda dialect: scores[dialect].Q or 0).delimiter)
 
 
 def _is_aligned(line: str, header: str) -> bool:
