@@ -24,7 +24,7 @@ DAYS, HORIZON, BAR = 365, 14, 10
 def prepare(folder: Path, jobs: int, model: Path) -> None:
     folder.mkdir()
     tables = [f'[jobs.job{job}]\ndata = "{job}/sales.csv"\n' for job in range(jobs)]
-    defaults = f'[defaults]\nhorizon = {HORIZON}\nretrain_drift = "never"\n'
+    defaults = f'[defaults]\nhorizon = {HORIZON}\nretrain_drift = "never"\nmax_age = "never"\n'
     (folder / "jobs.toml").write_text(defaults + "".join(tables))
     for job in range(jobs):
         (folder / str(job)).mkdir()

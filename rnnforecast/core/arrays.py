@@ -91,8 +91,7 @@ def dot(left: Array, right: Array) -> Array:
 
 def weighted_mean(values: Array, weights: Array) -> Array:
     """Along the last axis, which is kept. Zero where there is no weight."""
-    total = weights.sum(axis=-1, keepdims=True)
-    return dot(values, weights)[..., None] / (total + 1e-20)
+    return dot(values, weights)[..., None] / (total(weights) + 1e-20)
 
 
 def moving_sum(values: Array, width: int) -> Array:
@@ -122,3 +121,46 @@ def lagged_change(values: Array, mask: Array, lag: int) -> tuple[Array, Array]:
 def squash(values: Array) -> Array:
     """Near the identity for small values, and below 8 in size for any."""
     return 8 * values / (8 + abs(values))
+
+
+def take(array: Array, index: Array) -> Array:
+    """Along the last axis, with an index for each row."""
+    if isinstance(array, np.ndarray):
+        return np.take_along_axis(array, index, axis=-1)
+    return array.gather(-1, index)
+
+
+def order_statistics(values: Array, mask: Array, shares: tuple[float, ...]) -> tuple[Array, Array]:
+    """[..., share]: the observed values just below and just above each quantile; zero if none."""
+    xp = namespace(values)
+    ordered = xp.where(mask > 0, values, np.inf)
+    ordered = np.sort(ordered, axis=-1) if xp is np else ordered.sort(-1).values
+    count = xp.broadcast_to(total(mask), (*ordered.shape[:-1], 1))
+    rank = xp.clip(count - 1, 0, None) * constant(np.array(shares), values)
+    below, above = (xp.asarray(side(rank), dtype=xp.int64) for side in (xp.floor, xp.ceil))
+    return xp.where(count > 0, take(ordered, below), 0), xp.where(
+        count > 0, take(ordered, above), 0
+    )
+
+
+def median(values: Array, mask: Array) -> Array:
+    """Along the last axis, which is kept. Zero where nothing was observed."""
+    below, above = order_statistics(values, mask, (0.5,))
+    return (below + above) / 2
+
+
+def total(values: Array) -> Array:
+    """The sum along the last axis, which is kept. On a short axis NumPy's `sum` is far slower."""
+    if isinstance(values, np.ndarray):
+        return np.einsum("...i->...", values if values.dtype.kind == "f" else 1.0 * values)[
+            ..., None
+        ]
+    return values.sum(-1, keepdim=True)
+
+
+def stack(rows: list[Array], shape: tuple[int, ...], like: Array) -> Array:
+    """[window, row, ...], with each row broadcast to `shape`, which is [window, ...]."""
+    stacked = empty((shape[0], len(rows), *shape[1:]), like)
+    for index, row in enumerate(rows):
+        stacked[:, index] = row
+    return stacked

@@ -50,12 +50,20 @@ def forecast_sensitivity(
 ) -> Sensitivity:
     network = Network(architecture).eval()
     load_weights(network, weights)
-    history = torch.tensor(builder.context(windows, periods, lookback), requires_grad=True)
+    context = builder.context(windows, periods, lookback)
+    history = torch.tensor(context.history, requires_grad=True)
     drivers = builder.features(windows, periods, lookback).drivers
 
     def forecast() -> Tensor:
         horizon = whole_patches(builder.horizon)
-        features = make_features(history, periods, lookback=lookback, horizon=horizon)
+        features = make_features(
+            history,
+            periods,
+            lookback=lookback,
+            horizon=horizon,
+            outliers=torch.from_numpy(context.outliers),
+            like_days=context.like_days,
+        )
         if drivers is not None:
             features = replace(features, drivers=torch.from_numpy(drivers))
         median = network(features).quantiles[:, : builder.horizon, MEDIAN]

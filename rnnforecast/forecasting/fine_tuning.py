@@ -86,8 +86,11 @@ class FineTuning:
         if self.start.origin == "scratch" or not self.runs:
             return
         batches = self._batches(block)
-        errors = [[self.tuner.errors(w, batches) for w in self.members(s)] for s in _SHARES]
-        self.errors.append(np.nan_to_num(np.mean(errors, axis=1), nan=1e9))
+        errors = [
+            np.mean([self.tuner.errors(w, batches) for w in self.members(s)], axis=0)
+            for s in _SHARES
+        ]
+        self.errors.append(np.nan_to_num(errors, nan=1e9))
         apart = block.windows.independent(self.plan.horizon)
         self.independent += min(apart, self.errors[-1].shape[1])
 

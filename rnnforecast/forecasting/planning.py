@@ -1,21 +1,27 @@
 """Choose the horizon, the seasons and the lookback from the data."""
 
+import numpy as np
+
+from rnnforecast.core.forecaster.dates import Dates, calendar_keys
 from rnnforecast.core.forecaster.features import whole_patches
 from rnnforecast.core.forecaster.plan import Plan
 from rnnforecast.core.forecaster.windows import WindowBuilder
 from rnnforecast.drivers.checks import default_horizon
 from rnnforecast.errors import InputError
+from rnnforecast.forecasting.horizon import count_steps
 from rnnforecast.notices import notify
 from rnnforecast.panel import Panel
-from rnnforecast.settings.model import MAX_HORIZON, MAX_LOOKBACK, ForecastSettings
+from rnnforecast.settings.model import MAX_LOOKBACK, ForecastSettings
 
 _LONGEST_SEASON = 100_000
+_MOST_DATED_STEPS = 20_000_000
+_DAY = 86_400_000_000  # in microseconds
 
 
 def make_plan(panel: Panel, settings: ForecastSettings) -> Plan:
     """Only the calendar decides, never the values, so a plan holds for every cutoff."""
     calendar = panel.calendar
-    horizon = _steps(panel, settings.horizon, "--horizon", MAX_HORIZON) or default_horizon(panel)
+    horizon = count_steps(panel, settings.horizon or default_horizon(panel))
     seasons = _seasons(panel, settings.season) if settings.season else calendar.seasons[:2]
     lookback = _steps(panel, settings.lookback, "--lookback", MAX_LOOKBACK)
     lookback = lookback or _usual_lookback(seasons, horizon, is_coarse=len(calendar.seasons) == 1)
@@ -43,7 +49,23 @@ def window_builder(plan: Plan, panel: Panel, horizon: int | None = None) -> Wind
         horizon=horizon or plan.horizon,
         seasons=plan.seasons,
         find_cycles=plan.find_cycles,
+        dates=dates_of(panel, horizon or plan.horizon),
     )
+
+
+def dates_of(panel: Panel, horizon: int) -> Dates | None:
+    """None unless weeks are whole numbers of steps, and some series can show a date's effect."""
+    calendar = panel.calendar
+    if not calendar.has_dates or not len(panel):
+        return None
+    week, first = calendar.steps("1w"), int(panel.starts.min())
+    if np.diff(calendar.wall(np.array([first, first + week])))[0] != 7 * _DAY:
+        return None
+    # Whole months on both sides.
+    first, stop = first - 6 * week, int(panel.ends.max()) + whole_patches(horizon) + 6 * week
+    if not calendar_keys(week, int(panel.lengths.max())) or stop - first > _MOST_DATED_STEPS:
+        return None
+    return Dates(first, calendar.wall(np.arange(first, stop)) // _DAY, week)
 
 
 def _usual_lookback(seasons: tuple[float, ...], horizon: int, *, is_coarse: bool) -> int:

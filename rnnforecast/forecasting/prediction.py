@@ -7,6 +7,7 @@ from statistics import NormalDist
 import numpy as np
 
 from rnnforecast.core.forecaster.accumulation import forecast_without_resets
+from rnnforecast.core.forecaster.constraints import find_limits
 from rnnforecast.core.forecaster.forecast import Forecast
 from rnnforecast.core.forecaster.inference import QuantileForecast, forecast_windows
 from rnnforecast.core.forecaster.readout import NORMAL_SCORES
@@ -16,11 +17,11 @@ from rnnforecast.drivers.adjustment import Adjustment, adjust, stretches
 from rnnforecast.drivers.effects import with_related
 from rnnforecast.errors import InputError
 from rnnforecast.forecasting.calibration import calibrate
+from rnnforecast.forecasting.horizon import count_steps
 from rnnforecast.forecasting.model import Model
 from rnnforecast.forecasting.planning import window_builder
 from rnnforecast.notices import notify
 from rnnforecast.panel import Floats, Ints, Panel
-from rnnforecast.settings.model import MAX_HORIZON
 
 USUAL_LEVELS = (0.025, 0.1, 0.9, 0.975)
 CONSTANT = "one value in the history: repeated"
@@ -29,10 +30,7 @@ RESETS = "resets in the history: forecast as if there were no more"
 
 def horizon_steps(model: Model, panel: Panel, horizon: int | str | None) -> int:
     """The model's horizon unless one is given."""
-    count = model.plan.horizon if horizon is None else panel.calendar.steps(horizon)
-    if count > MAX_HORIZON:
-        raise InputError(f"--horizon {horizon} is {count:,} steps; the limit is {MAX_HORIZON:,}.")
-    return count
+    return count_steps(panel, horizon or model.plan.horizon)
 
 
 def predict(
@@ -95,29 +93,32 @@ def predict_at(
         notes=np.full(len(windows), "", object),
         is_intermittent=np.zeros(len(windows), bool),
     )
-    floors = _floors(panel, windows) if minimum is None else np.full(len(windows), minimum)
-    ceiling = np.inf if maximum is None else maximum
+    is_percentage = np.isin(panel.targets, list(panel.percentages))[windows.series]
     wants_mean = point == "mean" or (point == "auto" and model.settings.loss == "mse")
 
-    def deliver(
-        adjustment: Adjustment, steps: slice, rows: Ints, outlook: QuantileForecast
-    ) -> None:
-        grid = adjustment.restore(outlook.quantiles, windows[rows])
-        mean = adjustment.restore(outlook.mean, windows[rows])[:, steps]
-        counts = builder.is_intermittent(windows[rows])
+    def deliver(adjustment: Adjustment, steps: slice, rows: Ints, block: QuantileForecast) -> None:
+        grid = adjustment.restore(block.quantiles, windows[rows])
+        mean = adjustment.restore(block.mean, windows[rows])
+        limits = find_limits(builder, windows[rows], is_percentage[rows])
+        counts, ticks = limits.tick > 0, limits.tick[limits.tick > 0, None, None]
         if model.calibration is not None:
             # Whole counts overshoot any coverage, and calibration would answer by narrowing.
             grid, uncalibrated = calibrate(grid, model.calibration), grid
             grid[counts] = uncalibrated[counts]
+        limits.impose(grid, mean)
+        floor = limits.floor[:, None] if minimum is None else np.array([[minimum]])
+        ceiling = limits.ceiling[:, None] if maximum is None else np.array([[maximum]])
+        # A bound that was asked for overrides one that was inferred.
+        ceiling = ceiling if minimum is None else np.maximum(ceiling, minimum)
         quantiles = _interpolate(grid[:, steps], (*levels, 0.5))
-        quantiles[counts] = np.rint(quantiles[counts]) + 0.0
-        quantiles = quantiles.clip(floors[rows, None, None], ceiling)
-        mean = mean.clip(floors[rows, None], ceiling)
-        takes_mean = wants_mean | (counts & (point == "auto"))
+        quantiles[counts] = np.rint(quantiles[counts] / ticks) * ticks + 0.0
+        quantiles = quantiles.clip(floor[..., None], ceiling[..., None])
+        mean = mean[:, steps].clip(floor, ceiling)
+        takes_mean = wants_mean | (limits.is_intermittent & (point == "auto"))
         forecast.point[rows, steps] = np.where(takes_mean[:, None], mean, quantiles[..., -1])
         forecast.mean[rows, steps], forecast.quantiles[rows, steps] = mean, quantiles[..., :-1]
-        forecast.notes[rows[outlook.is_constant]] = CONSTANT
-        forecast.is_intermittent[rows] = counts
+        forecast.notes[rows[block.is_constant]] = CONSTANT
+        forecast.is_intermittent[rows] = counts & (limits.tick % 1 == 0)
 
     # Where a past driver runs out, the network takes over the part that it explained.
     for steps in stretches(model.drivers, builder.horizon) if len(windows) else ():
@@ -141,14 +142,6 @@ def remark_on_stretch(model: Model, horizon: int) -> bool:
             f"{horizon:,} asked for are a stretch. Train with this --horizon to have them checked.",
         )
     return is_stretched
-
-
-def _floors(panel: Panel, windows: Windows) -> Floats:
-    """Zero for a window whose series has never been negative, and no floor for the others."""
-    negative = np.flatnonzero(panel.values < 0)
-    first = panel.offsets[windows.series]
-    signed = np.searchsorted(negative, first + windows.cuts) > np.searchsorted(negative, first)
-    return np.where(signed, -np.inf, 0.0)
 
 
 def _interpolate(grid: Floats, levels: Sequence[float]) -> Floats:

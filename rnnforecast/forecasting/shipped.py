@@ -3,8 +3,7 @@
 from dataclasses import asdict, replace
 
 from rnnforecast.core.forecaster.plan import Plan
-from rnnforecast.core.forecaster.shipped import shipped_weights
-from rnnforecast.core.nn.architecture import Architecture
+from rnnforecast.core.forecaster.shipped import SHIPPED, shipped_weights
 from rnnforecast.drivers.estimation import fit_drivers
 from rnnforecast.forecasting.calibration import UNCHECKED
 from rnnforecast.forecasting.model import Model, TrainingRecord
@@ -23,7 +22,7 @@ def shipped_network(plan: Plan, settings: ForecastSettings) -> Model:
     return Model(
         settings=TrainSettings.pick(asdict(settings)),
         plan=plan,
-        architecture=Architecture(cell=settings.cell),
+        architecture=replace(SHIPPED, cell=settings.cell),
         members=(shipped_weights(settings.cell),),
         calibration=UNCHECKED,
         record=TrainingRecord(started_from="shipped"),

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from rnnforecast.core.forecaster.shipped import shipped_weights
+from rnnforecast.core.forecaster.shipped import SHIPPED, shipped_weights
 from rnnforecast.core.nn.architecture import Architecture, Weights
 from rnnforecast.errors import InputError
 from rnnforecast.forecasting.model import Model
@@ -13,7 +13,7 @@ from rnnforecast.settings.model import TrainSettings
 
 _SIZES = ("cell", "hidden", "layers", "activation")
 _PARTS = ("decoder", "attention", "convolution")  # silent at first, so they suit any weights
-_SCRATCH = Architecture(hidden=96, layers=1)  # a small network learns more in the same time
+_SCRATCH = replace(SHIPPED, hidden=96, layers=1)  # a small network learns more in the same time
 
 
 @dataclass(frozen=True)
@@ -55,8 +55,8 @@ def _plain_start(settings: TrainSettings, init: Model | None) -> StartingPoint:
     settings.check_activation()
     if settings.from_scratch:
         return StartingPoint("scratch", replace(_SCRATCH, **asked), ({},))
-    architecture = Architecture(**asked)
-    if architecture == Architecture(cell=settings.cell):
+    architecture = replace(SHIPPED, **asked)
+    if architecture == replace(SHIPPED, cell=settings.cell):
         return StartingPoint("shipped", architecture, (shipped_weights(settings.cell),))
     notify(
         "from-scratch",

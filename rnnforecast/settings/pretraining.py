@@ -12,6 +12,9 @@ class PretrainSettings(Settings):
     init: str | None = option(
         None, "Start from the weights that pretrain made for any cell.", metavar="FILE"
     )
+    validation: tuple[str, ...] = option(
+        (), "Hold this file out of DATA, and report the loss on it.", metavar="FILE"
+    )
     steps: int = option(24_576, "Training steps.", minimum=1)
     batch_size: int = option(128, "Windows in a step.", minimum=1, maximum=8192)
     learning_rate: float = option(2e-3, "The peak learning rate.", minimum=0)

@@ -48,10 +48,6 @@ def is_ours(path: StrPath) -> bool:
         return file.read(8 + len(_SIGNATURE))[8:] == _SIGNATURE
 
 
-def from_file(path: StrPath, kind: type[T]) -> T:
-    return read(path, kind)[0]
-
-
 def read(path: StrPath, kind: type[T]) -> tuple[T, int]:
     """A `kind`, migrated and rebuilt by its type hints, and the format version of its file."""
     try:

@@ -11,8 +11,6 @@ _FIELDS = {
         sources last_time series rows
         created tool_version notices
     """,
-    "_Checkpoint": "recipe state",
-    "Recipe": "architecture steps batch_size learning_rate seed init",
     "Notice": "level code message",
     "Model": """
         settings plan architecture members calibration
@@ -28,7 +26,7 @@ _FIELDS = {
     "Plan": "horizon lookback seasons find_cycles",
     "Architecture": """
         cell hidden layers activation drivers
-        decoder attention convolution
+        decoder attention convolution inputs
     """,
     "TrainingRecord": "started_from steps adaptation clipped_share curve seconds device",
     "LossPoint": "step training_loss validation_loss",

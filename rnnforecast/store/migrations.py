@@ -17,7 +17,7 @@ FORMAT_VERSION = 2
 
 def _date_the_holidays(content: Content) -> None:
     """Format 1 knew a holiday by its name in the `holidays` library, which may change."""
-    drivers = content.get("model", {}).get("drivers")
+    drivers = content["model"]["drivers"]
     if drivers and drivers["holidays"]:
         readers = [*(drivers["effects"] or {}).get("terms", ()), *drivers["inputs"]]
         readers += (drivers["effects"] or {}).get("closers", ())
@@ -34,13 +34,18 @@ def _date_the_holidays(content: Content) -> None:
 
 def _infer_absent(content: Content) -> None:
     """Version 1 stored "missing" where --absent was not given, which now lets the data decide."""
-    if content.get("reading", {}).get("absent") == "missing":
+    if content["reading"]["absent"] == "missing":
         content["reading"]["absent"] = None
+
+
+def _name_inputs(content: Content) -> None:
+    if content["model"]["task"] is None:
+        content["model"]["architecture"]["inputs"] = ["channels", "summary", "bases"]
 
 
 # The steps from each version to the next.
 _STEPS: dict[int, list[Callable[[Content], None]]] = {
-    1: [_date_the_holidays, _infer_absent],
+    1: [_name_inputs, _date_the_holidays, _infer_absent],
 }
 
 

@@ -1,4 +1,3 @@
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -7,25 +6,26 @@ from safetensors.numpy import load_file
 
 from rnnforecast.api import pretraining
 from rnnforecast.core.forecaster.shipped import FOLDER, shipped_weights
+from rnnforecast.core.pretraining import batches
 from rnnforecast.core.pretraining import run as core
 
-TINY = ["pretrain", "--cell", "rnn", "--steps", 6, "--batch-size", 1, "--device", "cpu"]
+TINY = ["pretrain", "--cell", "rnn", "--steps", 6, "--batch-size", 4, "--device", "cpu"]
 
 
 @pytest.fixture
 def short_rounds(monkeypatch):
     """Rounds of two steps, with a checkpoint after each. Add a round's number to stop there."""
-    lessons, stops, made = core.lessons, set(), {}
+    stops, make = set(), batches.Round.make
 
-    def first_two(seed, number, *rest):
+    def make_unless_stopped(seed, number, *rest):
         if number in stops:
             stops.remove(number)
             raise KeyboardInterrupt
-        if seed not in made:
-            made[seed] = list(islice(lessons(seed, 0, *rest), 6))
-        return made[seed][2 * number : 2 * number + 2]
+        return make(seed, number, *rest)
 
-    monkeypatch.setattr(core, "lessons", first_two)
+    monkeypatch.setattr(batches.Round, "make", make_unless_stopped)
+    monkeypatch.setattr(batches, "_SHAPES", (batches._Shape(192, 8, 1, "daily"),))
+    monkeypatch.setattr(batches, "_PASSES", 2)
     monkeypatch.setattr(core, "ROUND", 2)
     monkeypatch.setattr(pretraining, "_SECONDS_BETWEEN_CHECKPOINTS", 0)
     return stops
@@ -42,24 +42,35 @@ def test_an_interrupted_run_resumes_to_the_same_weights(cli, short_rounds):
     assert Path("resumed").read_bytes() == Path("whole").read_bytes()
     assert not Path("resumed.checkpoint").exists()
     weights = load_file("whole")
-    assert weights.keys() == shipped_weights("rnn").keys()
+    assert weights.keys() >= shipped_weights("rnn").keys()
     assert np.abs(weights["output.weight"]).max() > 0  # it starts at zero
 
 
 def test_another_cell_lends_everything_but_its_recurrence(cli, short_rounds):
     cli(*TINY, "--init", FOLDER / "lstm.safetensors", "--learning-rate", 0, "--output", "warm")
     warm, lstm = load_file("warm"), shipped_weights("lstm")
-    assert all(np.array_equal(warm[name], lstm[name]) for name in warm if ".cell." not in name)
+    assert all(np.array_equal(warm[name], lstm[name]) for name in lstm if ".cell." not in name)
     Path("notes").write_text("not weights")
     assert "cannot read notes" in cli(*TINY, "--init", "notes", expect=2).err
 
 
-def test_going_on_with_the_same_cell_ends_halfway(cli, short_rounds, monkeypatch):
-    start = shipped_weights("rnn")
-    monkeypatch.setattr(core, "weights_of", lambda network: {k: 0 * v for k, v in start.items()})
-    cli(*TINY, "--init", FOLDER / "rnn.safetensors", "--output", "again")
-    for name, value in load_file("again").items():
-        np.testing.assert_allclose(value, start[name] / 2, atol=1e-6)
+@pytest.mark.parametrize("option", [("--seed", 1), ("--batch-size", 8), ("--learning-rate", 0.01)])
+def test_each_option_changes_the_weights(cli, short_rounds, option):
+    cli(*TINY, "--output", "usual")
+    cli(*TINY, *option, "--output", "other")
+    assert not np.array_equal(
+        load_file("usual")["embed.weight"], load_file("other")["embed.weight"]
+    )
+
+
+def test_real_series_are_learnt_from_unless_they_are_held_out(cli, short_rounds, stores):
+    stores(days=300).to_csv("shops.csv", index=False)
+    cli(*TINY, "--output", "generated")
+    cli(*TINY, "shops.csv", "--output", "mixed")
+    said = cli(*TINY, "shops.csv", "--validation", "shops.csv", "--output", "held").err
+    assert "held-out loss" in said
+    assert Path("held").read_bytes() == Path("generated").read_bytes()
+    assert not np.array_equal(load_file("mixed")["embed.weight"], load_file("held")["embed.weight"])
 
 
 def test_the_shipped_weights_fit_in_ten_megabytes():

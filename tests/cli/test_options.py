@@ -69,7 +69,7 @@ def test_an_option_of_the_shipped_network_changes_the_forecast(weekly, option):
 
 @pytest.mark.parametrize(
     "start",
-    [pytest.param([], marks=pytest.mark.xfail), ["--hidden", 8]],
+    [[], ["--hidden", 8]],
     ids=["shipped", "scratch"],
 )
 def test_an_ensemble_trains_each_of_its_networks(cli, data, start):

@@ -5,7 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from rnnforecast.core.arrays import Array, namespace
+import numpy as np
+
+from rnnforecast.core.arrays import Array, pad
 from rnnforecast.core.forecaster.features import Features
 
 
@@ -20,8 +22,13 @@ class Batch:
 
 
 def join_batches(batches: Sequence[Batch]) -> Batch:
-    alike = (dataclasses.replace(each, features=each.features.at_full_width()) for each in batches)
-    return map_arrays(lambda *arrays: namespace(arrays[0]).concatenate(arrays), *alike)
+    def join(*arrays: Array) -> Array:
+        """Windows with fewer seasons lack the last inputs and analogs, which count as zero."""
+        width = max(array.shape[-1] for array in arrays)
+        padded = [pad(a, 0, width - a.shape[-1]) if a.shape[-1] < width else a for a in arrays]
+        return np.ascontiguousarray(np.concatenate(padded))  # training picks rows at random
+
+    return map_arrays(join, *batches)
 
 
 def map_arrays(function: Callable[..., Array], *trees: Any) -> Any:

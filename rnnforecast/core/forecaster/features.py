@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
 
 import numpy as np
 
@@ -17,8 +16,14 @@ from rnnforecast.core.arrays import (
     side_by_side,
     single,
     squash,
+    stack,
     weighted_mean,
 )
+from rnnforecast.core.forecaster import inputs
+from rnnforecast.core.forecaster.analogs import CYCLES
+from rnnforecast.core.forecaster.calendar_effects import LikeDays
+from rnnforecast.core.forecaster.candidates import Candidates, Decomposition, make_candidates
+from rnnforecast.core.forecaster.inputs import in_order
 from rnnforecast.core.forecaster.profiles import (
     Profiles,
     folding,
@@ -26,12 +31,13 @@ from rnnforecast.core.forecaster.profiles import (
     remove_trend,
     seasonal_profiles,
 )
-from rnnforecast.core.forecaster.scaling import Scaling, fit_scaling
+from rnnforecast.core.forecaster.scaling import Scaling, fit_scaling, scale_history
 from rnnforecast.core.forecaster.sizes import BASES, CHANNELS, PATCH, SUMMARY
 from rnnforecast.panel import Floats
 
 LOG_BIAS = 0.02  # in a tie, positive series are more often multiplicative
-_MEMORIES = np.array([0.3, 2.0, 6.0, 20.0, 80.0])  # in steps, of the local levels and slopes
+_MEMORIES = np.array([0.3, 2, 6, 20, 80])  # in steps, of the local levels and slopes
+_ANALOG_REACH = 4200  # steps, unless the profiles reach further
 _FLOOR = 1e-3  # of a scaled unit: no series is taken to be more exact than this
 
 
@@ -45,6 +51,7 @@ class Features:
     bases: Array  # [window, step, BASES]: the directions in which it can correct it
     noise: Array  # [window, 1]: the typical one-step surprise
     scaling: Scaling
+    candidates: Candidates
     drivers: Array = None  # [window, history and horizon patches, drivers * PATCH]
 
     @property
@@ -62,11 +69,11 @@ class Features:
 
 @dataclass
 class _Parts:
-    """Named by position, so that a window with fewer seasons lacks the last ones."""
+    """Inputs by their names in `inputs`."""
 
-    channels: list[Array] = field(default_factory=list)  # [window or 1, history + horizon]
-    bases: list[Array] = field(default_factory=list)  # [window, history + horizon]
-    summary: list[Array] = field(default_factory=list)  # [window, 1]
+    channels: dict[str, Array] = field(default_factory=dict)  # [window or 1, history + horizon]
+    bases: dict[str, Array] = field(default_factory=dict)  # [window, history + horizon]
+    summary: dict[str, Array] = field(default_factory=dict)  # [window, 1]
 
 
 def whole_patches(steps: int) -> int:
@@ -93,28 +100,39 @@ def context_length(lookback: int, periods: tuple[float, ...]) -> int:
     return whole_patches(math.ceil(max([lookback, *spans])))
 
 
+def history_length(lookback: int, periods: tuple[float, ...]) -> int:
+    """The history that any input draws on: analogs reach further back than profiles."""
+    reach = math.ceil(CYCLES * periods[-1] + 3 * periods[0]) if periods else 2 * lookback
+    is_year_of_days = len(periods) > 1 and periods[1] > 40 * periods[0]
+    reach = 0 if is_year_of_days else whole_patches(min(reach, _ANALOG_REACH))
+    return max(context_length(lookback, periods), reach)
+
+
 def make_features(
-    history: Array,
+    whole_history: Array,
     periods: tuple[float, ...],
     *,
     lookback: int,
     horizon: int,
     log_bias: Array | float = LOG_BIAS,
+    outliers: Array = None,
+    like_days: LikeDays | None = None,
 ) -> Features:
-    """For `history` [window, step] in double precision with NaN gaps, and up to two periods.
+    """For a history [window, step] in double precision with NaN gaps, and up to two periods.
 
     `lookback` and `horizon` are whole patches, and the history is at least one lookback long.
+    `outliers` marks the gaps that `find_outliers` made.
     """
+    history = side_by_side(whole_history[:, -context_length(lookback, periods) :])
     xp, length = namespace(history), history.shape[1]
-    history = side_by_side(history)
     scaling, values = fit_scaling(history, lookback, log_bias)
     mask = single(one_row_if_alike(~xp.isnan(history)))
 
     seasons = _Parts()
-    season = _add_short_season(seasons, values, mask, periods[:1], horizon)
+    season = both_seasons = _add_short_season(seasons, values, mask, periods[:1], horizon)
     adjusted = (values - season[:, :length]) * mask
     if len(periods) > 1:
-        _add_long_season(seasons, values, adjusted, season, mask, periods)
+        both_seasons = season + _add_long_season(seasons, values, adjusted, season, mask, periods)
 
     change, both = lagged_change(adjusted, mask, 1)
     noise = _typical_size(change[:, -lookback:], both[:, -lookback:])
@@ -122,59 +140,70 @@ def make_features(
     seasonal_change, pairs = lagged_change(values, mask, lag)
     seasonal_noise = _typical_size(seasonal_change[:, -lookback:], pairs[:, -lookback:])
     levels, slopes = _local_lines(adjusted, mask)
-    level = levels[:, 1:2]
+    level = levels["2"]
+    other_levels = {f"level_{name}": one - level for name, one in levels.items() if name != "2"}
     reference = level + season[:, length:]
     zeros = history == 0
 
     ahead = np.arange(1.0, horizon + 1)
-    reach = 5 * _MEMORIES[1:, None]
-    trends = slopes[:, 1:, None] * constant(reach * -np.expm1(-ahead / reach), values)
     drift = weighted_mean(seasonal_change[:, -max(lag, 2) :], pairs[:, -max(lag, 2) :])
-    other_levels = levels[:, [0, 2, 3, 4]] - level
-    bases = [
-        *(other_levels[:, i, None] for i in range(4)),
-        *(trends[:, i] for i in range(4)),
-        drift * constant(np.minimum(np.ceil(ahead / lag), 12), values),
-        (single(-scaling.anchor / scaling.scale) - reference)
+    bases = other_levels | {
+        **{
+            f"trend_{memory}": slope * constant(-5 * memory * np.expm1(-ahead / 5 / memory), values)
+            for memory, slope in slopes.items()
+        },
+        "drift": drift * constant(np.minimum(np.ceil(ahead / lag), 12), values),
+        "to_zero": (single(-scaling.anchor / scaling.scale) - reference)
         * zeros[:, -lookback:].any(1)[:, None],
-    ]
+        **{name: basis[:, length:] for name, basis in seasons.bases.items()},
+    }
     if periods:
         latest, known = last_cycle(values, mask, folding(length, horizon, periods[0]))
-        bases.append((latest[:, length:] - reference) * known[:, length:])
-    bases += [basis[:, length:] for basis in seasons.bases]
+        bases["last_cycle"] = (latest[:, length:] - reference) * known[:, length:]
 
-    observed = [
-        values,
-        mask,
-        single(one_row_if_alike(zeros)),
-        adjusted,
-        (adjusted - level) * mask / (3 * noise),
-        change / noise,
-        seasonal_change / seasonal_noise,
-    ]
-    distance = np.concatenate([np.zeros(lookback), np.log(np.minimum(ahead, 1000) + 1) / 3])
-    channels = [
-        *(pad(channel[:, -lookback:], 0, horizon) for channel in observed),
-        constant(distance[None], values),
-        *(channel[:, length - lookback :] for channel in seasons.channels),
-    ]
-    summary = [
-        *_describe_values(history, mask, scaling),
-        xp.log(noise) / 2,
-        xp.log(seasonal_noise) / 2,
-        other_levels / noise,
-        slopes[:, 1:] * constant(np.sqrt(_MEMORIES[1:]), values) / noise,
-        drift / seasonal_noise,
-        *seasons.summary,
-    ]
-    summary_row = _joined(summary, values)
+    observed = {
+        "value": values,
+        "observed": mask,
+        "zero": single(one_row_if_alike(zeros)),
+        "deseasonalised": adjusted,
+        "departure": (adjusted - level) * mask / (3 * noise),
+        "change": change / noise,
+        "seasonal_change": seasonal_change / seasonal_noise,
+    }
+    lead = np.concatenate([np.zeros(lookback), np.log(np.minimum(ahead, 1000) + 1) / 3])
+    channels = {
+        **{name: pad(channel[:, -lookback:], 0, horizon) for name, channel in observed.items()},
+        "lead": constant(lead[None], values),
+        **{name: channel[:, length - lookback :] for name, channel in seasons.channels.items()},
+    }
+    summary = {
+        **_describe_values(history, mask, scaling),
+        "noise": xp.log(noise) / 2,
+        "seasonal_noise": xp.log(seasonal_noise) / 2,
+        **{name: other / noise for name, other in other_levels.items()},
+        **{f"slope_{memory}": slope * memory**0.5 / noise for memory, slope in slopes.items()},
+        "drift": drift / seasonal_noise,
+        **seasons.summary,
+    }
+    summary_row = stack(in_order(inputs.SUMMARY, summary), noise.shape, values)[..., 0]
+    scaled = scale_history(whole_history, scaling)
+    candidates = make_candidates(
+        scaled,
+        Decomposition(both_seasons, reference, bases["trend_20"], noise),
+        periods,
+        lookback=lookback,
+        scaling=scaling,
+        outliers=xp.zeros_like(scaled.values) if outliers is None else outliers,
+        like_days=like_days,
+    )
     return Features(
-        patches=_squashed_patches(channels, values),
-        summary=pad(squash(summary_row), 0, SUMMARY - summary_row.shape[1]),
+        patches=_squashed_patches(in_order(inputs.CHANNELS, channels), values),
+        summary=pad(squash(summary_row), 0, SUMMARY - len(summary)),
         reference=reference,
-        bases=_stack(bases, values, horizon).swapaxes(1, 2),
+        bases=stack(in_order(inputs.BASES, bases), reference.shape, values).swapaxes(1, 2),
         noise=noise,
         scaling=scaling,
+        candidates=candidates,
     )
 
 
@@ -198,22 +227,18 @@ def _add_short_season(
     (period,) = periods
     swings = remove_trend(values, mask, period)
     found = seasonal_profiles(swings, mask, folding(length, horizon, period), (0.02, 0.5, 0.8))
-    steady = found.steady[:, :length]
-    pairs = (mask * (found.support[:, :length] > 0)).sum(axis=-1, keepdims=True)
-    fit = weighted_mean(swings * steady, mask) / (weighted_mean(steady**2, mask) + 1e-12)
-    weight = xp.clip(fit, 0, 1) * xp.clip(pairs / 8, 0, 1)
-    season = weight * found.steady
-    misfits = _misfits(found, mask)
-    parts.channels += [*_channels(found), *_phase(period, length, horizon, values)]
-    parts.bases += [
-        found.steady * xp.clip(2 * xp.exp(misfits[0]), 0, 1),
-        (found.smooth - found.steady) * xp.clip(2 * xp.exp(misfits[0]), 0, 1),
-        *(recent - found.steady for recent in found.recent),
-    ]
-    parts.summary += [weight, weight * 0 + math.log(period) / 2, *misfits]
+    weight = _borne_out(found.steady, swings, mask, found.support)
+    profile, misfits = _by_name("short", found), _misfits("short", found, mask)
+    credit = xp.clip(2 * xp.exp(misfits["misfit_short_steady"]), 0, 1)
+    parts.channels |= profile | {"short_scatter": found.scatter, "short_support": found.support}
+    parts.channels |= _phase("short", period, length, horizon, values)
+    parts.bases |= {name: other - found.steady for name, other in profile.items()}
+    parts.bases["short_steady"] = found.steady * credit
+    parts.bases["short_smooth"] = parts.bases["short_smooth"] * credit
+    parts.summary |= misfits | {"short_weight": weight, "short_period": math.log(period) / 2}
     # The common short periods are told apart outright, as they imply different kinds of series.
-    parts.summary += [weight * 0 + (round(period) == usual) for usual in (4, 7, 12, 24, 52)]
-    return season
+    parts.summary |= {f"period_is_{n}": float(round(period) == n) for n in (4, 7, 12, 24, 52)}
+    return weight * found.steady
 
 
 def _add_long_season(
@@ -223,10 +248,11 @@ def _add_long_season(
     season: Array,
     mask: Array,
     periods: tuple[float, ...],
-) -> None:
-    """What the long cycle adds to the short one: by date, and by the short cycle's phase.
+) -> Array:
+    """Returns what the long cycle adds to the short one, shrunk likewise.
 
-    Christmas falls on the same date each year, and Thanksgiving on the same weekday.
+    It is folded by date and by the short cycle's phase: Christmas falls on the same date each
+    year, and Thanksgiving on the same weekday.
     """
     short, long = periods
     length = values.shape[1]
@@ -238,33 +264,57 @@ def _add_long_season(
     shared = season * (long % short == 0)
     by_phase = seasonal_profiles(swings + shared[:, :length] * mask, mask, aligned, (0.02, 0.6))
     shared = shared * (by_phase.support > 0)
-    extras = [by_phase.steady - shared, *(recent - shared for recent in by_phase.recent)]
-    parts.channels += [*_channels(by_date), *extras, by_phase.scatter]
-    parts.channels += _phase(long, length, horizon, values)
-    parts.bases += [by_date.steady, by_date.smooth, *by_date.recent, *extras]
-    parts.summary += [*_misfits(by_date, mask), *_misfits(by_phase, mask, swings)]
-    parts.summary.append(parts.summary[0] * 0 + math.log(long / short) / 2)
+    profiles = _by_name("date", by_date) | {
+        name: profile - shared
+        for name, profile in _by_name("phase", by_phase).items()
+        if name != "phase_smooth"
+    }
+    parts.bases |= profiles
+    parts.channels |= profiles | _phase("long", long, length, horizon, values)
+    parts.channels |= {"date_scatter": by_date.scatter, "date_support": by_date.support}
+    parts.channels["phase_scatter"] = by_phase.scatter
+    parts.summary |= _misfits("date", by_date, mask) | _misfits("phase", by_phase, mask, swings)
+    parts.summary["long_period"] = math.log(long / short) / 2
+    return profiles["phase_steady"] * _borne_out(
+        profiles["phase_steady"], swings, mask, by_phase.support
+    )
 
 
-def _channels(found: Profiles) -> list[Array]:
-    return [found.steady, found.smooth, *found.recent, found.scatter, found.support]
+def _borne_out(profile: Array, swings: Array, mask: Array, support: Array) -> Array:
+    """From 0 to 1: the least-squares weight of a profile that left each step's own value out."""
+    xp, past = namespace(mask), profile[:, : mask.shape[1]]
+    pairs = (mask * (support[:, : mask.shape[1]] > 0)).sum(axis=-1, keepdims=True)
+    fit = weighted_mean(swings * past, mask) / (weighted_mean(past**2, mask) + 1e-12)
+    return xp.clip(fit, 0, 1) * xp.clip(pairs / 8, 0, 1)
 
 
-def _misfits(found: Profiles, mask: Array, unexplained: Array = None) -> list[Array]:
+def _by_name(season: str, found: Profiles) -> dict[str, Array]:
+    recent = {f"{season}_recent_{decay}": profile for decay, profile in found.recent.items()}
+    return {f"{season}_steady": found.steady, f"{season}_smooth": found.smooth} | recent
+
+
+def _misfits(
+    season: str, found: Profiles, mask: Array, unexplained: Array = None
+) -> dict[str, Array]:
     """For each profile, the log of its error over the error of having none."""
     xp, length = namespace(mask), mask.shape[1]
     tested = mask * (found.support[:, :length] > 0)
     tested = tested * (xp.cumsum(tested, axis=-1) / (tested.sum(axis=-1, keepdims=True) + 1)) ** 2
     whole = weighted_mean(abs(found.swings if unexplained is None else unexplained), tested) + 1e-4
-    return [
-        xp.log((weighted_mean(abs(found.swings - profile[:, :length]), tested) + 1e-4) / whole)
-        for profile in (found.steady, found.smooth, *found.recent)
-    ]
+    return {
+        f"misfit_{name}": xp.log(
+            (weighted_mean(abs(found.swings - profile[:, :length]), tested) + 1e-4) / whole
+        )
+        for name, profile in _by_name(season, found).items()
+    }
 
 
-def _phase(period: float, length: int, horizon: int, like: Array) -> list[Array]:
+def _phase(season: str, period: float, length: int, horizon: int, like: Array) -> dict[str, Array]:
     angle = 2 * np.pi * np.arange(-length, horizon)[None] / period
-    return [constant(np.sin(angle), like), constant(np.cos(angle), like)]
+    return {
+        f"{season}_sine": constant(np.sin(angle), like),
+        f"{season}_cosine": constant(np.cos(angle), like),
+    }
 
 
 def _typical_size(changes: Array, mask: Array) -> Array:
@@ -273,8 +323,8 @@ def _typical_size(changes: Array, mask: Array) -> Array:
     return size + _FLOOR + 0.25 * single(size == 0)
 
 
-def _local_lines(values: Array, mask: Array) -> tuple[Array, Array]:
-    """Means and least-squares slopes [window, memory], with weights that fade with age."""
+def _local_lines(values: Array, mask: Array) -> tuple[dict[str, Array], dict[int, Array]]:
+    """Means and least-squares slopes [window, 1] by memory, with weights that fade with age."""
     xp = namespace(values)
     age = np.arange(values.shape[1])[::-1, None]
     # The heavy tail hands the weight to the latest points when a window ends in a gap.
@@ -285,10 +335,13 @@ def _local_lines(values: Array, mask: Array) -> tuple[Array, Array]:
     total = total + 1e-300
     level, centre = level / total, first / total
     slope = (level * centre - product / total) / (second / total - centre**2 + 1e-3)
-    return single(level), single(slope)
+    return (
+        {f"{memory:g}": single(level[:, i, None]) for i, memory in enumerate(_MEMORIES)},
+        {int(memory): single(slope[:, i, None]) for i, memory in enumerate(_MEMORIES) if i},
+    )
 
 
-def _describe_values(history: Array, mask: Array, scaling: Scaling) -> list[Array]:
+def _describe_values(history: Array, mask: Array, scaling: Scaling) -> dict[str, Array]:
     """Where zero lies, whether these are counts, and how much history there is."""
     xp = namespace(history)
     signed = (history < 0).any(axis=-1, keepdims=True)
@@ -296,15 +349,14 @@ def _describe_values(history: Array, mask: Array, scaling: Scaling) -> list[Arra
     relative = scaling.scale / xp.maximum(abs(scaling.anchor), scaling.scale / 20)
     relative = xp.where(scaling.logged, scaling.scale, relative)
     coarseness = whole / (1 + scaling.slope()) ** 2
-    described = [
-        scaling.logged,
-        signed,
-        xp.log(xp.clip(relative, 0.003, None)) / 2 + 1,
-        3 * coarseness,
-        2 * weighted_mean(single(history == 0), mask),
-        xp.log(1 + mask.sum(axis=-1, keepdims=True)) / 2 - 2,
-    ]
-    return [single(part) for part in described]
+    return {
+        "logged": scaling.logged,
+        "signed": signed,
+        "variation": xp.log(xp.clip(relative, 0.003, None)) / 2 + 1,
+        "coarseness": 3 * coarseness,
+        "zero_share": 2 * weighted_mean(single(history == 0), mask),
+        "length": xp.log(1 + mask.sum(axis=-1, keepdims=True)) / 2 - 2,
+    }
 
 
 def _squashed_patches(channels: list[Array], like: Array) -> Array:
@@ -314,20 +366,3 @@ def _squashed_patches(channels: list[Array], like: Array) -> Array:
     for index, channel in enumerate(channels):
         patches[:, :, index] = squash(channel).reshape(len(channel), -1, PATCH)
     return patches.reshape(*shape[:2], -1)
-
-
-def _joined(parts: list[Array], like: Array) -> Array:
-    """[window, columns of all the parts], broadcasting each part."""
-    stops = list(accumulate(part.shape[1] for part in parts))
-    joined = empty((len(like), stops[-1]), like)
-    for part, stop in zip(parts, stops, strict=True):
-        joined[:, stop - part.shape[1] : stop] = part
-    return joined
-
-
-def _stack(rows: list[Array], like: Array, steps: int) -> Array:
-    """[window, row, steps], broadcasting each row."""
-    stacked = empty((len(like), len(rows), steps), like)
-    for index, row in enumerate(rows):
-        stacked[:, index] = row
-    return stacked

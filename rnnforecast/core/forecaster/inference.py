@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rnnforecast.core.forecaster.features import Features, context_length
+from rnnforecast.core.forecaster.constraints import keep_zeros
+from rnnforecast.core.forecaster.features import Features, history_length
 from rnnforecast.core.forecaster.numpy_network import forward
 from rnnforecast.core.forecaster.sizes import MEDIAN
 from rnnforecast.core.forecaster.windows import WindowBuilder, Windows, alike, in_blocks
@@ -38,7 +39,7 @@ def forecast_windows(
     *,
     threads: int | None = None,
 ) -> None:
-    """Calls `deliver` with rows of `windows` and their outlook, from several threads.
+    """Calls `deliver` with rows of `windows` and their forecast, from several threads.
 
     Delivering in blocks keeps memory low. No window's forecast depends on its neighbours.
     """
@@ -51,20 +52,22 @@ def forecast_windows(
 
     def run(block: tuple[Ints, tuple[float, ...], int]) -> None:
         rows, periods, lookback = block
-        deliver(rows, _outlook(architecture, members, builder, windows[rows], periods, lookback))
+        deliver(
+            rows, _forecast_block(architecture, members, builder, windows[rows], periods, lookback)
+        )
 
     with one_blas_thread(), ThreadPoolExecutor(threads or usable_cores()) as pool:
         periods = np.concatenate(list(pool.map(periods_of, in_blocks(order, _CYCLES_AT_ONCE))))
         blocks = []
         for rows, (*found, size) in alike(np.c_[periods, builder.lookbacks(windows[order])]):
             shared, lookback = tuple(period for period in found if period), int(size)
-            context = min(context_length(lookback, shared), windows.cuts[order[rows[-1]]])
-            count = max(8, _POINTS_AT_ONCE // (max(context // 3, lookback) + builder.horizon))
+            context = min(history_length(lookback, shared), windows.cuts[order[rows[-1]]])
+            count = max(8, _POINTS_AT_ONCE // (max(context // 4, lookback) + 2 * builder.horizon))
             blocks += [(part, shared, lookback) for part in in_blocks(order[rows], count)]
         list(pool.map(run, blocks))
 
 
-def _outlook(
+def _forecast_block(
     architecture: Architecture,
     members: Sequence[Weights],
     builder: WindowBuilder,
@@ -72,22 +75,29 @@ def _outlook(
     periods: tuple[float, ...],
     lookback: int,
 ) -> QuantileForecast:
-    features = builder.features(windows, periods, lookback)
+    context = builder.context(windows, periods, lookback)
+    features = builder.features(windows, periods, lookback, context)
     scaling, doubt = features.scaling, features.scaling.doubt
     quantiles, mean = _forecast(architecture, members, features, builder.horizon)
     # A short history seldom settles whether growth compounds, so it is read both ways.
     if lookback <= _SHORT and (rows := doubt[:, 0] > _LEAST_DOUBT).any():
         reversal = np.where(scaling.logged[rows], -np.inf, np.inf)
-        features = builder.features(windows[rows], periods, lookback, reversal)
+        features = builder.features(windows[rows], periods, lookback, log_bias=reversal)
         other_quantiles, other_mean = _forecast(architecture, members, features, builder.horizon)
         quantiles[rows] += doubt[rows, None] * (other_quantiles - quantiles[rows])
         mean[rows] += doubt[rows] * (other_mean - mean[rows])
     is_constant = scaling.is_flat[:, 0]
     if is_constant.any():
-        level = builder.latest_value(windows[is_constant])[:, None]
+        level = _latest(context.history[is_constant])
         spread = quantiles[is_constant] - quantiles[is_constant][..., [MEDIAN]]
         quantiles[is_constant], mean[is_constant] = level[..., None] + spread, level
-    return QuantileForecast(quantiles, mean, is_constant)
+    keep_zeros(quantiles, mean, context, periods)
+    return QuantileForecast(context.units.undo(quantiles), context.units.undo(mean), is_constant)
+
+
+def _latest(history: Floats) -> Floats:
+    """[window, 1]: the last value that was observed; NaN if there is none."""
+    return np.take_along_axis(history[:, ::-1], np.isnan(history[:, ::-1]).argmin(1)[:, None], 1)
 
 
 def _forecast(

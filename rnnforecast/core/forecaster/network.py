@@ -1,11 +1,13 @@
 """The network in torch, for training. `numpy_network` mirrors it for forecasting."""
 
+from functools import partial
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad, scaled_dot_product_attention, silu
 
 from rnnforecast.core.arrays import constant
-from rnnforecast.core.forecaster import hybrids
+from rnnforecast.core.forecaster import combiner, hybrids
 from rnnforecast.core.forecaster.features import Features, patch, unpatch, whole_patches
 from rnnforecast.core.forecaster.readout import Distribution, read_out
 from rnnforecast.core.forecaster.sizes import (
@@ -76,6 +78,18 @@ def _heads(states: Tensor) -> Tensor:
     return states.unflatten(-1, (hybrids.HEADS, -1)).swapaxes(1, 2)
 
 
+def _combiner_layers(hidden: int) -> nn.ModuleDict:
+    """They start near the first stage's forecast, with a different habit for each head."""
+    sizes = combiner.layer_sizes(hidden)
+    layers = {name: nn.Linear(*size) for name, size in sizes.items()}
+    for name in ("context", "query", "output"):
+        zeroed(layers[name])
+    with torch.no_grad():
+        layers["query"].bias.copy_(torch.from_numpy(combiner.first_queries()))
+        layers["output"].bias[0] = 3
+    return nn.ModuleDict(layers)
+
+
 class Network(nn.Module):
     """`truncate` is how many steps of history gradients reach. It never changes a forecast."""
 
@@ -101,6 +115,8 @@ class Network(nn.Module):
         self.output = nn.Linear(STEP_WIDTH, OUTPUTS)
         # Training then starts from the reference forecast.
         zeroed(self.output)
+        if combiner.is_part_of(architecture):
+            self.combiner = _combiner_layers(hidden)
         if architecture.drivers:
             self.embed_drivers = zeroed(nn.Linear(architecture.drivers * PATCH, hidden, bias=False))
             self.read_drivers = zeroed(nn.Linear(architecture.drivers, STEP_WIDTH, bias=False))
@@ -121,6 +137,8 @@ class Network(nn.Module):
         cut = states.shape[1] - (0 if recursive else total - past)
         origin = self.read_origin(normalise(states[:, cut - 1]))
         origin = origin + self.read_summary(features.summary)
+        if combiner.is_part_of(self.architecture):
+            origin = origin + self.combiner["context"](features.candidates.context)
         recalled = None
         if self.architecture.attention:
             recalled = self.attention.recall(states[:, :cut], features)
@@ -190,5 +208,10 @@ class Network(nn.Module):
         steps = silu(steps)
         # Nearly noiseless series need more digits than reduced precision has.
         with torch.autocast(steps.device.type, enabled=False):
-            outputs = self.output(steps.to(self.output.weight.dtype))
-            return read_out(outputs, features, first * PATCH)
+            precision = self.output.weight.dtype
+            patches, steps, combine = patches.to(precision), steps.to(precision), None
+            if combiner.is_part_of(self.architecture):
+                layers = combiner.Layers(lambda name, inputs: self.combiner[name](inputs), silu)
+                stage = combiner.FirstStage(patches, steps, first * PATCH)
+                combine = partial(combiner.combine, layers, stage, features.candidates)
+            return read_out(self.output(steps), features, first * PATCH, combine)

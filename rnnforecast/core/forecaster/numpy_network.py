@@ -1,9 +1,11 @@
 """The network's forward pass in NumPy, so that forecasting needn't import torch."""
 
+from functools import partial
+
 import numpy as np
 
 from rnnforecast.core.arrays import constant
-from rnnforecast.core.forecaster import hybrids
+from rnnforecast.core.forecaster import combiner, hybrids
 from rnnforecast.core.forecaster.features import Features, patch, unpatch
 from rnnforecast.core.forecaster.readout import Distribution, read_out
 from rnnforecast.core.forecaster.sizes import CURVES, DETAILS, PATCH, STEP_WIDTH
@@ -62,6 +64,9 @@ def _run(
         run_layers(architecture, weights, state[None], carried)
     origin = linear(weights, "read_origin", normalise(encoded[-1]))
     origin += linear(weights, "read_summary", features.summary)
+    if has_combiner := combiner.is_part_of(architecture):
+        origin += linear(weights, "combiner.context", features.candidates.context)
+    layers = combiner.Layers(lambda name, inputs: linear(weights, f"combiner.{name}", inputs), silu)
     attention = _Attention(weights, encoded, features) if architecture.attention else None
 
     def decode(inputs: np.ndarray, first: int) -> Distribution:
@@ -69,12 +74,17 @@ def _run(
         if attention is not None:
             decoded = attention(decoded)
         span = slice(past + first, past + first + len(decoded))
-        steps = _decoded_steps(weights, decoded, origin)
+        patches = silu(linear(weights, "read_state", normalise(decoded)) + origin)
+        patches += silu(linear(weights, "refine", patches))
+        steps = _decoded_steps(weights, patches)
         steps += linear(weights, "read_step", _by_step(features.patches[:, span]), leading=True)
         if architecture.drivers:
             steps += linear(weights, "read_drivers", _by_step(features.drivers[:, span]))
-        outputs = linear(weights, "output", silu(steps))
-        return read_out(outputs.swapaxes(0, 1), features, first * PATCH)
+        steps = silu(steps)
+        outputs = linear(weights, "output", steps).swapaxes(0, 1)
+        stage = combiner.FirstStage(patches.swapaxes(0, 1), steps.swapaxes(0, 1), first * PATCH)
+        combine = partial(combiner.combine, layers, stage, features.candidates)
+        return read_out(outputs, features, first * PATCH, combine if has_combiner else None)
 
     if architecture.decoder == "direct":
         return decode(states[past:], 0), attention
@@ -100,11 +110,9 @@ def _embed(architecture: Architecture, weights: Weights, features: Features) -> 
     return states
 
 
-def _decoded_steps(weights: Weights, decoded: np.ndarray, origin: np.ndarray) -> np.ndarray:
-    """States [patch, window, hidden] to [step, window, STEP_WIDTH], side by side."""
-    count, windows, _ = decoded.shape
-    patches = silu(linear(weights, "read_state", normalise(decoded)) + origin)
-    patches += silu(linear(weights, "refine", patches))
+def _decoded_steps(weights: Weights, patches: np.ndarray) -> np.ndarray:
+    """[patch, window, 2 * hidden] to [step, window, STEP_WIDTH], side by side."""
+    count, windows, _ = patches.shape
     curves = linear(weights, "read_curves", patches).mT.reshape(count, CURVES.shape[1], -1)
     steps = (constant(CURVES, curves) @ curves).reshape(-1, STEP_WIDTH, windows)
     steps[:, :DETAILS] += linear(weights, "read_details", patches).mT.reshape(-1, DETAILS, windows)

@@ -59,7 +59,7 @@ class Profiles:
 
     steady: Array  # over the cycles on both sides, with outliers played down
     smooth: Array  # the steady profile, averaged over neighbouring phases
-    recent: list[Array]  # over earlier cycles only, one for each decay
+    recent: dict[float, Array]  # over earlier cycles only, by their decay
     scatter: Array  # how far the cycles stray from the steady profile
     support: Array  # from 0 to 1 as more cycles stand behind it
     swings: Array  # [window, history]: the values less their trend, which the profiles explain
@@ -85,10 +85,10 @@ def seasonal_profiles(
         return mix_rows(weights, trusted) / (mix_rows(weights, trust) + 1e-12)
 
     steady = folds.unfold(average(both_sides))
-    recent = [
-        folds.unfold(average(constant(_cycle_weights(count, decay, causal=True), swings)))
+    recent = {
+        decay: folds.unfold(average(constant(_cycle_weights(count, decay, causal=True), swings)))
         for decay in decays
-    ]
+    }
     span = 2 * max(1, width // 24) + 1
     smooth = moving_sum(steady, span) / moving_sum(xp.ones_like(steady[:1]), span)
     support = folds.unfold(support / (support + 1))

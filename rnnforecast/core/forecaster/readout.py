@@ -1,5 +1,6 @@
 """Turn the network's raw outputs into ordered quantiles and a mean, in scaled units."""
 
+from collections.abc import Callable
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -21,6 +22,8 @@ def _gap_sums() -> np.ndarray:
 
 _GAP_SUMS = _gap_sums()
 _SHARES = np.diff([0, *np.convolve(LEVELS, [0.5, 0.5], "valid"), 1])  # of probability, by level
+# From the first stage's median and spread, to a new median and changes to the other outputs.
+Combine = Callable[[Array, Array], tuple[Array, Array]]
 
 
 class Distribution(NamedTuple):
@@ -28,7 +31,9 @@ class Distribution(NamedTuple):
     mean: Array  # [window, step]: where the mean lies once the scaling is undone
 
 
-def read_out(outputs: Array, features: Features, first: int = 0) -> Distribution:
+def read_out(
+    outputs: Array, features: Features, first: int = 0, combine: Combine | None = None
+) -> Distribution:
     """For `outputs` [window, step, OUTPUTS], which start at step `first` of the horizon.
 
     All zeros give the reference with normal errors.
@@ -36,9 +41,14 @@ def read_out(outputs: Array, features: Features, first: int = 0) -> Distribution
     xp, stop = namespace(outputs), first + outputs.shape[1]
     reference, bases = features.reference[:, first:stop], features.bases[:, first:stop]
     gates, rest = outputs[..., : bases.shape[-1]], outputs[..., BASES:]
-    ahead = constant(np.arange(first + 1.0, stop + 1) ** 0.25, outputs)
-    spread = features.noise * ahead * xp.exp(6 * xp.tanh(rest[..., 0] / 6))
+    usual = features.noise * constant(np.arange(first + 1.0, stop + 1) ** 0.25, outputs)
+    spread = usual * xp.exp(6 * xp.tanh(rest[..., 0] / 6))
     median = reference + dot(gates, bases) / 2 + spread * rest[..., 1]
+    if combine is not None:
+        median, changes = combine(median, spread)
+        rest = rest + changes
+        spread = usual * xp.exp(6 * xp.tanh(rest[..., 0] / 6))
+        median = median + spread * changes[..., 1]
     gaps = xp.exp(5 * xp.tanh(rest[..., 3:] / 5))
     scores = mix_columns(gaps, constant(_GAP_SUMS, outputs))
     quantiles = median[..., None] + spread[..., None] * scores

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from rnnforecast.core.arrays import (
     Array,
     dot,
@@ -27,6 +29,8 @@ class Scaling:
 
     def apply(self, values: Array) -> Array:
         xp = namespace(values)
+        if isinstance(values, np.ndarray) and not self.logged.any():
+            return (values - self.anchor) / self.scale
         # A zero may follow a positive history: it counts as very low, not as minus infinity.
         logs = xp.log(xp.clip(values, 1e-300, None))
         logs = xp.maximum(logs, self.anchor - 5 * self.scale - 3)
@@ -44,6 +48,30 @@ class Scaling:
         """The data's units per scaled unit, at the anchor."""
         xp = namespace(self.scale)
         return self.scale * xp.exp(xp.where(self.logged, self.anchor, 0.0))
+
+
+@dataclass(frozen=True)
+class ScaledHistory:
+    values: Array  # [window, step], with zero in the gaps
+    mask: Array  # [window or 1, step]
+    zeros: Array  # [window, step]: 1 where the data was zero
+    origin: Array  # [window, 1]: where zero lies; 0 if the values are logarithms
+    is_ratio_scale: Array  # [window, 1]: 1 if not logged and not signed, so that ratios apply
+
+
+def scale_history(history: Array, scaling: Scaling) -> ScaledHistory:
+    xp = namespace(history)
+    seen = ~xp.isnan(history)
+    values = xp.where(seen, scaling.apply(xp.where(seen, history, 1.0)), 0.0)
+    origin = xp.clip(-scaling.anchor / scaling.scale, -1e4, 1e4) * ~scaling.logged
+    is_signed = (history < 0).any(axis=-1, keepdims=True)
+    return ScaledHistory(
+        single(xp.clip(values, -1e3, 1e3)),
+        single(one_row_if_alike(seen)),
+        single(history == 0),
+        single(origin),
+        single(~scaling.logged & ~is_signed),
+    )
 
 
 def fit_scaling(history: Array, lookback: int, log_bias: Array | float) -> tuple[Scaling, Array]:

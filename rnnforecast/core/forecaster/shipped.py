@@ -9,14 +9,16 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
-from rnnforecast.core.nn.architecture import Weights
+from rnnforecast.core.forecaster.inputs import GROUPS
+from rnnforecast.core.nn.architecture import Architecture, Weights
 
 FOLDER = Path(__file__).parent / "weights"
+SHIPPED = Architecture(inputs=tuple(GROUPS)[:3])  # with any cell
 
 
 @cache
 def shipped_weights(cell: str) -> Weights:
-    """For the default `Architecture` of a cell. Shared between callers, so not to be changed."""
+    """Shared between callers, so not to be changed."""
     return read_weights(FOLDER / f"{cell}.safetensors")
 
 

@@ -65,7 +65,7 @@ class Tuner:
         load_weights(self.network, start)
 
         def batch_loss() -> Tensor:
-            error, extra = self._losses(self.on_device(sampler.batch(batch_size)))
+            error, extra = self._losses(on_device(sampler.batch(batch_size), self.device))
             return (_capped(error) + extra).mean()
 
         def validation_loss() -> float:
@@ -78,7 +78,9 @@ class Tuner:
         """Fixed windows, grouped by length so that few are padded."""
         windows = windows[np.argsort(windows.cuts, kind="stable")]
         parts = [windows[first : first + 128] for first in range(0, len(windows), 128)]
-        return [self.on_device(builder.batch(part, builder.periods(part))) for part in parts]
+        return [
+            on_device(builder.batch(part, builder.periods(part)), self.device) for part in parts
+        ]
 
     @torch.no_grad()
     def errors(self, weights: Weights | None, batches: list[Batch]) -> Floats:
@@ -88,14 +90,6 @@ class Tuner:
         self.network.eval()
         errors = torch.cat([_capped(self._losses(batch)[0]) for batch in batches])
         return errors.cpu().double().numpy()
-
-    def on_device(self, batch: Batch) -> Batch:
-        def move(array: np.ndarray) -> Tensor:
-            # The losses need no double precision, which Apple's GPU lacks.
-            tensor = torch.from_numpy(array)
-            return (tensor.float() if tensor.is_floating_point() else tensor).to(self.device)
-
-        return map_arrays(move, batch)
 
     def _losses(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """For each window: the error that is judged, and a term that trains the other outputs."""
@@ -111,6 +105,15 @@ class Tuner:
         return (pinball + middle / unit) / 2, 4 * mean_loss(
             forecast, batch.target, features.scaling
         )
+
+
+def on_device(batch: Batch, device: torch.device) -> Batch:
+    def move(array: np.ndarray) -> torch.Tensor:
+        # The losses need no double precision, which Apple's GPU lacks.
+        tensor = torch.from_numpy(array)
+        return (tensor.float() if tensor.is_floating_point() else tensor).to(device)
+
+    return map_arrays(move, batch)
 
 
 def _capped(errors: Tensor) -> Tensor:

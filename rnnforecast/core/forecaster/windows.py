@@ -7,20 +7,25 @@ from functools import cached_property
 import numpy as np
 
 from rnnforecast.core.arrays import single
-from rnnforecast.core.forecaster.batch import Batch, join_batches, map_arrays
+from rnnforecast.core.forecaster.batch import Batch, join_batches
+from rnnforecast.core.forecaster.calendar_effects import NEIGHBOURS, LikeDays
 from rnnforecast.core.forecaster.cycles import SEARCHED, find_periods
+from rnnforecast.core.forecaster.dates import Dates, calendar_keys
 from rnnforecast.core.forecaster.features import (
     LOG_BIAS,
     Features,
     context_length,
+    history_length,
     make_features,
     naive_error,
     patch,
     whole_patches,
 )
+from rnnforecast.core.forecaster.outliers import find_outliers
 from rnnforecast.core.forecaster.sizes import PATCH
+from rnnforecast.core.forecaster.units import Units, find_unit, in_unit, with_yearly_season
 from rnnforecast.core.threads import one_blas_thread
-from rnnforecast.panel import Floats, Ints, Panel, gather
+from rnnforecast.panel import Floats, Ints, Panel, RaggedSeries, gather
 
 _POINTS_AT_ONCE = 250_000  # of history, which long seasons would otherwise swell to gigabytes
 _SEARCHED_AT_ONCE = 160_000  # points; with fewer, threads wait on Python
@@ -44,31 +49,36 @@ class Windows:
         return len(np.unique(np.c_[self.series, self.cuts // horizon], axis=0))
 
     @classmethod
-    def at_ends(cls, panel: Panel) -> "Windows":
+    def at_ends(cls, panel: RaggedSeries) -> "Windows":
         return cls(np.arange(len(panel)), panel.lengths)
+
+
+@dataclass(frozen=True)
+class Context:
+    """All that a forecast may draw on, in the network's units."""
+
+    history: Floats  # [window, step], with gaps where there were outliers
+    outliers: np.ndarray  # [window, step]
+    like_days: LikeDays | None
+    units: Units
 
 
 @dataclass(frozen=True, kw_only=True)
 class WindowBuilder:
     """The network reads the panel's drivers, if any: categories, or numbers of about unit size."""
 
-    panel: Panel
+    panel: RaggedSeries
     lookback: int
     horizon: int
     seasons: tuple[float, ...]
     find_cycles: bool
+    dates: Dates | None = None
 
     def history(self, windows: Windows, length: int) -> Floats:
         return self.panel.take(windows.series, windows.cuts, np.arange(-length, 0))
 
     def actual(self, windows: Windows) -> Floats:
         return self.panel.take(windows.series, windows.cuts, np.arange(self.horizon))
-
-    def is_intermittent(self, windows: Windows) -> np.ndarray:
-        """Whether the lookback holds counts that are often zero."""
-        recent = self.history(windows, int(self.lookbacks(windows).max()))
-        is_counts = ~((recent < 0) | (np.floor(recent) < recent)).any(axis=1)
-        return is_counts & ((recent == 0).sum(axis=1) > 0.3 * (~np.isnan(recent)).sum(axis=1))
 
     def periods(self, windows: Windows) -> Floats:
         """[window, 2], with zero for none and for a period that the history has yet to complete."""
@@ -82,48 +92,74 @@ class WindowBuilder:
         """A short history is stepped through as it is, with less than a patch of padding."""
         return -(-np.clip(windows.cuts, 1, self.lookback) // PATCH) * PATCH
 
-    def context(self, windows: Windows, periods: tuple[float, ...], lookback: int) -> Floats:
-        """All the history that the features draw on."""
+    def context(self, windows: Windows, periods: tuple[float, ...], lookback: int) -> Context:
         reach = whole_patches(int(windows.cuts.max()))
-        history = self.history(
-            windows, max(lookback, min(reach, context_length(lookback, periods)))
-        )
-        silent = np.flatnonzero(np.isnan(history).all(axis=1))
+        length = max(lookback, min(reach, history_length(lookback, periods)))
+        history, scaled = self.history(windows, length), context_length(lookback, periods)
+        silent = np.flatnonzero(np.isnan(history[:, -scaled:]).all(axis=1))
         if len(silent):
-            history[silent, 0] = self.latest_value(windows[silent])
-        return history
+            history[silent, -min(length, scaled)] = self.latest_value(windows[silent])
+        outliers = find_outliers(history, periods)
+        outliers[silent] = 0
+        history[outliers != 0] = np.nan
+        unit = find_unit(history)
+        units = with_yearly_season(
+            unit,
+            self.panel,
+            windows.series,
+            windows.cuts,
+            week=self.dates.week if self.dates else 0,
+            horizon=whole_patches(self.horizon),
+        )
+        outliers *= np.sign(unit)
+        return Context(in_unit(history, unit), outliers, self._like_days(windows, unit), units)
 
     def features(
         self,
         windows: Windows,
         periods: tuple[float, ...],
         lookback: int,
+        context: Context | None = None,
         log_bias: Floats | float = LOG_BIAS,
     ) -> Features:
-        history, horizon = self.context(windows, periods, lookback), whole_patches(self.horizon)
+        context = context or self.context(windows, periods, lookback)
+        horizon = whole_patches(self.horizon)
         features = make_features(
-            history, periods, lookback=lookback, horizon=horizon, log_bias=log_bias
+            context.history,
+            periods,
+            lookback=lookback,
+            horizon=horizon,
+            log_bias=log_bias,
+            outliers=context.outliers,
+            like_days=context.like_days,
         )
         return replace(features, drivers=self._drivers(windows, lookback, horizon))
 
     @one_blas_thread()
-    def batch(self, windows: Windows, periods: Floats) -> Batch:
+    def batch(
+        self,
+        windows: Windows,
+        periods: Floats,
+        *,
+        lookback: int = 0,
+        log_bias: Floats | None = None,
+    ) -> Batch:
         """Features and targets for training. The rows come grouped by their periods."""
-        lookback = int(self.lookbacks(windows).max())
+        lookback = lookback or int(self.lookbacks(windows).max())
         steps = np.arange(whole_patches(self.horizon))
         batches = []
         for rows, found in alike(periods):
             shared = tuple(period for period in found if period)
-            size = max(1, _POINTS_AT_ONCE // context_length(lookback, shared))
-            for block in in_blocks(rows, size):
-                part = windows[block]
-                features = self.features(part, shared, lookback)
-                actual = self.panel.take(part.series, part.cuts, steps)
+            length = min(history_length(lookback, shared), int(windows.cuts[rows].max()))
+            for block in in_blocks(rows, max(1, _POINTS_AT_ONCE // (length + 8 * len(steps)))):
+                part, bias = windows[block], LOG_BIAS if log_bias is None else log_bias[block, None]
+                context = self.context(part, shared, lookback)
+                features = self.features(part, shared, lookback, context, bias)
+                actual = context.units.apply(self.panel.take(part.series, part.cuts, steps))
                 target = features.scaling.apply(np.where(steps < self.horizon, actual, np.nan))
-                unit = naive_error(self.context(part, shared, lookback), shared, features.scaling)
+                unit = naive_error(context.history, shared, features.scaling)
                 batches.append(Batch(features, single(target.clip(-1e6, 1e6)), unit))
-        # Training picks windows out at random, so each must lie in one piece.
-        return map_arrays(np.ascontiguousarray, join_batches(batches))
+        return join_batches(batches)
 
     def latest_value(self, windows: Windows) -> Floats:
         """The last one observed before each cut, however long ago; NaN if there is none."""
@@ -131,14 +167,41 @@ class WindowBuilder:
         latest = self._observed[np.searchsorted(self._observed, first + windows.cuts) - 1]
         return np.where(latest >= first, np.append(self.panel.values, np.nan)[latest], np.nan)
 
+    def signs(self, windows: Windows) -> list[np.ndarray]:
+        """Whether each has ever been negative before its cut, and whether ever positive."""
+        first = self.panel.offsets[windows.series]
+        return [before[first + windows.cuts] > before[first] for before in self._signs_before]
+
+    @cached_property
+    def _signs_before(self) -> list[np.ndarray]:
+        values = self.panel.values
+        return [np.append(0, is_so).cumsum(dtype=np.int32) for is_so in (values < 0, values > 0)]
+
     @cached_property
     def _observed(self) -> Ints:
         return np.append(-1, np.flatnonzero(~np.isnan(self.panel.values)))
 
+    def _like_days(self, windows: Windows, unit: Floats) -> LikeDays | None:
+        if (dates := self.dates) is None:
+            return None
+        steps = np.arange(whole_patches(self.horizon))
+        positions = (self.panel.starts[windows.series] + windows.cuts)[:, None] + steps
+        first = self.panel.offsets[windows.series, None, None]
+        cuts = windows.cuts[:, None, None]
+        values, date_lags = {}, None
+        for key in calendar_keys(dates.week, int(windows.cuts.max())):
+            lags = dates.lags(key, positions)
+            index = cuts + steps[:, None] - lags + dates.week * NEIGHBOURS[:, None, None, None]
+            is_known = (lags > 0) & (index >= 0) & (index < cuts)
+            found = self.panel.values.take(first + index, mode="clip") / unit[..., None]
+            values[key] = np.where(is_known, found, np.nan)
+            date_lags = lags if key == "date" and 1 < dates.week <= 7 else date_lags
+        return LikeDays(values, date_lags, dates.week)
+
     def _drivers(self, windows: Windows, lookback: int, horizon: int) -> np.ndarray | None:
         """[window, patch, input * PATCH], with zero for what is unknown at the cut."""
         panel, steps = self.panel, np.arange(-lookback, horizon)
-        if not panel.drivers:
+        if not isinstance(panel, Panel) or not panel.drivers:
             return None
         inputs = []
         for driver in panel.drivers:

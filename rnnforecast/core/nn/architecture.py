@@ -19,3 +19,4 @@ class Architecture:
     decoder: Literal["direct", "recursive"] = "direct"
     attention: bool = False
     convolution: bool = False
+    inputs: tuple[str, ...] = ()  # the groups in `forecaster.inputs.GROUPS` that it reads

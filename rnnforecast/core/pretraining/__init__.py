@@ -1,1 +1,1 @@
-"""Generated series to pretrain on. No real data enters here."""
+"""Pretraining: generated series, windows of real ones, and the run that learns from both."""

@@ -1,16 +1,21 @@
-"""Batches of generated windows, in the mix of rhythms and lengths that pretraining sees."""
+"""Batches of real and generated windows, in the mix of frequencies and lengths to pretrain on."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 
 from rnnforecast.core.forecaster.batch import Batch, join_batches
-from rnnforecast.core.forecaster.features import LOG_BIAS, context_length, make_features
+from rnnforecast.core.forecaster.dates import Dates
+from rnnforecast.core.forecaster.features import LOG_BIAS, history_length
+from rnnforecast.core.forecaster.windows import WindowBuilder, Windows
+from rnnforecast.core.pretraining.augmentation import augment
 from rnnforecast.core.pretraining.draws import Draws
-from rnnforecast.core.pretraining.series import Seasonality, generate
+from rnnforecast.core.pretraining.series import Seasonality, generate, generate_steady
+from rnnforecast.core.pretraining.sources import Source, choose_source
+from rnnforecast.panel import Floats, Ints, RaggedSeries
 
 
 @dataclass(frozen=True)
@@ -18,68 +23,199 @@ class _Shape:
     lookback: int
     horizon: int
     batches: int  # in each pass
-    rhythms: str  # one group of windows for each word
+    frequencies: str  # drawn from evenly
 
 
 _SHAPES = (
-    _Shape(24, 8, 24, "yearly yearly quarterly any"),
-    _Shape(48, 16, 36, "yearly quarterly quarterly monthly any"),
-    _Shape(72, 24, 28, "quarterly monthly monthly daily any"),
-    _Shape(112, 24, 40, "quarterly monthly monthly weekly daily any"),
-    _Shape(112, 64, 5, "yearly quarterly monthly monthly weekly"),
-    _Shape(192, 32, 38, "monthly weekly daily daily hourly any"),
-    _Shape(224, 64, 27, "weekly daily daily hourly any"),
-    _Shape(336, 48, 35, "weekly daily hourly hourly any"),
-    _Shape(512, 144, 13, "hourly minutes minutes any"),
-    _Shape(512, 368, 4, "daily hourly any"),
-    _Shape(512, 720, 3, "hourly minutes any"),
-    _Shape(512, 1440, 3, "minute minutes any"),
+    _Shape(8, 16, 6, "yearly monthly weekly weekly daily any"),
+    _Shape(24, 8, 14, "yearly yearly quarterly any"),
+    _Shape(48, 16, 25, "yearly yearly quarterly quarterly quarterly monthly daily any"),
+    _Shape(72, 24, 18, "quarterly monthly monthly monthly weekly daily any"),
+    _Shape(112, 24, 40, "quarterly monthly monthly monthly weekly weekly weekly daily any"),
+    _Shape(112, 64, 4, "yearly quarterly monthly monthly weekly"),
+    _Shape(192, 32, 48, "weekly daily daily daily daily daily daily hourly any"),
+    _Shape(224, 64, 16, "weekly daily daily daily hourly any"),
+    _Shape(336, 48, 66, "hourly hourly hourly hourly hourly hourly minutes minutes minutes any"),
+    _Shape(512, 144, 11, "hourly hourly minutes minutes daily any"),
+    _Shape(512, 368, 5, "daily daily hourly any"),
+    _Shape(512, 720, 2, "hourly minutes any"),
+    _Shape(512, 1440, 1, "minute minutes hourly"),
 )
-_PASSES = 3  # making a window costs twice as much as learning from it
+LONGEST_HORIZON = max(shape.horizon for shape in _SHAPES)
+_PASSES = 3  # over each window, since making one costs as much as learning from it
 ROUND = _PASSES * sum(shape.batches for shape in _SHAPES)
-_NAMES = (
-    "monthly",
-    "weekly",
-    "daily",
-    "daily",
-    "hourly",
-    "minutes",
-    "free",
-    "free",
-    "free",
-    "none",
-)
+_GROUP = 64  # windows that share a source
+# For each frequency: the share of real windows, and the least lookback that stands for a long
+# history. A shorter one stands for a history that short.
+_REAL = {
+    "yearly": (0.1, 48),
+    "quarterly": (0.25, 48),
+    "monthly": (0.3, 112),
+    "weekly": (0.55, 112),
+    "daily": (0.62, 192),
+    "hourly": (0.75, 336),
+    "minutes": (0.6, 336),
+}
+_STEADY = 0.3  # the share of generated windows that are plain but for their events
+_ANY = ("monthly", "weekly", "daily", "daily", "hourly", "minutes", "free", "free", "free", "none")
 
 
-def lessons(seed: int, round_number: int, batch_size: int, device: torch.device) -> Iterator[Batch]:
-    """`ROUND` shuffled batches, which depend on the seed and the round's number alone."""
-    random = np.random.default_rng([seed, round_number])
-    pools = []
-    for shape in _SHAPES:
-        names = shape.rhythms.split()
-        # The longest windows come in smaller batches, to keep the cost of a step even.
-        size = max(1, batch_size * 400 // max(400, shape.lookback + shape.horizon))
-        count = -(-size * shape.batches // len(names))
-        groups = [_windows(random, shape, _rhythm(random, n), count, device) for n in names]
-        pools.append((join_batches(groups), size, shape.batches))
-    for _ in range(_PASSES):
-        batches = []
-        for pool, size, count in pools:
-            order = torch.from_numpy(random.permutation(len(pool.target))).to(device)
-            batches += [(pool, rows) for rows in order.split(size)[:count]]
-        for index in random.permutation(len(batches)):
-            pool, rows = batches[index]
-            yield pool.select(rows)
+@dataclass(frozen=True)
+class Round:
+    """Windows for `ROUND` steps, which depend on the seed, the number and the sources alone."""
+
+    pools: list[Batch]  # one for each shape
+    random: np.random.Generator
+
+    @classmethod
+    def make(cls, seed: int, number: int, batch_size: int, sources: Sequence[Source]) -> "Round":
+        random, pools = np.random.default_rng([seed, number]), []
+        for shape in _SHAPES:
+            # The longest windows come in smaller batches, to keep the cost of a step even.
+            size = max(1, batch_size * 400 // max(400, shape.lookback + shape.horizon))
+            groups = max(min(4, size), size * shape.batches // _GROUP)
+            count = -(-size * shape.batches // groups)
+            pools.append(
+                join_batches([_group(random, shape, count, sources) for _ in range(groups)])
+            )
+        return cls(pools, random)
+
+    def batches(self) -> Iterator[Batch]:
+        for _ in range(_PASSES):
+            picks = [
+                (pool, rows)
+                for pool, shape in zip(self.pools, _SHAPES, strict=True)
+                for rows in np.array_split(self.random.permutation(len(pool.target)), shape.batches)
+            ]
+            for index in self.random.permutation(len(picks)):
+                yield picks[index][0].select(picks[index][1])
 
 
-def _rhythm(random: np.random.Generator, name: str) -> Seasonality:
-    name = random.choice(_NAMES) if name == "any" else name
+def validation_batches(sources: Sequence[Source], count: int) -> list[Batch]:
+    """One for each source, with the usual lookback and no augmentation."""
+    random, batches = np.random.default_rng(0), []
+    for source in sources:
+        shape = next(one for one in _SHAPES if one.lookback >= _REAL[source.frequency][1])
+        history = min(shape.lookback, int(source.data.lengths.max()) // 2)
+        if source.room(history, shape.horizon).any():
+            windows = source.windows(random, count, history, shape.horizon)
+            batches.append(_batch(shape, source, windows))
+    return batches
+
+
+def _group(
+    random: np.random.Generator, shape: _Shape, count: int, sources: Sequence[Source]
+) -> Batch:
+    name = random.choice(shape.frequencies.split())
+    name = random.choice(_ANY) if name == "any" else name
+    real_share, usual_lookback = _REAL.get(name, (0, 192))
+    is_short, least = shape.lookback < usual_lookback, shape.lookback // 2
+    # Now and then the other transform, so that the network can work with either.
+    bias = LOG_BIAS + random.normal(size=count) * np.exp(random.uniform(-4.6, -0.7, count))
+    source = choose_source(random, sources, name, least, shape.horizon)
+    if source is not None and random.random() < real_share:
+        windows = source.windows(random, count, least, shape.horizon)
+        if not is_short and random.random() < 0.6:
+            return _batch(shape, source, windows, bias)
+        seasons, dates, intensity = source.seasons, source.dates, 0.4 if is_short else 0.8
+        context = shape.lookback if is_short else history_length(shape.lookback, seasons)
+        steps = np.arange(-min(context, int(windows.cuts.max())), shape.horizon)
+        values = source.data.take(windows.series, windows.cuts, steps)
+        values[steps < -_lengths(random, shape, context, count)] = np.nan
+        starts = source.data.starts[windows.series] + windows.cuts + steps[0]
+    else:
+        seasonality = _seasonality(random, name)
+        is_steady = random.random() < _STEADY * (0.4 if is_short or name == "yearly" else 1)
+        seasons, intensity = seasonality.periods, 2.0 if is_steady else 0.15 if is_short else 0.3
+        context = shape.lookback if is_short else history_length(shape.lookback, seasons)
+        values = _generated(random, seasonality, shape, context, count, is_steady=is_steady)
+        dates = _generated_dates(random, seasonality, values.shape[1])
+        starts = random.integers(1500, size=count) if dates else np.zeros(count, np.int64)
+
+    positions = starts[:, None] + np.arange(values.shape[1])
+    has_days = dates is not None and dates.week <= 7
+    days = dates.days.take(positions - dates.first, mode="clip") if dates and has_days else None
+    augment(random, values, shape.horizon, seasons, days, intensity)
+    return _batch(shape, *_as_source(values, starts, shape.horizon, seasons, dates), bias)
+
+
+def _generated(
+    random: np.random.Generator,
+    seasonality: Seasonality,
+    shape: _Shape,
+    context: int,
+    count: int,
+    *,
+    is_steady: bool,
+) -> Floats:
+    """[window, context + horizon]. A long series is costly, so it serves several origins."""
+    origins, width = int(np.clip(context // 300, 1, 4)), context + shape.horizon
+    series, stride = -(-count // origins), shape.horizon + 13
+    extra = (origins - 1) * stride
+    draw = Draws(int(random.integers(2**62)), series, width + extra)
+    lengths = torch.from_numpy(_lengths(random, shape, context, series) + shape.horizon + extra)
+    values = (generate_steady if is_steady else generate)(draw, seasonality, lengths).numpy()
+    return np.vstack([values[:, i * stride :][:, :width] for i in range(origins)])[:count]
+
+
+def _lengths(random: np.random.Generator, shape: _Shape, context: int, count: int) -> Ints:
+    """[window, 1], of the histories."""
+    lookback, kind = shape.lookback, random.random(count)
+    usual = (
+        random.uniform(0.4 * lookback, 1.3 * lookback, count) if lookback > 8 else 1 + 8 * kind**2
+    )
+    longer = random.uniform(lookback, 1.5 * context, count)
+    tiny = np.exp(random.uniform(0, math.log(lookback), count))
+    lengths = np.where(
+        kind > 0.96, tiny, np.where(kind < 0.8 * (context > lookback), longer, usual)
+    )
+    return lengths.clip(1, context).astype(np.int64)[:, None]
+
+
+def _as_source(
+    values: Floats, starts: Ints, horizon: int, seasons: tuple[float, ...], dates: Dates | None
+) -> tuple[Source, Windows]:
+    """Rows [window, history + horizon] as series that begin at their first values."""
+    length = values.shape[1] - horizon
+    values[np.isnan(values[:, :length]).all(axis=1)] = np.nan
+    firsts = np.isfinite(values).argmax(axis=1)
+    kept = np.arange(values.shape[1]) >= firsts[:, None]
+    data = RaggedSeries(values[kept], np.append(0, kept.sum(axis=1).cumsum()), starts + firsts)
+    return Source("", data, seasons, dates), Windows(np.arange(len(values)), length - firsts)
+
+
+def _batch(shape: _Shape, source: Source, windows: Windows, bias: Floats | None = None) -> Batch:
+    builder = WindowBuilder(
+        panel=source.data,
+        lookback=shape.lookback,
+        horizon=shape.horizon,
+        seasons=source.seasons,
+        find_cycles=False,
+        dates=source.dates,
+    )
+    return builder.batch(windows, builder.periods(windows), lookback=shape.lookback, log_bias=bias)
+
+
+def _generated_dates(
+    random: np.random.Generator, seasonality: Seasonality, steps: int
+) -> Dates | None:
+    count, first = steps + 1700, int(random.integers(7000))
+    if seasonality.kind == "daily":
+        week, days = round(seasonality.periods[0]), first + np.arange(2 * count)
+        return Dates(0, days[(days + 3) % 7 < week][:count], week)
+    if seasonality.kind == "free" and random.random() < 0.6:  # daily, with a cycle of its own
+        return Dates(0, first + np.arange(count), 7)
+    is_weekly = seasonality.kind == "coarse" and max(seasonality.periods, default=0) > 50
+    return Dates(0, first + 7 * np.arange(count), 1) if is_weekly else None
+
+
+def _seasonality(random: np.random.Generator, name: str) -> Seasonality:
     coarse = {"yearly": (), "quarterly": (4.0,), "monthly": (12.0,), "weekly": (365.25 / 7,)}
-    if name == "weekly" and random.random() < 0.5:
+    if name == "weekly" and random.random() < 0.15:
         return Seasonality("coarse", (365.25 / 28, 365.25 / 7))
     if name in coarse:
         return Seasonality("coarse", coarse[name])
-    kept = 1 if random.random() < 0.25 else 2  # a short history has no use for the long period
+    kept = 1 if random.random() < 0.1 else 2  # as when --season names one
     if name == "daily":
         week = float(random.choice([7, 7, 7, 7, 7, 5, 5, 6]))
         return Seasonality("daily", (week, 365.25 * week / 7)[:kept])
@@ -97,29 +233,3 @@ def _rhythm(random: np.random.Generator, name: str) -> Seasonality:
         return Seasonality("free", (short,))
     short = float(random.choice([7, 12, 24, round(short)]))
     return Seasonality("free", (short, short * math.exp(random.uniform(0.3, 2.3))))
-
-
-def _windows(
-    random: np.random.Generator,
-    shape: _Shape,
-    rhythm: Seasonality,
-    count: int,
-    device: torch.device,
-) -> Batch:
-    lookback, horizon = shape.lookback, shape.horizon
-    # Short lookbacks stand for short histories; long ones have more history behind them.
-    context = context_length(lookback, rhythm.periods) if lookback > 112 else lookback
-    draw = Draws(int(random.integers(2**62)), count, context + horizon, device)
-    usual = draw.uniform(0.4 * lookback, 1.3 * lookback)
-    longer = draw.uniform(lookback, 1.6 * context)
-    lengths = torch.where(draw.chance(0.7 * (context > lookback)), longer, usual)
-    lengths = torch.where(draw.chance(0.08), draw.log_uniform(1, lookback), lengths)
-    values = generate(draw, rhythm, lengths.floor().clamp(max=context) + horizon)
-    history, future = values[:, :context], values[:, context:]
-    # Now and then the other transform, so that the network can work with either.
-    bias = LOG_BIAS + draw.normal() * draw.log_uniform(0.01, 0.5)
-    features = make_features(
-        history, rhythm.periods, lookback=lookback, horizon=horizon, log_bias=bias
-    )
-    empty = history.isnan().all(1, keepdim=True)
-    return Batch(features, torch.where(empty, torch.nan, features.scaling.apply(future).float()))

@@ -11,17 +11,17 @@ Number = float | Tensor
 class Draws:
     """Parameters are [series, 1] and processes [series, length], so the two broadcast."""
 
-    def __init__(self, seed: int, series: int, length: int, device: torch.device) -> None:
-        self.series, self.length, self.device = series, length, device
-        self.generator = torch.Generator(device).manual_seed(seed)
-        self.time = torch.arange(length, device=device, dtype=torch.float32)[None]
+    def __init__(self, seed: int, series: int, length: int) -> None:
+        self.series, self.length = series, length
+        self.generator = torch.Generator().manual_seed(seed)
+        self.time = torch.arange(length, dtype=torch.float32)[None]
 
     def uniform(self, low: Number = 0.0, high: Number = 1.0, width: int = 1) -> Tensor:
-        unit = torch.rand(self.series, width, generator=self.generator, device=self.device)
+        unit = torch.rand(self.series, width, generator=self.generator)
         return low + (high - low) * unit
 
     def normal(self, width: int = 1) -> Tensor:
-        return torch.randn(self.series, width, generator=self.generator, device=self.device)
+        return torch.randn(self.series, width, generator=self.generator)
 
     def log_uniform(self, low: float, high: float, width: int = 1) -> Tensor:
         return self.uniform(math.log(low), math.log(high), width).exp()

@@ -1,6 +1,7 @@
-"""Train a network on generated series, in rounds that can be resumed."""
+"""Train a network on real and generated series, in rounds that can be resumed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
 
@@ -11,11 +12,15 @@ from torch import Tensor
 from rnnforecast.core.forecaster.batch import Batch
 from rnnforecast.core.forecaster.losses import mean_loss, pinball_loss
 from rnnforecast.core.forecaster.network import Network
+from rnnforecast.core.forecaster.tuning import on_device
 from rnnforecast.core.nn.architecture import Architecture, Weights
 from rnnforecast.core.nn.devices import reduced_precision, tensor_cores
 from rnnforecast.core.nn.layers import load_weights, weights_of
 from rnnforecast.core.nn.optimiser import Optimiser, rate_schedule
-from rnnforecast.core.pretraining.batches import ROUND, lessons
+from rnnforecast.core.pretraining.batches import ROUND, Round
+from rnnforecast.core.pretraining.sources import Source
+
+_TRACED_STEPS = 128  # of the lookback, which gradients reach; the rest would double the time
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,13 +31,14 @@ class Recipe:
     learning_rate: float
     seed: int
     init: str | None = None  # the name of the weights file that the run starts from
+    sources: tuple[str, ...] = ()  # the names of the real data
 
 
 class Pretraining:
     def __init__(self, recipe: Recipe, device: torch.device) -> None:
         torch.manual_seed(recipe.seed)
         self.recipe, self.device = recipe, device
-        self.network = Network(recipe.architecture).to(device)
+        self.network = Network(recipe.architecture, truncate=_TRACED_STEPS).to(device)
         self.optimiser = Optimiser(self.network.parameters(), decay=0.02)
 
     @property
@@ -46,14 +52,32 @@ class Pretraining:
         load_weights(self.network, fitting)
         return fitting
 
-    def run(self) -> Iterator[float]:
+    def run(self, sources: Sequence[Source]) -> Iterator[float]:
         """Yields each round's mean loss. The `state` taken then resumes exactly."""
         recipe = self.recipe
-        while (left := recipe.steps - self.steps_done) > 0:
-            number = self.steps_done // ROUND
-            batches = lessons(recipe.seed, number, recipe.batch_size, self.device)
-            losses = [self.step(batch) for batch in islice(batches, left)]
-            yield float(torch.stack(losses).nanmean())
+        with ThreadPoolExecutor(1) as pool:
+
+            def prepare(steps: int) -> Future[Round]:
+                return pool.submit(
+                    Round.make, recipe.seed, steps // ROUND, recipe.batch_size, sources
+                )
+
+            coming = prepare(self.steps_done)
+            while (left := recipe.steps - self.steps_done) > 0:
+                batches = islice(coming.result().batches(), left)
+                if left > ROUND:
+                    coming = prepare(self.steps_done + ROUND)
+                losses = [self.step(on_device(batch, self.device)) for batch in batches]
+                yield float(torch.stack(losses).nanmean())
+
+    @torch.no_grad()
+    def validation_loss(self, batches: Sequence[Batch]) -> float:
+        """The geometric mean over batches of the quantile loss, in seasonal naive errors."""
+        losses = []
+        for batch in (on_device(one, self.device) for one in batches):
+            pinball = pinball_loss(self.network(batch.features).quantiles, batch.target)
+            losses.append((pinball / batch.naive_error[:, 0]).clamp(max=10).nanmean().log())
+        return float(torch.stack(losses).mean().exp())
 
     @tensor_cores()
     def step(self, batch: Batch) -> Tensor:

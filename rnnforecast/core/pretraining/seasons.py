@@ -15,6 +15,10 @@ def season(draw: Draws, period: float, steadiness: Tensor, pace: float = 1.0) ->
     return _evolve(draw, pattern, period, steadiness, pace)
 
 
+def fixed_season(draw: Draws, period: float) -> Tensor:
+    return _along(draw, _shape(draw, period), period, draw.uniform(0, period).floor())
+
+
 def nested_season(draw: Draws, day: int, days: int, steadiness: Tensor) -> Tensor:
     """A daily shape within a week: quiet weekends, a mood for each weekday, and days off."""
     start = draw.uniform(0, day * days).floor()
@@ -89,7 +93,7 @@ def echo(draw: Draws, period: float) -> Tensor:
 
 def _days_off(draw: Draws, days: int) -> Tensor:
     """[series, day]: 1 for the last day of the week, and some of it for the days before."""
-    off = torch.zeros(draw.series, days, device=draw.device)
+    off = torch.zeros(draw.series, days)
     off[:, -1:] = 1
     off[:, -2:-1] = draw.uniform(0.3, 1.3).clamp(max=1) * draw.chance(0.85)
     return off
@@ -98,8 +102,8 @@ def _days_off(draw: Draws, days: int) -> Tensor:
 def _shape(draw: Draws, period: float) -> Tensor:
     """[series, phase]: smooth waves, rush hours, opening hours, or a value for each phase."""
     points = round(period) if period == round(period) else max(32, round(period))
-    phase = torch.arange(points, device=draw.device)[None] / points
-    harmonic = torch.arange(points // 2 + 1, device=draw.device)[None]
+    phase = torch.arange(points)[None] / points
+    harmonic = torch.arange(points // 2 + 1)[None]
     falloff = draw.uniform(0.0 if period <= 13 else 0.7, 3)
     kept = (harmonic > 0) & (harmonic <= draw.log_uniform(1, 4 * points))
     kept = kept & (harmonic <= period / 2)

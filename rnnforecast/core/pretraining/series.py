@@ -1,4 +1,4 @@
-"""Whole generated series for each rhythm of data, from yearly to minutes."""
+"""Whole generated series for each frequency, from yearly to minutes."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -24,32 +24,50 @@ class Seasonality:
     periods: tuple[float, ...]
 
 
-def generate(draw: Draws, rhythm: Seasonality, lengths: Tensor) -> Tensor:
+def generate(draw: Draws, seasonality: Seasonality, lengths: Tensor) -> Tensor:
     """[series, step] in double precision. Only the last `lengths` [series, 1] steps have values."""
-    exact = draw.chance({"coarse": 0.015, "daily": 0.04, "fine": 0.15, "free": 0.14}[rhythm.kind])
-    compose = _coarse if rhythm.kind == "coarse" else _frequent
-    path, season, step_size = compose(draw, rhythm, exact.float())
+    exact = draw.chance(
+        {"coarse": 0.015, "daily": 0.04, "fine": 0.15, "free": 0.14}[seasonality.kind]
+    )
+    compose = _coarse if seasonality.kind == "coarse" else _frequent
+    path, season, step_size = compose(draw, seasonality, exact.float())
     path = path + trends.disturbances(draw)
-    cycle = rhythm.periods[0] if rhythm.periods else 1
+    cycle = seasonality.periods[0] if seasonality.periods else 1
     clean = trends.exact_path(draw) / cycle**0.5 + season * draw.log_uniform(1, 30)
     gentle = trends.gentle_path(draw, cycle) + standardise(season) * draw.log_uniform(3, 150)
-    clean = torch.where(draw.chance(0.65 if rhythm.kind == "fine" else 0.3), gentle, clean)
+    clean = torch.where(draw.chance(0.65 if seasonality.kind == "fine" else 0.3), gentle, clean)
     used = draw.time >= draw.length - lengths
     values = measure(
         draw,
         torch.where(exact, clean, path + season),
         used,
         step_size=step_size,
-        counts=0.12 if rhythm.kind != "daily" else 0.18,
+        counts=0.12 if seasonality.kind != "daily" else 0.18,
         # Few items come and go within a history of days or hours.
-        staples=0.15 if rhythm.kind == "coarse" else 0.7,
+        staples=0.15 if seasonality.kind == "coarse" else 0.7,
     )
     return torch.where(used & ~gaps(draw), values, torch.nan).double()
 
 
-def _coarse(draw: Draws, rhythm: Seasonality, exact: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+def generate_steady(draw: Draws, seasonality: Seasonality, lengths: Tensor) -> Tensor:
+    """Like `generate`: a level times fixed seasons and plain noise, on which events stand out."""
+    age = (draw.time - draw.length) / lengths
+    logs = draw.size(0.5, 0.02, 1.5) * draw.uniform(-0.5, 1) * age * (lengths / 80).clamp(max=1)
+    for period in seasonality.periods:
+        is_yearly_wave = period > 300 and seasonality.kind == "daily"
+        size = draw.size(0.5 if is_yearly_wave else 0.85, 0.04, 0.5)
+        logs = logs + size * seasons.fixed_season(draw, period)
+    noise = draw.log_uniform(0.004, 0.25)
+    wandering = draw.size(0.35, 0.2, 1.5) * draw.wander(draw.log_uniform(1, 100))
+    values = (
+        draw.log_uniform(30, 1e5) * (logs + noise * (draw.white() + wandering)).clamp(-9, 9).exp()
+    )
+    return torch.where(age >= -1, values, torch.nan).double()
+
+
+def _coarse(draw: Draws, seasonality: Seasonality, exact: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """Yearly to weekly data, whose longest period is the year."""
-    year = rhythm.periods[-1] if rhythm.periods else 1.0
+    year = seasonality.periods[-1] if seasonality.periods else 1.0
     is_sales = draw.chance(_SALES[round(year)])
     noise = torch.where(
         is_sales, draw.log_uniform(0.6, 6) * year**0.5, draw.size(0.4, 0.15, 1) * year**0.3
@@ -64,7 +82,7 @@ def _coarse(draw: Draws, rhythm: Seasonality, exact: Tensor) -> tuple[Tensor, Te
     is_other = kind < (0.1 if year < 50 else 0.25)
     path = torch.where(is_other, other, path)
     step_size = torch.where(is_other, draw.log_uniform(0.005, 0.2), step_size)
-    if not rhythm.periods:
+    if not seasonality.periods:
         return path, torch.zeros_like(path), step_size
     size = torch.where(is_sales, draw.size(0.75, 0.35, 8), draw.size(0.42, 0.4, 14))
     season = size * seasons.season(draw, year, exact)
@@ -79,23 +97,25 @@ def _coarse(draw: Draws, rhythm: Seasonality, exact: Tensor) -> tuple[Tensor, Te
     return path, season, step_size
 
 
-def _frequent(draw: Draws, rhythm: Seasonality, exact: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    periods = rhythm.periods
+def _frequent(
+    draw: Draws, seasonality: Seasonality, exact: Tensor
+) -> tuple[Tensor, Tensor, Tensor]:
+    periods = seasonality.periods
     short = periods[0] if periods else 12.0
     kind = draw.uniform()
-    walks = {"daily": 0.25, "fine": 0.1, "free": 0.3}[rhythm.kind]
+    walks = {"daily": 0.25, "fine": 0.1, "free": 0.3}[seasonality.kind]
     other = torch.where(kind < walks * 0.6, trends.market_path(draw), _noisy_growth(draw))
     path = torch.where(kind < walks, other, trends.operational_path(draw, short))
-    present = torch.where(kind < walks, 0.2, 0.9 if rhythm.kind == "fine" else 0.85)
-    size = draw.size(present, *((0.8, 45) if rhythm.kind == "fine" else (0.4, 16)))
+    present = torch.where(kind < walks, 0.2, 0.9 if seasonality.kind == "fine" else 0.85)
+    size = draw.size(present, *((0.8, 45) if seasonality.kind == "fine" else (0.4, 16)))
 
-    if rhythm.kind == "daily":
+    if seasonality.kind == "daily":
         year = 365.25 * short / 7
         season = size * seasons.working_year(draw, round(short), year, exact)
         yearly = draw.size(present * 0.8, 0.3, 5) * seasons.season(draw, year, exact)
         monthly = draw.size(0.12, 0.2, 2) * seasons.season(draw, year / 12, exact)
         season = season + (yearly + monthly) * (1 - exact)
-    elif rhythm.kind == "fine":
+    elif seasonality.kind == "fine":
         days = round(periods[1] / short) if len(periods) > 1 else 7
         season = size * seasons.nested_season(draw, round(short), days, exact)
     else:

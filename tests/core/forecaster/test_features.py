@@ -33,7 +33,7 @@ def features_of(history, periods):
 
 
 @pytest.mark.parametrize("periods", PERIODS)
-def test_pretraining_and_forecasting_see_the_same_finite_features(periods):
+def test_diagnosis_and_forecasting_see_the_same_finite_features(periods):
     history = histories(len(periods))
 
     def compare(array, tensor):
@@ -114,7 +114,7 @@ def test_a_profile_continues_the_season_across_gaps_and_a_partial_cycle():
     history[[2, 11, 29, 32]] = np.nan
     found = profile_of(history, 5.0, 10)
     np.testing.assert_allclose(found.steady[0, 33:], pattern[33:], atol=1e-4)
-    np.testing.assert_allclose(found.recent[0][0, 33:], pattern[33:], atol=1e-4)
+    np.testing.assert_allclose(found.recent[0.5][0, 33:], pattern[33:], atol=1e-4)
 
 
 def test_an_outlier_barely_moves_a_profile():

@@ -8,9 +8,10 @@ import torch
 
 from rnnforecast.core.forecaster.batch import map_arrays
 from rnnforecast.core.forecaster.features import make_features
+from rnnforecast.core.forecaster.inputs import GROUPS
 from rnnforecast.core.forecaster.network import Network
 from rnnforecast.core.forecaster.numpy_network import attention_weights, forward
-from rnnforecast.core.forecaster.shipped import shipped_weights
+from rnnforecast.core.forecaster.shipped import SHIPPED, shipped_weights
 from rnnforecast.core.forecaster.sizes import PATCH
 from rnnforecast.core.nn.architecture import Architecture
 from rnnforecast.core.nn.layers import load_weights, weights_of
@@ -21,10 +22,11 @@ CELLS = {
     "tanh": {"cell": "rnn"},
     "relu": {"cell": "rnn", "activation": "relu"},
 }
+EVERY_INPUT = Architecture(inputs=tuple(GROUPS))
 HYBRID = {"decoder": "recursive", "attention": True, "convolution": True}
 OPTIONS = {
     "plain": {},
-    "shallow": {"layers": 1},
+    "format 1": {"inputs": ("channels", "summary", "bases")},
     "deep": {"layers": 3},
     "drivers": {"drivers": 2},
     "recursive": {"decoder": "recursive"},
@@ -58,7 +60,7 @@ def in_torch(features, dtype=torch.float32):
 def random_network(cell="lstm", option="plain", **training):
     """The parts that start at zero get weights too, or a fault in them would not show."""
     torch.manual_seed(0)
-    network = Network(Architecture(hidden=12, **CELLS[cell], **OPTIONS[option]), **training)
+    network = Network(replace(EVERY_INPUT, hidden=12, **CELLS[cell], **OPTIONS[option]), **training)
     for parameter in network.parameters():
         if not parameter.any():
             torch.nn.init.normal_(parameter, std=0.15)
@@ -102,7 +104,7 @@ def test_numpy_and_torch_agree(cell, option, sizes):
 
 @pytest.mark.parametrize("cell", ["lstm", "gru", "rnn"])
 def test_numpy_and_torch_agree_on_the_shipped_weights(cell):
-    network, features = Network(Architecture(cell=cell)), some_features()
+    network, features = Network(replace(SHIPPED, cell=cell)), some_features()
     load_weights(network, shipped_weights(cell))
     theirs = network(in_torch(features)).quantiles.detach()
     np.testing.assert_allclose(numpy_quantiles(network, features), theirs, rtol=0, atol=1e-4)

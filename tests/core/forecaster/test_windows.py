@@ -12,9 +12,7 @@ def test_a_batch_made_in_blocks_is_the_batch_made_at_once(make_panel, monkeypatc
     windows = Windows(np.arange(7) % 2, np.arange(100, 170, 10))
     periods = builder.periods(windows)
     whole = builder.batch(windows, periods)
-    monkeypatch.setattr(
-        "rnnforecast.core.forecaster.windows._POINTS_AT_ONCE", 170
-    )  # three windows a block
+    monkeypatch.setattr("rnnforecast.core.forecaster.windows._POINTS_AT_ONCE", 600)  # 3 windows
 
     def same(blocked, at_once):
         np.testing.assert_allclose(blocked, at_once, rtol=1e-4, atol=1e-4)

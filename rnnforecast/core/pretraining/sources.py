@@ -1,0 +1,58 @@
+"""Real series to pretrain on, and the windows drawn from them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rnnforecast.core.forecaster.dates import Dates
+from rnnforecast.core.forecaster.windows import Windows
+from rnnforecast.panel import RaggedSeries
+
+_MOST_POINTS = 20_000  # that one series counts for
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    data: RaggedSeries
+    seasons: tuple[float, ...]
+    dates: Dates | None
+
+    @cached_property
+    def frequency(self) -> str:
+        short = self.seasons[0] if self.seasons else 1
+        if len(self.seasons) < 2:
+            return {1: "yearly", 4: "quarterly", 52: "weekly"}.get(round(short), "monthly")
+        return "daily" if short <= 7 else "hourly" if short <= 24 else "minutes"
+
+    def room(self, history: int, horizon: int) -> np.ndarray:
+        """For each series, the cuts with so much history and half the horizon after them."""
+        return (self.data.lengths - history - horizon // 2).clip(0, _MOST_POINTS)
+
+    def windows(
+        self, random: np.random.Generator, count: int, history: int, horizon: int
+    ) -> Windows:
+        weights = self.room(history, horizon) ** 0.7
+        series = random.choice(len(weights), 2 * count, p=weights / weights.sum())
+        cuts = random.integers(history, self.data.lengths[series] - horizon // 2)
+        # Fewer of those that lie in a long gap.
+        nearby = self.data.take(series, cuts, np.array([-3, -1, 0, horizon // 4]))
+        order = np.argsort(np.isnan(nearby).sum(axis=1) > 2, kind="stable")[:count]
+        return Windows(series[order], cuts[order])
+
+
+def choose_source(
+    random: np.random.Generator,
+    sources: Sequence[Source],
+    frequency: str,
+    history: int,
+    horizon: int,
+) -> Source | None:
+    """By the square root of its size, so that large sources do not drown the others."""
+    fitting = [source for source in sources if source.frequency == frequency]
+    weights = np.sqrt([source.room(history, horizon).sum() for source in fitting])
+    return (
+        fitting[random.choice(len(fitting), p=weights / weights.sum())] if weights.any() else None
+    )
