@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -108,6 +108,13 @@ class RaggedSeries:
         """Values [window, step] at index `cuts + steps` of each series; NaN outside it."""
         return gather(self.values, self.offsets, series, cuts, steps)
 
+    def select(self, series: Ints) -> Self:
+        """Only these series, in this order."""
+        points, offsets = spans(self.offsets[series], self.lengths[series])
+        return replace(
+            self, values=self.values[points], offsets=offsets, starts=self.starts[series]
+        )
+
 
 @dataclass(frozen=True)
 class Panel(RaggedSeries):
@@ -163,18 +170,13 @@ class Panel(RaggedSeries):
             return times
         return times + self.day_shifts[series].astype("m8[D]")
 
-    def select(self, series: Ints) -> Panel:
-        """Only these series, in this order."""
-        points, offsets = spans(self.offsets[series], self.lengths[series])
+    def select(self, series: Ints) -> Self:
         rows, driver_offsets = series, self.driver_offsets
         if len(driver_offsets):
             sizes = np.diff(driver_offsets)[series]
             rows, driver_offsets = spans(driver_offsets[series], sizes)
         return replace(
-            self,
-            values=self.values[points],
-            offsets=offsets,
-            starts=self.starts[series],
+            super().select(series),
             ids={name: column[series] for name, column in self.ids.items()},
             attributes={name: column[series] for name, column in self.attributes.items()},
             targets=self.targets[series],

@@ -154,7 +154,8 @@ def _level(
 ) -> tuple[dict[str, Array], dict[str, Array], Array]:
     """[window, analog]: each one's offsets, its lead-in's distances, and its usual offset."""
     xp = namespace(values)
-    differences, both, ratios = [], [], []
+    differences, both = [], []
+    ratios: list[Array] = []
     for index in lags.lead_ins:
         points, seen = columns(values, index), columns(mask, index)
         both.append(seen[:, :1] * seen[:, 1:])

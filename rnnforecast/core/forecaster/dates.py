@@ -62,7 +62,7 @@ class Dates:
             is_whole = (_first_day(then) >= days[0]) & (found >= 0)
             is_in_month = (inside >= _first_day(then)) & (inside < _first_day(then + 1))
             return np.where(is_whole & is_in_month, found, -1)
-        into, exists = day - _first_day(month), True
+        into, exists = day - _first_day(month), np.ones(day.shape, bool)
         if key == "date":
             wanted = _first_day(then) + into
         elif key == "weekday_of_month":

@@ -22,10 +22,10 @@ class Setting:
     periods: tuple[float, ...]
     days: Ints | None  # [row, step], since 1970
 
-    def uniform(self, low: Floats | float = 0.0, high: Floats | float = 1.0) -> Floats:
+    def uniform(self, low: np.ndarray | float = 0.0, high: np.ndarray | float = 1.0) -> Floats:
         return low + (high - low) * self.random.random(self.lengths.shape)
 
-    def log_uniform(self, low: Floats | float, high: Floats | float) -> Floats:
+    def log_uniform(self, low: np.ndarray | float, high: np.ndarray | float) -> Floats:
         return np.exp(self.uniform(np.log(low), np.log(np.maximum(low, high))))
 
     def chance(self, probability: float) -> np.ndarray:
