@@ -44,3 +44,28 @@ def test_a_job_draws_its_forecast(trained):
     trained.configure('plot = "charts/{job}.svg"')
     assert trained.night().action == "reused"
     assert "<svg" in Path("charts/sales.svg").read_text()
+
+
+def test_a_job_forecasts_up_to_a_date_and_totals_by_month(project):
+    project.configure('horizon = 2024-05-31\ntotal_per = "month"')
+    sales = project.feed().sales
+    table = pd.read_csv(project.night().output)
+    assert list(table.date) == ["2024-04-01", "2024-05-01"]
+    assert table.actual[0] == pytest.approx(sales[91:].sum())
+    project.feed(101)
+    assert project.night(1).action == "reused"
+
+
+def test_a_job_reads_events_from_beside_its_file_and_again_each_night(project, monkeypatch):
+    frame, events = project.feed(), project.folder / "events.csv"
+    days = frame.date[[10, 25, 47, 58, 71, 90]]
+    frame.loc[days.index, "sales"] *= 2
+    frame.to_csv("sales.csv", index=False)
+    events.write_text("event,start,end\n" + "".join(f"fair,{d:%F},{d:%F}\n" for d in days))
+    project.configure('events = "events.csv"')
+    monkeypatch.chdir(project.folder.parent)
+    usual = pd.read_csv(project.night().output).forecast[2]
+    events.write_text(events.read_text() + "fair,2024-04-12,2024-04-12\n")
+    outcome = project.night(1)
+    assert outcome.action == "reused"
+    assert pd.read_csv(outcome.output).forecast[2] == pytest.approx(2 * usual, rel=0.2)
