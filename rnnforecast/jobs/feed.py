@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ from rnnforecast.forecasting.freshness import is_forecast_past, last_value_time
 from rnnforecast.forecasting.horizon import choose_horizon
 from rnnforecast.jobs.archive import Archive, JobState
 from rnnforecast.jobs.job import Job, file_names
+from rnnforecast.jobs.live import last_forecast
 from rnnforecast.jobs.snapshot import FeedComparison, Snapshot
 from rnnforecast.notices import warn
 from rnnforecast.settings.durations import NEVER
@@ -79,7 +81,7 @@ def check_feed(
     before, limit = _snapshot(archive, job.name, layout), job.settings.max_change
     comparison = FeedComparison(before, panel) if is_comparable and before else None
     if comparison and not isinstance(limit, str):
-        faults += comparison.faults(limit)
+        faults += comparison.faults(limit, partial(last_forecast, archive, job.name))
     if faults and not accept:
         raise GuardError(
             f"{job.source} looks broken: {'; '.join(faults)}. If so, mend it and run the job "

@@ -5,7 +5,7 @@ from typing import Any
 
 from rnnforecast.errors import InputError
 from rnnforecast.jobs import accuracy
-from rnnforecast.jobs.archive import opened
+from rnnforecast.jobs.archive import Archive, opened
 from rnnforecast.jobs.file import JobsFile
 from rnnforecast.jobs.job import Job
 from rnnforecast.jobs.reports import SCHEMA_VERSION
@@ -21,10 +21,26 @@ def read_history(file: JobsFile, jobs: Sequence[Job], *, limit: int) -> dict[str
                 "runs": [run.report(notices=False) for run in archive.runs(job.name, limit=limit)],
                 "live": accuracy.live_accuracy(archive, job.name),
                 "surprises": accuracy.surprises(archive, job.name, limit=limit),
+                "adjustments": _adjustments(archive, job) if job.output.adjust else None,
             }
             for job in jobs
         ]
     return {"schema_version": SCHEMA_VERSION, "jobs": entries}
+
+
+def _adjustments(archive: Archive, job: Job) -> dict[str, Any] | None:
+    """Whether they helped, judging each point once, by the last forecast that changed it."""
+    import pandas as pd
+
+    from rnnforecast.jobs.live import archived_tables
+    from rnnforecast.metrics.adjustments import adjustment_value
+
+    tables = (table for table in archived_tables(archive, job.name) if "unadjusted" in table)
+    changed = [table[table.forecast != table.unadjusted] for table in tables]
+    if not changed:
+        return None
+    last = pd.concat(changed).drop_duplicates(["series", "time"], keep="last")
+    return adjustment_value(*last[["actual", "forecast", "unadjusted"]].to_numpy(float).T)
 
 
 def export(

@@ -23,6 +23,8 @@ def show_history(history: Mapping[str, Any]) -> None:
             console.print(_accuracy(live))
         elif any(run["output"] for run in job["runs"]):
             console.print("\nNo actuals have arrived for its forecasts yet.")
+        if job["adjustments"]:
+            console.print(plain("\n" + job["adjustments"]["verdict"]))
         if job["surprises"]:
             console.print(plain("\nActuals far outside their 95% interval", "bold"))
             console.print(_surprises(job["surprises"]))

@@ -6,11 +6,15 @@ that is daily or coarser.
 """
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from rnnforecast.panel import Floats, Panel
+from rnnforecast.panel import Floats, Ints, Panel
+
+# Gives the job's last forecast for a panel's series at some grid positions, or NaN.
+LastForecast = Callable[[Panel, Ints], Floats]
 
 _MOST_SERIES = 2000
 _MOST_DAYS = 800
@@ -24,12 +28,15 @@ _SHARE_MARGIN = 0.15
 @dataclass(frozen=True)
 class DailyLevels:
     values: Floats  # [series, day], latest first: the mean size, over that of the whole series
+    published: Floats  # [series]: the job's forecast of the latest day, likewise
     new: int  # how many of the days have not been accepted
     season: int
     year: int
 
     @classmethod
-    def of(cls, panel: Panel, end: int, new_steps: int) -> "DailyLevels":
+    def of(
+        cls, panel: Panel, end: int, new_steps: int, forecast: LastForecast | None
+    ) -> "DailyLevels":
         """Days that end at grid position `end`. If less than one is new, only that part of each."""
         if len(panel) > _MOST_SERIES:
             panel = panel.select(np.random.default_rng(0).choice(len(panel), _MOST_SERIES, False))
@@ -53,8 +60,14 @@ class DailyLevels:
             means = np.where(stop > first, sums / counts, np.nan)
             scale = np.nanmean(means[:, new:], axis=1, keepdims=True)
             values = np.where(scale > 0, means / scale, np.nan * means)
+            published = np.full(len(panel), np.nan)
+            if forecast:
+                positions = end - np.arange(min(new_steps, day))
+                published = np.abs(forecast(panel, positions)).mean(axis=1) / scale[:, 0]
         season = week // day if week > day else year if year <= 12 else 1
-        return cls(values, new, season if count > 3 * season + new else 1, round(year / day))
+        return cls(
+            values, published, new, season if count > 3 * season + new else 1, round(year / day)
+        )
 
     def earlier(self, values: Floats, days: int) -> Floats:
         shifted = np.full(values.shape, np.nan)
@@ -105,13 +118,17 @@ def usual_silent_share(levels: DailyLevels) -> float:
 
 
 def _forecasts(levels: DailyLevels) -> list[Floats]:
-    """From accepted days: the median of three seasons, that at the latest level, and last year."""
+    """From accepted days: the median of three seasons, that at the latest level, and last year.
+
+    The job's own forecast counts too, since it knows of planned promotions and closures.
+    """
     values, season, new = levels.values, levels.season, levels.new
     first = -(-new // season) * season
     a, b, c = (levels.earlier(values, first + season * back) for back in range(3))
     typical = np.fmax(np.fmin(a, b), np.fmin(np.fmax(a, b), c))
     change = levels.earlier(values / typical, new) if season > 1 else a / typical
     forecasts = [typical, np.where(np.isfinite(change), typical * change, typical)]
+    forecasts.append(np.c_[levels.published, np.full(values[:, 1:].shape, np.nan)])
     if levels.year > max(new, 12):
         weeks = levels.year // season * season
         forecasts += [levels.earlier(values, lag) for lag in {weeks, levels.year}]

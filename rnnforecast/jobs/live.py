@@ -133,6 +133,20 @@ def score_open_forecasts(archive: Archive, job: str, panel: Panel) -> None:
             archive.query("UPDATE forecasts SET settled = 1 WHERE id = ?", identity)
 
 
+def last_forecast(archive: Archive, job: str, panel: Panel, positions: Ints) -> Floats:
+    """[series, position], from the newest archived forecast; NaN where that has no value."""
+    newest = archive.query("SELECT id FROM forecasts WHERE job = ? ORDER BY id DESC LIMIT 1", job)
+    values = np.full((len(panel), len(positions)), np.nan)
+    for _, points, _ in _read(archive, [row["id"] for row in newest]):
+        rows = _places(series_keys(panel), np.arange(len(panel))).reindex(points.series).to_numpy()
+        wanted = _places(_ticks(panel.calendar.times(positions)), np.arange(len(positions)))
+        columns = wanted.reindex(points.ticks).to_numpy()[points.when]
+        series, step = np.nonzero(~np.isnan(rows[:, None] + columns))
+        at = rows[series].astype(np.int64), columns[series, step].astype(np.int64)
+        values[at] = points.forecast[series, step]
+    return values
+
+
 def archived_tables(archive: Archive, job: str) -> Iterator[pd.DataFrame]:
     """Each archived forecast of a job, oldest first, with the actuals that have arrived."""
     sql = "SELECT id, origin, model, made FROM forecasts WHERE job = ? ORDER BY id"

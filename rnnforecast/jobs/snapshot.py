@@ -65,13 +65,17 @@ class FeedComparison:
     def has_gone_back(self) -> bool:
         return self._end < self._old_end
 
-    def faults(self, max_change: float) -> Iterator[str]:
+    def faults(
+        self, max_change: float, forecast: jumps.LastForecast | None = None
+    ) -> Iterator[str]:
         """Each way in which the feed looks broken, as a clause."""
         if self.has_gone_back:
             yield f"its end went back from {self._text(self._old_end)} to {self._text(self._end)}"
             return
         new_steps = self._end - self._old_end or self._revised_steps()
-        levels = jumps.DailyLevels.of(self._panel, self._end, new_steps) if new_steps else None
+        levels = None
+        if new_steps:
+            levels = jumps.DailyLevels.of(self._panel, self._end, new_steps, forecast)
         yield from self._missing_series(levels)
         if restatement := self.restatement():
             yield restatement

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -127,6 +129,26 @@ def test_a_newer_or_foreign_database_is_refused_untouched(trained, pragma, messa
     assert trained.job.archive.read_bytes() == before
 
 
+@pytest.mark.parametrize("happens", [True, False])
+def test_history_says_whether_adjustments_helped_and_scores_the_model_without_them(
+    trained, cli, happens
+):
+    Path("plan.csv").write_text("start,end,add,reason\n2024-04-11,2024-04-12,500,launch\n")
+    trained.configure('adjust = "plan.csv"')
+    for days in (100, 101):
+        trained.feed(days)
+        table = pd.read_csv(trained.night().output)
+    frame = trained.feed(103)
+    frame.loc[101:, "sales"] += 500 * happens
+    frame.to_csv("sales.csv", index=False)
+    trained.night()  # The feed check knows of the launch, too.
+    found, actual = history(trained), frame.sales[101:].to_numpy()
+    expected = {"points": 2, "helped": happens, "mae": np.abs(table.forecast[:2] - actual).mean()}
+    assert {key: found["adjustments"][key] for key in expected} == pytest.approx(expected, rel=1e-3)
+    assert (found["live"]["model"]["mae"] > 100) == happens
+    assert found["adjustments"]["verdict"][:25] in cli("history").out
+
+
 def test_an_archive_of_schema_1_is_read_as_it_is_and_migrated_by_the_next_run(trained):
     trained.configure("alert_above = 50")
     alerted = trained.night(1, expect=4).started
@@ -143,5 +165,11 @@ def test_an_archive_of_schema_1_is_read_as_it_is_and_migrated_by_the_next_run(tr
 
 
 def test_history_before_any_run_creates_nothing(project):
-    assert history(project) == {"name": "sales", "runs": [], "live": None, "surprises": []}
+    assert history(project) == {
+        "name": "sales",
+        "runs": [],
+        "live": None,
+        "surprises": [],
+        "adjustments": None,
+    }
     assert not project.job.archive.exists()
