@@ -14,6 +14,7 @@ from rnnforecast.jobs.job import Job
 from rnnforecast.metrics.errors import scaled_losses
 from rnnforecast.metrics.paired import paired_gain
 from rnnforecast.panel import Panel
+from rnnforecast.settings.output import IntervalSettings
 
 _ORIGINS = 4
 
@@ -38,8 +39,9 @@ def challenge(job: Job, champion: Model, cutoff: int, panel: Panel) -> Challenge
     cutoffs = np.unique(end - judged + judged * np.arange(_ORIGINS) // _ORIGINS)
     if not len(windows_at(panel, cutoffs[:1])):
         return _UNDECIDED
+    output = IntervalSettings.pick(job.output.given())  # Totals and adjustments are not judged.
     task = FoldTask(
-        panel=panel, cutoffs=cutoffs, horizon=plan.horizon, settings=job.training, output=job.output
+        panel=panel, cutoffs=cutoffs, horizon=plan.horizon, settings=job.training, output=output
     )
     old = _comparison(replace(task, init=champion, trains=False), plan.naive_lag)
     if not (points := np.isfinite(old.actual).sum()):

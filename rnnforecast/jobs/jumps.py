@@ -137,8 +137,9 @@ def _forecasts(levels: DailyLevels) -> list[Floats]:
 
 def _nearest_to_one(ratios: list[Floats]) -> Floats:
     """One if the ratios lie on both sides of it."""
-    low, high = np.fmin.reduce(ratios), np.fmax.reduce(ratios)
-    return np.where(low > 1, low, np.minimum(high, 1))
+    stack = np.stack(ratios)
+    low, high = np.fmin.reduce(stack), np.fmax.reduce(stack)
+    return np.maximum(low, np.minimum(high, 1))
 
 
 def _usual(scores: Floats) -> float:

@@ -144,3 +144,7 @@ def test_a_starter_file_holds_no_password_and_keeps_a_database_beside_it_relativ
         "shop": "postgresql://me@db/shop",
         "m": f"sqlite:///{tmp_path}/m.db",
     }
+
+
+def test_a_horizon_may_be_a_last_date(load):
+    assert load(JOB + "horizon = 2030-12-31").jobs[0].training.horizon == "2030-12-31"
