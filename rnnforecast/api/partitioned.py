@@ -11,15 +11,16 @@ from rnnforecast.api.delivery import write_output, writer_name
 from rnnforecast.api.models import training_files
 from rnnforecast.api.prediction import DirectRun
 from rnnforecast.api.run import ForecastRun, Result
-from rnnforecast.api.shares import Shares, regrouped
-from rnnforecast.api.sources import last_time
+from rnnforecast.api.shares import Shares, regrouped, shared_files
+from rnnforecast.api.sources import Data, last_time
 from rnnforecast.atomic import resolved
 from rnnforecast.classification.guards import require_numeric_data, require_numeric_model
 from rnnforecast.cluster.folders import PartsFolder
-from rnnforecast.data import Dataset, Schema, parts, source_files
+from rnnforecast.data import Dataset, Schema, parts
 from rnnforecast.data.sources import named_sources
 from rnnforecast.errors import GuardError, InputError
 from rnnforecast.forecasting.freshness import last_seen
+from rnnforecast.forecasting.horizon import with_horizon
 from rnnforecast.forecasting.model import Model
 from rnnforecast.forecasting.shipped import shipped_model
 from rnnforecast.notices import Notice, Progress, collected, no_progress, notify, warn
@@ -31,7 +32,7 @@ from rnnforecast.settings.model import ForecastSettings
 from rnnforecast.settings.output import IntervalSettings, WriteSettings
 from rnnforecast.settings.reading import ReadSettings
 from rnnforecast.store.model_file import TrainedModel
-from rnnforecast.wording import counted
+from rnnforecast.wording import counted, listed
 
 # The options known to give a series the same forecast whichever others share its partition.
 _BY_PARTITION = (
@@ -65,20 +66,40 @@ def forecast_partitions(
     _check_options(options, trained)
     data = training_files(trained) if trained and run.data is None else run.data
     assert data is not None
-    run.inputs += source_files(data)
+    run.inputs += shared_files(data)
     if into:
         into.check(named_sources(data))
-    else:
-        run.check_outputs()
+        run.destination = None
+    run.check_outputs()
+    results = _forecast_each(run, data, into, progress)
+    schema, table = results[0].schema, None
+    if not into:
+        table = pd.concat([part.table for part in results], ignore_index=True)
+        table = parts.in_series_order(table, ids=len(schema.ids))
+        if run.destination is not None:
+            write_output(
+                table,
+                run.destination,
+                options.writing,
+                calendar=schema.calendar,
+                inputs=run.inputs,
+                writer=writer_name(named_sources(data), options.reading),
+            )
+    alerts = [part.alert for part in results if part.alert]
+    return PartitionedForecast(schema=schema, table=table, alerts=alerts)
+
+
+def _forecast_each(
+    run: DirectRun, data: Data, into: PartsFolder | None, progress: Progress
+) -> list["_Part"]:
+    """The partitions that have any series, once the guards on the data have passed."""
+    options, trained, settings = run.options, run.trained, run.options.cluster
     schema, model = (trained.schema, trained.model) if trained else (None, None)
     reading = options.full_reading.carrying(model and model.settings.holidays)
     scratch = resolved(into.path).parent if into else Path()
-    with regrouped(data, reading, schema, options.cluster, scratch=scratch, progress=progress) as (
-        cluster,
-        shares,
-        folder,
-    ):
-        partitions = shares.shuffled.partitions(options.cluster.partition_rows)
+    with regrouped(data, reading, schema, settings, scratch=scratch, progress=progress) as opened:
+        cluster, shares, folder = opened
+        partitions = shares.shuffled.partitions(settings.partition_rows)
         draft = into and replace(into, path=folder / "parts")
         task = _Task(shares.agreed(cluster, partitions), model, options, draft)
         results: list[_Part] = []
@@ -90,7 +111,6 @@ def forecast_partitions(
         newest = max(results, key=lambda part: part.end)
         notify("source", f"Forecast from {shares.shuffled.name}, which ends at {newest.last_time}.")
         _check_age(results, newest)
-        table = None
         if into and draft:
             into.replace_with(draft.path)
             rows, series = sum(p.rows for p in results), sum(p.series for p in results)
@@ -99,22 +119,7 @@ def forecast_partitions(
                 f"Wrote {counted(rows, 'row')} for {series:,} series to "
                 f"{counted(len(results), 'file')} in {into.path}.",
             )
-        else:
-            table = pd.concat([part.table for part in results], ignore_index=True)
-            table = parts.in_series_order(table, ids=len(newest.schema.ids))
-    if table is not None and run.destination is not None:
-        calendar = newest.schema.calendar
-        writer = writer_name(named_sources(data), reading)
-        write_output(
-            table,
-            run.destination,
-            options.writing,
-            calendar=calendar,
-            inputs=run.inputs,
-            writer=writer,
-        )
-    alerts = [part.alert for part in results if part.alert]
-    return PartitionedForecast(schema=newest.schema, table=table, alerts=alerts)
+    return results
 
 
 @dataclass(kw_only=True)
@@ -156,6 +161,9 @@ class _PartitionRun(ForecastRun):
         super().__init__(task.options, horizon=network.horizon, threads=network.threads or 1)
         self.task, self.dataset, self.number, self.part = task, dataset, number, part
 
+    def check_outputs(self) -> None:
+        """Those of the whole run were checked before it began."""
+
     def read(self) -> Dataset:
         return self.dataset
 
@@ -169,7 +177,10 @@ class _PartitionRun(ForecastRun):
 
     def choose_model(self) -> Model:
         if isinstance(network := self.task.options.network, ForecastSettings):
-            return shipped_model(self.dataset.panel, network)
+            panel, known = self.dataset.panel, self.dataset.schema.future
+            if known:
+                _refuse_driver(f"{listed(known)} (known ahead; --future none leaves it out)")
+            return shipped_model(panel, with_horizon(network, panel, self.options.output))
         assert self.task.model
         return self.task.model
 
@@ -198,16 +209,20 @@ class _PartitionRun(ForecastRun):
 def _check_options(options: PredictOptions | ForecastOptions, trained: TrainedModel | None) -> None:
     if trained:
         require_numeric_model(trained.model, "--scheduler")
-    for name in options.changed():
-        if name in _DRIVERS and not trained:
-            raise InputError(
-                f"The effect of {flag(name)} is learned from all the series together, which "
-                "`forecast --scheduler` cannot do. Use `train --scheduler`, then `predict`."
-            )
+    for name, value in options.changed().items():
+        if name in _DRIVERS and value != ("none",) and not trained:
+            _refuse_driver(flag(name))
         if name not in _BY_PARTITION:
             raise InputError(
                 f"{flag(name)} needs all the series in one process. Drop it, or drop --scheduler."
             )
+
+
+def _refuse_driver(what: str) -> None:
+    raise InputError(
+        f"The effect of {what} is learned from all the series together, which "
+        "`forecast --scheduler` cannot do. Use `train --scheduler`, then `predict`."
+    )
 
 
 def _repeat_notices(choices: Iterable[Notice], results: Sequence[_Part]) -> None:

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from rnnforecast.api.models import with_absolute_paths
+from rnnforecast.api.models import files_of, with_absolute_paths
 from rnnforecast.api.sources import Data, source_name
 from rnnforecast.cluster.connection import Cluster, connected
 from rnnforecast.cluster.folders import workspace
 from rnnforecast.cluster.shuffle import Shuffled, shuffle
 from rnnforecast.data import Dataset, Schema, parts, source_files
-from rnnforecast.data.sources import STDIN, named_sources
+from rnnforecast.data.sources import STDIN, check_query, named_sources
 from rnnforecast.errors import InputError
 from rnnforecast.notices import Notice, Progress, collected, notify, warn
 from rnnforecast.panel import Ints
@@ -63,6 +63,16 @@ class Shares:
         return parts.times_with_values(self.shuffled.table(slots), self.reading, self.schema)
 
 
+def shared_files(data: Data) -> tuple[Path, ...]:
+    names = files_of(data)
+    if not names or STDIN in names or any(map(is_url, names)):
+        raise InputError(
+            "With --scheduler the workers read the data, so it must be in files on a disk that "
+            "they share. Save it there as Parquet, or drop --scheduler."
+        )
+    return source_files(data)
+
+
 @contextmanager
 def regrouped(
     data: Data,
@@ -75,10 +85,9 @@ def regrouped(
 ) -> Iterator[tuple[Cluster, Shares, Path]]:
     """The cluster, the data, and a folder under `scratch` that both last as long as the block."""
     assert settings.scheduler
-    sources = named_sources(data)
-    files = () if any(map(is_url, sources)) else source_files(data)
-    if not files or STDIN in (data if isinstance(data, list | tuple) else [data]):
-        raise InputError("With --scheduler the workers read the data, so it must be in files.")
+    sources, files = named_sources(data), shared_files(data)
+    if schema is None:
+        check_query(data, reading)
     reading = with_absolute_paths(reading)
     name, rows = source_name(sources), settings.partition_rows
     with workspace(scratch) as folder, connected(settings.scheduler) as cluster:

@@ -74,6 +74,13 @@ def test_no_workers_and_then_no_scheduler_are_errors_not_hangs(start_dask, monke
         ("data.csv --scheduler local --output .", "holds data.csv"),
         (". --scheduler local --output out", "would be read back"),
         ("- --scheduler local", "must be in files"),
+        ("sqlite:///a.db --query x --scheduler local", "must be in files"),
+        ("data.csv --query x --scheduler local", "--query"),
+        ("data.csv --scheduler local --output out --output-table t", "needs a database"),
+        ("data.csv --scheduler local --total-per month", "--total-per needs all the series"),
+        ("data.csv --scheduler local --adjust a.csv", "--adjust needs all the series"),
+        ("data.csv --scheduler local --events a.csv", "Use `train --scheduler`"),
+        ("data.csv --scheduler local --alert-above 1 --crossings c.csv", "--crossings needs all"),
     ],
 )
 def test_a_mistake_is_refused_before_any_cluster_starts(cli, data, monkeypatch, words, cause):

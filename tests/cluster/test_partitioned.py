@@ -1,5 +1,7 @@
 """Forecasts from a cluster whose workers have no torch are those of one process."""
 
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -91,8 +93,21 @@ def test_a_model_with_drivers_predicts_as_in_one_process(cli, dask, frame):
     promo = np.random.default_rng(0).random(len(frame)) < 0.2
     sales = (frame.sales * (1 + promo)).where(frame.date < "2024-02-27")
     save(frame.assign(sales=sales, promo=promo.astype(int)), "row groups")
+    assert '"promo" (known ahead' in cli("forecast", "data", *dask.options, expect=2).err
+    compare(cli, dask, "forecast", "data", "--future", "none", "--target", "sales")
     cli("train", "data", "--future", "promo", "--horizon", 3, "--steps", 0)
     assert "Warning" not in compare(cli, dask, "predict").err
+
+
+def test_a_date_is_a_horizon_and_a_database_takes_the_table(cli, dask, frame):
+    save(frame[:-3], "row groups")
+    words = ["forecast", "data", "--horizon", "2024-03-03"]
+    expected = compare(cli, dask, *words).table
+    cli(*words, *dask.options, "--output", "sqlite:///out.db", "--output-table", "plan")
+    with closing(sqlite3.connect("out.db")) as database:
+        found = pd.read_sql("SELECT forecast FROM plan", database).forecast
+    np.testing.assert_allclose(found.sort_values(), expected.forecast.sort_values(), rtol=1e-4)
+    assert len(found) == 12 * 3 + 3
 
 
 @pytest.mark.parametrize(("output", "read"), [("out", pd.read_parquet), ("out/*.csv", pd.read_csv)])
@@ -124,7 +139,7 @@ def test_stale_data_writes_nothing_and_an_alert_writes_first(cli, dask, frame):
     words = ["forecast", "data", *dask.options, "--partition-rows", 200, "--output", "out"]
     assert "2024-02-29" in cli(*words, "--max-age", "2d", expect=4).err
     assert not Path("out").exists()
-    assert "s0 is expected to be below 110" in cli(*words, "--alert-below", 110, expect=4).err
+    assert "s0 is already below 110" in cli(*words, "--alert-below", 110, expect=4).err
     assert len(pd.read_parquet("out")) == 12 * 14
 
 
