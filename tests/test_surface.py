@@ -20,8 +20,6 @@ from rnnforecast.settings.jobs import BatchSettings
 RELEASED = json.loads(
     Path(__file__).with_name("release").joinpath("surface-0.1.0.json").read_text()
 )
-# Taken away on purpose. The changelog says what replaces each.
-RETIRED = {"message codes": set()}
 
 
 def names():
@@ -78,7 +76,7 @@ def surface(stores, message_codes):
 
 @pytest.mark.parametrize("part", RELEASED)
 def test_nothing_released_is_gone(surface, part):
-    assert set(RELEASED[part]) - set(surface[part]) == RETIRED.get(part, set())
+    assert not set(RELEASED[part]) - set(surface[part])
 
 
 @pytest.mark.parametrize("part", [part for part in RELEASED if part.endswith(" columns")])

@@ -8,8 +8,10 @@ import typer
 
 import rnnforecast
 from rnnforecast.cli import COMMANDS, _app
+from rnnforecast.jobs.file import JOB_KEYS
+from rnnforecast.settings.base import flag
 from rnnforecast.settings.guards import AccuracySettings
-from rnnforecast.settings.jobs import BatchSettings, JobSettings, RetrainSettings
+from rnnforecast.settings.jobs import BatchSettings, JobSettings
 
 ROOT = Path(__file__).parents[2]
 PAGES = {
@@ -51,19 +53,20 @@ def test_no_page_names_an_option_that_does_not_exist(options):
         assert not set(FLAG.findall(ours)) - known, path.name
 
 
-def test_every_key_that_is_not_an_option_is_explained():
-    groups = (BatchSettings, JobSettings, RetrainSettings, AccuracySettings)
-    keys = [key for group in groups for key in group.names()]
-    assert not [key for key in keys if f"`{key}`" not in page("operations")]
+def test_every_jobs_key_is_an_option_of_the_same_name_or_is_explained(options):
+    own = [*BatchSettings.names(), *JobSettings.names(), *AccuracySettings.names()]
+    own += [key for key in JOB_KEYS if flag(key) not in options]
+    assert not [key for key in own if f"`{key}`" not in page("operations")]
 
 
 def test_every_public_python_name_is_listed():
     assert not {*rnnforecast.__all__} - {*re.findall(r"`(\w+)[`(]", page("python"))}
 
 
-def test_every_warning_code_is_listed():
-    codes = set(re.findall(r'\bwarn\(\s*"([a-z-]+)"', sources("rnnforecast")))
-    assert codes and not codes - {*re.findall(r"`([a-z-]+)`", page("commands"))}
+def test_the_codes_of_the_source_are_those_of_the_manual(message_codes):
+    sections = (page(name).partition("## Messages")[2] for name in ("commands", "calendars"))
+    cells = re.findall(r"^\| (`.*?) \|", "".join(sections), re.M)
+    assert set(re.findall(r"`([a-z-]+)`", "".join(cells))) == message_codes
 
 
 def test_every_page_is_linked_from_the_readme():
