@@ -106,8 +106,9 @@ def test_bounds_hold_for_the_terms_and_not_for_their_sum(chain):
     assert ((numbers[0] >= 200) & (numbers[0] <= 240)).all()
 
 
-def test_an_alert_watches_the_series_and_not_their_total(chain):
-    table = rnnforecast.forecast(chain, totals=True, max=60, alert_above=61)
+def test_an_alert_watches_the_series_and_not_their_total():
+    data = long_form(np.random.default_rng(0).normal(40, 1, (3, 60)))
+    table = rnnforecast.forecast(data, totals=True, alert_above=61)
     assert table.forecast.max() > 61
 
 

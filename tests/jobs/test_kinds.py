@@ -46,8 +46,8 @@ def test_a_job_draws_its_forecast(trained):
     assert "<svg" in Path("charts/sales.svg").read_text()
 
 
-def test_a_job_totals_by_month(project):
-    project.configure('horizon = 51\ntotal_per = "month"')
+def test_a_job_forecasts_up_to_a_date_and_totals_by_month(project):
+    project.configure('horizon = 2024-05-31\ntotal_per = "month"')
     sales = project.feed().sales
     table = pd.read_csv(project.night().output)
     assert list(table.date) == ["2024-04-01", "2024-05-01"]
