@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from rnnforecast.api.evaluation import Evaluation as Evaluation
     from rnnforecast.api.evaluation import backtest as backtest
     from rnnforecast.api.evaluation import score as score
+    from rnnforecast.api.explanation import explain as explain
     from rnnforecast.api.inspection import Inspection as Inspection
     from rnnforecast.api.inspection import inspect as inspect
     from rnnforecast.api.prediction import forecast as forecast
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
 _PUBLIC = {
     "api.diagnosis": ("diagnose",),
     "api.evaluation": ("Evaluation", "backtest", "score"),
+    "api.explanation": ("explain",),
     "api.inspection": ("Inspection", "inspect"),
     "api.prediction": ("forecast", "predict"),
     "api.reporting": ("report",),

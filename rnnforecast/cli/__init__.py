@@ -18,7 +18,7 @@ from rnnforecast.cli._parser import Command, Group
 
 COMMANDS = (
     *("train", "predict", "forecast", "inspect"),
-    "review",
+    *("review", "explain"),
     *("backtest", "score", "compare", "tune", "report", "diagnose"),
     *("schedule", "batch", "history", "restore"),
     "pretrain",

@@ -144,6 +144,14 @@ class ReviewOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ExplainOptions(Options):
+    network: ForecastSettings
+    output: OutputSettings
+    writing: WriteSettings
+    plotting: PlotSettings
+
+
+@dataclass(frozen=True, kw_only=True)
 class ReportOptions(Options):
     page: ReportSettings
     intervals: IntervalSettings

@@ -207,6 +207,19 @@ def make_features(
     )
 
 
+def long_season(
+    whole_history: Floats, periods: tuple[float, ...], *, lookback: int, horizon: int
+) -> tuple[Scaling, Floats]:
+    """What `make_features` takes the second of two periods to add [window, step], scaled."""
+    history = side_by_side(whole_history[:, -context_length(lookback, periods) :])
+    scaling, values = fit_scaling(history, lookback, LOG_BIAS)
+    mask = single(one_row_if_alike(~np.isnan(history)))
+    season = _add_short_season(_Parts(), values, mask, periods[:1], horizon)
+    adjusted = (values - season[:, :-horizon]) * mask
+    profile = _add_long_season(_Parts(), values, adjusted, season, mask, periods)
+    return scaling, profile[:, -horizon:]
+
+
 def naive_error(history: Floats, periods: tuple[float, ...], scaling: Scaling) -> np.ndarray:
     """[window, 1]: of the seasonal naive forecast over the history, in scaled units."""
     values, mask = np.nan_to_num(history) / scaling.slope(), single(~np.isnan(history))
