@@ -25,7 +25,7 @@ GROUPS = Job.groups()
 JOB_KEYS = tuple(name for group in GROUPS.values() for name in group.names())
 PATH_METAVARS = ("FILE", "MODEL")
 _SPAN_METAVARS = ("SPAN", "DURATION")
-_WRITTEN = ("model", "output", "plot", "crossings", "review")
+_WRITTEN = ("model", "output", "plot", "crossings", "review", "explain")
 _LOCAL = ("model", "init", "plot", *BatchSettings.names())
 _TABLES = ("batch", "defaults", "jobs")
 

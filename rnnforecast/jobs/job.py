@@ -53,6 +53,7 @@ class Job(RunOptions):
             "plot": self.plotting.plot,
             "crossings": self.guards.crossings,
             "review": self.settings.review,
+            "explain": self.settings.explain,
         }
         return {k: urls.public(p) for k, p in paths.items() if p and not urls.is_database(p)}
 

@@ -11,7 +11,7 @@ from rnnforecast.jobs.job import Job
 from rnnforecast.output.destinations import expand_name, format_of
 from rnnforecast.settings.jobs import BatchSettings
 
-_TABLES = ("output", "crossings", "review")
+_TABLES = ("output", "crossings", "review", "explain")
 
 
 def lock_path(archive: Path) -> Path:

@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 import pandas as pd
 
 from rnnforecast import atomic, urls
+from rnnforecast.api.explanation import explain_on
 from rnnforecast.api.review import review_on
 from rnnforecast.api.run import ForecastRun, Result
 from rnnforecast.api.sources import last_time
@@ -106,8 +107,8 @@ class _Run(ForecastRun):
 
     def check_outputs(self) -> None:
         super().check_outputs()
-        if self.job.settings.review:
-            check_destination(self.job.settings.review, self.inputs)
+        for path in filter(None, (self.job.settings.review, self.job.settings.explain)):
+            check_destination(path, self.inputs)
         self.check_ownership()
 
     def check_ownership(self) -> None:
@@ -225,6 +226,9 @@ class _Run(ForecastRun):
             if job.settings.review:
                 table = review_on(model.trained.model, self.dataset.panel, threads=self.threads)
                 self.write_beside(table, job.settings.review)
+            if job.settings.explain:
+                table = explain_on(model.trained.model, result, threads=self.threads).table
+                self.write_beside(table, job.settings.explain)
             self.write(result)
             self.archive_forecast(model, result, publication)
         for notice in notices:

@@ -25,6 +25,7 @@ class JobSettings(Settings):
         minimum=1,
     )  # fmt: skip
     review: str | None = option(None, "Where the series that need a look go.", metavar="FILE")
+    explain: str | None = option(None, "Where the forecast's parts go.", metavar="FILE")
     issued: bool = option(False, "Add a column with the time of the run.")
     prometheus_series: int | None = option(
         None, "How many series get gauges of their own.", minimum=0, maximum=100_000

@@ -81,6 +81,15 @@ def test_a_job_writes_the_series_that_need_a_look(project, stores):
     assert ("south", "dormant") in zip(table.store, table.flag, strict=True)
 
 
+def test_a_job_writes_the_parts_of_its_forecast(project, stores):
+    stores(days=120).to_csv("sales.csv", index=False)
+    project.configure('explain = "parts/{job}.csv"')
+    forecast = pd.read_csv(project.night().output)
+    table = pd.read_csv("parts/sales.csv")
+    pd.testing.assert_frame_equal(table[forecast.columns], forecast)
+    assert (table.part_level + table.part_season - table.forecast).abs().max() < 1e-9
+
+
 def test_a_forecast_too_large_for_the_archive_is_scored_on_a_sample(project, stores, monkeypatch):
     monkeypatch.setattr(live, "MAX_POINTS", 14)
     for days in (100, 103):
