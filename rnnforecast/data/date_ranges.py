@@ -50,7 +50,7 @@ def read_date_ranges(
     else:
         steps = NumberReader(table, ReadSettings()).quietly(Column.of_text("start", cells))
         wall = np.where(np.abs(steps) < 1e12, np.rint(steps * STEP), NO_TIME).astype(np.int64)
-    for index in np.flatnonzero(wall == NO_TIME):
+    for index in np.flatnonzero(wall == NO_TIME).tolist():
         column, row = ends[index // len(table)], index % len(table)
         wanted = "a date such as 2025-03-31" if calendar.has_dates else "a step number"
         raise InputError(f"{table.where(column)}: {table.cite(column, row)}. Give {wanted}.")
