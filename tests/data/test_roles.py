@@ -21,6 +21,18 @@ def test_numeric_ids_over_two_columns(read, names):
     assert result.values == [i**2 for i in range(36)]
 
 
+@pytest.mark.parametrize("name", ["target", "Value"])
+@pytest.mark.parametrize("hosts", [["a"], ["web1.cpu", "web2.cpu"]])
+def test_text_named_like_a_target_yields_to_numbers(read, stores, name, hosts):
+    result = read(stores(hosts, 9).rename(columns={"store": name}).to_csv(index=False))
+    assert result.schema.targets == ("sales",) and len(result.series) == len(hosts)
+
+
+def test_text_named_target_is_blamed_where_no_numbers_are_measured(refusal, stores):
+    frame = stores([1, 2], 9).drop(columns="sales").assign(target=["up", "up", "down"] * 6)
+    assert 'column "target": 18 of 18 cells' in refusal(frame.to_csv(index=False))
+
+
 def test_a_column_that_only_groups_the_series_is_not_an_id(read, stores):
     frame = stores(days=9)
     frame.insert(0, "region", np.where(frame.store == "east", "x", "y"))

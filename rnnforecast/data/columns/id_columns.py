@@ -24,7 +24,7 @@ def find_ids(numbers: NumberReader, roles: Roles, when: Times | None) -> tuple[s
     times = _ranks(when) if when else None
     table = numbers.table
     free = roles.free(table)
-    target = None if roles.target or roles.label else named_target(free)
+    target = None if roles.target or roles.label else named_target(numbers, free)
     free = [c for c in free if c is not target and not is_time_like(c)]
     if table.files and times is None:
         free = [column for column in free if column.name != FILE_COLUMN or roles.label]

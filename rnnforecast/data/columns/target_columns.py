@@ -16,18 +16,28 @@ from rnnforecast.panel import Floats
 from rnnforecast.wording import listed
 
 
-def named_target(free: Sequence[Column]) -> Column | None:
-    named = (c for name in names.TARGET_NAMES for c in free if folded(c.name) == name)
-    return next(named, None)
+def named_target(numbers: NumberReader, free: Sequence[Column]) -> Column | None:
+    """A column of text yields to a measure: in Graphite's JSON, "target" names the series."""
+    for column in (c for name in names.TARGET_NAMES for c in free if folded(c.name) == name):
+        if not numbers.is_text(column) or numbers.is_flag(column):
+            return column
+        measured = (c for c in _measured(numbers, free) if not names.is_id_name(c.name))
+        if not any(numbers.filled(c) and not is_counter(numbers.quietly(c)) for c in measured):
+            return column
+    return None
+
+
+def _measured(numbers: NumberReader, free: Sequence[Column]) -> list[Column]:
+    numeric = [column for column in free if numbers.is_numeric(column)]
+    return [c for c in numeric if not is_time_like(c) and not names.is_reference_name(c.name)]
 
 
 def find_targets(numbers: NumberReader, roles: Roles, series: Codes) -> tuple[str, ...]:
     table = numbers.table
     free = roles.unused(table)
-    if not roles.label and (named := named_target(free)):
+    if not roles.label and (named := named_target(numbers, free)):
         return (named.name,)
-    numeric = [column for column in free if numbers.is_numeric(column)]
-    measured = [c for c in numeric if not is_time_like(c) and not names.is_reference_name(c.name)]
+    measured = _measured(numbers, free)
     has_channels = bool(roles.label and roles.past)
     if len(measured) > 1 or has_channels:
         telling = [c for c in measured if _tells(c, numbers.quietly(c), series, bool(roles.label))]

@@ -67,6 +67,7 @@ def test_each_layout_gives_the_same_series(read, layout):
         [{"host": host, "points": RECORDS} for host in "ab"],
         [{"host": host, "date": DAYS, "load": LOAD} for host in "ab"],
         [{"name": host, "datapoints": [*zip(LOAD, STAMPS, strict=True)]} for host in "ab"],
+        [{"target": host, "datapoints": [*zip(LOAD, STAMPS, strict=True)]} for host in "ab"],
         range_query(({"host": "a", "job": "node"}, LOAD), ({"host": "b", "job": "node"}, LOAD)),
     ],
 )
