@@ -1,6 +1,7 @@
 """The totals of a backtest's folds, made as `predict` would have made them at each cutoff."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -74,7 +75,8 @@ def fold_totals(
 
 def rows_of(forecast: Forecast, rows: Ints) -> Forecast:
     arrays = {name: x for name, x in vars(forecast).items() if isinstance(x, np.ndarray) and len(x)}
-    return replace(forecast, **{name: array[rows] for name, array in arrays.items()})
+    chosen: dict[str, Any] = {name: array[rows] for name, array in arrays.items()}
+    return replace(forecast, **chosen)
 
 
 def resized(forecast: Forecast, width: int, levels: tuple[float, ...] | None = None) -> Forecast:

@@ -36,7 +36,7 @@ def data_facts(summary: Summary) -> dict[str, str]:
     length = f"{shortest:,} to {longest:,}" if shortest < longest else f"{longest:,}"
     early = f"; {summary['ending_early']:,} end early" if summary["ending_early"] else ""
     return {
-        "Source": _listed(summary["sources"]) or "standard input",
+        "Source": _listed(summary["sources"]) or "a pipe or a DataFrame",
         "Rows": f"{summary['rows']:,}",
         **_columns(summary["columns"]),
         "Frequency": summary["frequency"],

@@ -124,7 +124,7 @@ def _period_sums(
     forecast, cutoffs = totals.stepwise, panel.ends[totals.members]
     weights, levels = weights[totals.members], settings.probabilities
 
-    def summed(values: Floats) -> Floats:
+    def summed(values: np.ndarray) -> Floats:
         return spans.sum_ahead(weights * values, cutoffs)
 
     # With one uncertain step in a period, or none, the sum of the quantiles is exact.
