@@ -69,10 +69,6 @@ def predict_on(
     elif len(live := np.flatnonzero(~panel.discontinued)):
         check_drivers(model.drivers, panel.select(live), needed[live])
     count, levels, changes = int(ahead.steps.max()), set(output.probabilities), None
-    if adjustments is not None:
-        from rnnforecast.forecasting.adjustments import combine_adjustments
-
-        changes = combine_adjustments(adjustments, panel, ahead, output)
     if output.has_totals:
         from rnnforecast.forecasting.totals.forecasting import forecast_totals
         from rnnforecast.forecasting.totals.summing import SUM_LEVELS
@@ -90,6 +86,10 @@ def predict_on(
     )
     if panel.discontinued is not None:
         plain = filled(plain, panel.discontinued[:, None], 0.0)
+    if adjustments is not None:
+        from rnnforecast.forecasting.adjustments import combine_adjustments
+
+        changes = combine_adjustments(adjustments, panel, plain, ahead, output)
     forecast = changes.adjusted(plain) if changes else plain
     result = Prediction(
         panel=panel,

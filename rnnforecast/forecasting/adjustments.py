@@ -7,12 +7,15 @@ import numpy as np
 
 from rnnforecast.core.forecaster.forecast import Forecast
 from rnnforecast.data.adjustments import AdjustmentRow
+from rnnforecast.data.cells.names import mentions
 from rnnforecast.errors import InputError
 from rnnforecast.forecasting.horizon import Horizon
-from rnnforecast.notices import notify
+from rnnforecast.notices import notify, warn
 from rnnforecast.panel import Floats, Ints, Panel
 from rnnforecast.settings.output import IntervalSettings
 from rnnforecast.wording import counted
+
+_SIGNED_WORDS = ("balance", "cash", "profit", "margin", "net")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +43,11 @@ class Adjustments:
 
 
 def combine_adjustments(
-    rows: Sequence[AdjustmentRow], panel: Panel, horizon: Horizon, bounds: IntervalSettings
+    rows: Sequence[AdjustmentRow],
+    panel: Panel,
+    plain: Forecast,
+    horizon: Horizon,
+    bounds: IntervalSettings,
 ) -> Adjustments:
     """Factors multiply, additions come after them, and a value or a factor of 0 is final.
 
@@ -69,7 +76,14 @@ def combine_adjustments(
     if idle := len(rows) - len(used):
         rest = f"{rows[0].file}: no time of the forecast is in {counted(idle, 'row')}."
         notify("unused-adjustments", rest)
-    floors = np.where(_is_signed(panel)[:, None] | (fixed_by >= 0), -np.inf, 0.0)
+    floors = np.where(_is_signed(panel, plain)[:, None] | (fixed_by >= 0), -np.inf, 0.0)
+    floored = np.flatnonzero((plain.point * factor + add < floors).any(axis=1))
+    if len(floored) and bounds.min is None:
+        warn(
+            "adjusted-to-zero",
+            f'{rows[0].file}: "add" applies to each time, and would take {panel.names(floored)} '
+            "below zero, so it stops there. If it may be negative, give a --min.",
+        )
     return Adjustments(
         rows=tuple(rows[index] for index in sorted(used)),
         factor=factor,
@@ -79,8 +93,11 @@ def combine_adjustments(
     )
 
 
-def _is_signed(panel: Panel) -> np.ndarray:
-    return np.logical_or.reduceat(panel.values < 0, panel.offsets[:-1])
+def _is_signed(panel: Panel, plain: Forecast) -> np.ndarray:
+    """Whether each series may go below zero, by its history, its forecast or its name."""
+    named = [name for name in set(panel.targets.tolist()) if mentions(name, *_SIGNED_WORDS)]
+    was_negative = np.logical_or.reduceat(panel.values < 0, panel.offsets[:-1])
+    return was_negative | (plain.quantiles < 0).any(axis=(1, 2)) | np.isin(panel.targets, named)
 
 
 def _cells(row: AdjustmentRow, panel: Panel, wanted: np.ndarray) -> tuple[Ints, Ints]:

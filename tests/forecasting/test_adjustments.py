@@ -72,6 +72,11 @@ def test_sample_paths_follow_and_sales_stay_above_zero(data):
     assert not north.loc[1, ["forecast", "lo_95", "sample_1", "sample_2"]].any()
 
 
+def test_a_payment_may_take_a_balance_below_zero(data):
+    table = adjusted(data.rename(columns={"sales": "balance"}), ",2024-04-30,2024-05-04,,-5000,,")
+    np.testing.assert_allclose(table.forecast, table.unadjusted - 5000, rtol=1e-5)
+
+
 def test_rows_in_the_past_or_past_the_horizon_change_nothing(data):
     table = adjusted(data, "gone,2024-01-01,2024-01-31,0,,,", "north,2030-01-01,2030-01-31,0,,,")
     assert table.forecast.equals(table.unadjusted)
