@@ -1,5 +1,7 @@
 """`backtest` and `score` on totals and adjustments."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -44,12 +46,13 @@ def test_folds_end_with_whole_periods(data):
     assert set(table["to"].dt.strftime("%m-%d")) == {"04-30", "05-31", "06-30"}
 
 
-@pytest.mark.parametrize("options", OVER_TIME)
-@pytest.mark.parametrize("name", ["plan.csv", "plan.xlsx"])
+@pytest.mark.parametrize(
+    ("options", "name"), [*zip(OVER_TIME, ["a.csv", "b.csv", "c.xlsx"], strict=True)]
+)
 def test_stored_totals_are_scored_on_the_real_sums(data, options, name):
     made = rnnforecast.forecast(data, until="2024-06-10", totals=True, output=name, **options)
     newcomer = data[data.store == "north"].assign(store="new")
-    result = rnnforecast.score(name, pd.concat([data, newcomer]), plot="scores.svg")
+    result = rnnforecast.score(name, pd.concat([data, newcomer]))
     assert result.table.date.tolist() == made.date.tolist()
     np.testing.assert_allclose(result.table.actual, real_sums(data, made))
     assert result.summary["totals"]["points"] == (made.store == ALL).sum()
@@ -105,3 +108,10 @@ def test_a_delisted_item_counts_for_what_it_sold_and_then_for_nothing(data):
     for table in (rnnforecast.score(made, data).table, tried):
         np.testing.assert_allclose(table.actual, real_sums(data, table))
         np.testing.assert_allclose(table.forecast, table.actual, rtol=0.02)
+
+
+def test_periods_are_drawn_as_named_bars(weekly):
+    options = {"until": "2024-03-10", "total_per": "month", "plot": "plan.svg"}
+    rnnforecast.score(rnnforecast.forecast(weekly(), **options), weekly(), plot="score.svg")
+    assert ">Mar 2024<" in Path("plan.svg").read_text()
+    assert ">2024-03-31<" in Path("score.svg").read_text()

@@ -120,7 +120,7 @@ def _forecast(content: ReportContent, overview: Overview) -> dict[str, Any]:
         "cards": [card(row, _size(len(shown))) for row in shown],
         "adjustments": adjustments and adjustments_table(overview.asked, _MOST_ADJUSTMENTS),
         "list": summary.series_list(overview) if len(panel) > len(leads) else None,
-        "script": _search_script() if len(panel) >= _SEARCH_FROM else None,
+        "script": _search_script() if len(panel) - first >= _SEARCH_FROM else None,
     }
 
 
