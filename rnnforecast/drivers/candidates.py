@@ -155,10 +155,15 @@ class Candidates:
     def _lead(self, terms: Sequence[Term]) -> int:
         """How many steps before the target a past driver moves most like it, both prewhitened."""
         grid, target = self.grid, np.nan_to_num(self.sample.values)
-        spectrum = np.r_[self.sample.columns(terms, grid).spectrum, grid.spectrum(target)[None]]
-        table = grid.filtered(spectrum, grid.whitening(target, grid.observed * 1.0)) * grid.observed
-        table -= table.mean(axis=-1, keepdims=True)
-        spectrum = np.fft.rfft(table / (table.std(axis=-1, keepdims=True) + 1e-9), grid.size)
+        spectra = [
+            self.sample.columns([*map(_coarse, terms)], grid).spectrum,
+            grid.spectrum(target[None]),
+        ]
+        weights = grid.observed * 1.0
+        table = grid.filtered(spectra, grid.whitening(target, weights), weights)
+        spectrum = np.fft.rfft(
+            table / (table.std(axis=-1, keepdims=True) + 1e-9), grid.size, norm="ortho"
+        )
         longest = max(1, min(max(2 * self.plan.horizon, 12), _LONGEST_LEAD, grid.reach))
         likeness = np.fft.irfft(spectrum[-1] * spectrum[:-1].conj(), grid.size)[
             ..., 1 : longest + 1

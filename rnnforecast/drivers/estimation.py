@@ -113,8 +113,11 @@ class _Estimator:
         # Within the day, measures such as the weather soon leave the range that was learned.
         drifting = np.repeat([term.carried for term in terms], widths) & sample.is_intraday
         fit, covariance = regression.fit(columns, priors[0], priors[1], drifting)
-        blocks = [Block(at, _SPREAD_COST) for at in compress(places, is_plain)]
-        spread = regression.spread(columns, blocks)
+        spread = np.zeros(len(fit.shared))
+        if plain := [*compress(terms, is_plain)]:
+            blocks = [Block(at, _SPREAD_COST) for at in columns_of(plain)]
+            found = regression.spread(sample.columns(plain, regression.grid), blocks)
+            spread[np.repeat(is_plain, widths)] = found
         effects = replace(
             effects, multiplicative=regression.multiplicative, terms=tuple(terms), shared=fit.shared
         )

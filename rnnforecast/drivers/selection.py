@@ -9,7 +9,7 @@ from rnnforecast.core.stats.effects import Regression
 from rnnforecast.core.stats.filters import Grid
 from rnnforecast.core.stats.regression import Block, held_out_losses
 from rnnforecast.drivers.candidates import Candidates
-from rnnforecast.drivers.dates import AFTER, BEFORE, SEASON, is_from_dates, source_of
+from rnnforecast.drivers.dates import AFTER, BEFORE, SEASON, WEEKEND, is_from_dates, source_of
 from rnnforecast.drivers.forms import closing_term
 from rnnforecast.drivers.sample import Sample
 from rnnforecast.drivers.terms import Term, columns_of
@@ -62,7 +62,13 @@ def _better_link(sample: Sample, grid: Grid, terms: list[Term], horizon: int) ->
     has_both_signs = grid.mean(sample.values < 0) > _STRAY_SIGNS
     links = (False,) if has_both_signs.mean() > 0.1 else (False, True)
     options = [Regression(grid, sample.values, horizon, multiplicative=link) for link in links]
-    rough = [term for term in terms if term.shape != "within" and term.width <= _ROUGH]
+    # Wide cycles are slow to fit, so a day off gets only the shape of a weekend.
+    rough = [
+        t
+        for t in terms
+        if t in sample.tied or t.driver == WEEKEND or t.is_plain or t.width <= _NARROW
+    ]
+    rough = [term for term in rough if term.shape != "within" and term.width <= _ROUGH]
     columns = sample.columns(rough or terms, grid)
     bonus = np.where(options[-1].is_sparse[:, 0], _FOR_COUNTS * sample.are_counts, _FOR_FACTORS)
     return min(options, key=lambda one: one.explore(columns) - bonus.mean() * one.multiplicative)

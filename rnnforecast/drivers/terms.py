@@ -66,7 +66,8 @@ class Term:
             is_known = ~np.isnan(codes)[None]
             if self.shape == "equal":
                 return is_known
-            return (codes == np.c_[: len(self.shares)]) - is_known * np.c_[list(self.shares)]
+            shares = np.array(self.shares, np.float32)[:, None]
+            return (codes == np.arange(len(shares))[:, None]) - is_known * shares
         if self.shape == "equal":
             return values[None] == self.centre
         if self.shape == "within":
@@ -76,7 +77,7 @@ class Term:
         if self.shape == "line":
             return standard
         knots = (knots - self.centre) / self.scale
-        return np.abs(standard - knots) - np.abs(knots)
+        return np.abs(np.subtract(standard, knots, dtype=np.float32)) - np.abs(np.float32(knots))
 
 
 class Design:
@@ -116,7 +117,9 @@ class Design:
     def _of(self, term: Term) -> np.ndarray:
         if (driver := driver_named(self.panel, term.driver)) is None:
             return np.zeros((term.width, len(self.series)), np.float32)
-        columns = term.basis(self.values(term, driver), driver.categories).astype(np.float32)
+        columns = term.basis(self.values(term, driver), driver.categories).astype(
+            np.float32, copy=False
+        )
         if term.harmonics:
             columns = _products(columns, self._cycle(term.period, term.harmonics))
         return _products(columns, self._of(term.times)) if term.times else columns

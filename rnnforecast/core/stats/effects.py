@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rnnforecast.core.stats.filters import Grid, gram_of, weighted
+from rnnforecast.core.stats.filters import Grid, gram_of
 from rnnforecast.core.stats.regression import (
     Block,
     Posterior,
@@ -95,7 +95,8 @@ class Regression:
     def folds(self, columns: Columns, priors: Floats, own: Floats, tested: np.ndarray) -> Floats:
         """Gram matrices of the `tested` columns by stretch of time, less the others' effect."""
         table = self._whitened(columns)
-        rest = _sum(table[:-1] * ~tested[:, None, None], posterior(gram_of(table), priors, own))
+        fit = posterior(gram_of(table), priors, own)
+        rest = _sum(table[:-1], Posterior(fit.shared * ~tested, fit.own * ~tested))
         table = np.r_[table[:-1][tested], table[-1:] - rest.astype(table.dtype)]
         so_far = self.grid.observed.sum(axis=0).cumsum()
         cuts = np.searchsorted(so_far, np.arange(1, _FOLDS) * so_far[-1] / _FOLDS)
@@ -124,9 +125,8 @@ class Regression:
         grid = self.grid
         sizes = np.abs(self._errors(self.gap)[1]) * self.weights
         sizes = (sizes / (grid.mean(sizes) + 1e-12)).clip(max=8)
-        spectrum = np.concatenate([columns.spectrum, grid.spectrum(sizes)[None]])
-        weights = grid.observed.astype(float)
-        table = weighted(grid.filtered(spectrum, grid.whitening(sizes, weights)), weights)
+        spectra, weights = [columns.spectrum, grid.spectrum(sizes[None])], grid.observed * 1.0
+        table = grid.filtered(spectra, grid.whitening(sizes, weights), weights)
         gram = gram_of(table).sum(axis=0, keepdims=True)
         priors = choose_priors(gram, grid.freedom, blocks)
         return _SPREAD_SHARE * posterior(gram, priors, 0 * priors).shared
@@ -159,8 +159,7 @@ class Regression:
         # An outlier would pass for white noise that hides the correlation of the rest.
         tame = np.where(self.is_robust, centred.clip(-6 * size, 6 * size), centred)
         response = grid.whitening(tame, self.weights / size, gap)
-        errors = grid.filtered(grid.spectrum(noise), response)
-        return response, errors - grid.mean(errors)
+        return response, grid.errors(noise, response)
 
     def _whitened(self, columns: Columns, gap: int = 0) -> np.ndarray:
         """The columns and then the response, filtered and weighted to have errors of unit size."""
@@ -176,8 +175,8 @@ class Regression:
         # A few rows can be quiet by luck, and one nearly exact series must not outvote the rest.
         typical = np.median(size) + 1e-6
         size = np.maximum(size + (typical - size) * 4 / (4 + grid.counts[:, None]), typical / 5)
-        spectrum = np.concatenate([columns.spectrum, grid.spectrum(self.response)[None]])
-        return weighted(grid.filtered(spectrum, response), weights / size)
+        spectra = [columns.spectrum, grid.spectrum(self.response[None])]
+        return grid.filtered(spectra, response, weights / size)
 
 
 def _sum(table: np.ndarray, fit: Posterior) -> Floats:

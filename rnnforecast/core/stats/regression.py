@@ -38,8 +38,10 @@ def choose_priors(
     priors = np.zeros(gram.shape[1] - 1) if start is None else start.copy()
     sizes, floor = np.einsum("rii->i", gram) / len(gram), 1e-12 * gram[:, -1, -1].sum()
     blocks = [block for block in blocks if sizes[block.columns].any() and floor > 0]
+    if not blocks:
+        return priors
     for _ in range(_SWEEPS):
-        before, left = priors > 0, _marginalised(gram, priors)
+        before, left, hopeful = priors > 0, _marginalised(gram, priors), []
         for block in blocks:
             rows, old = left[:, block.columns], priors[block.columns[0]]
             spreads, directions = np.linalg.eigh(rows[:, :, block.columns])
@@ -50,11 +52,14 @@ def choose_priors(
             squares = left[:, -1, -1].sum() - (changes * rows[..., -1] ** 2 / growth).sum((1, 2))
             gains = -freedom * np.log(squares.clip(floor)) - np.log(growth).sum(axis=(1, 2))
             best = gains.argmax() if (gains.max() - gains[0]) / 2 > block.cost else 0
-            if candidates[best] != old:
+            hopeful += [block] * bool(best or gains.max() - gains[0] > block.cost / 2)
+            # An update costs far more than a small change of a prior gains.
+            if not candidates[best] / 3 <= old <= candidates[best] * 3:
                 priors[block.columns] = candidates[best]
                 left -= (rows.mT * (changes[best] / growth[best])[:, None]) @ rows
         if np.array_equal(priors > 0, before):
             break
+        blocks = hopeful
     return priors
 
 
