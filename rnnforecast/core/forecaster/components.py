@@ -32,7 +32,7 @@ def path_levels(
         return paths
     rest = paths.copy()
     if len(periods) > 1:
-        for rows, (lookback,) in alike(1.0 * builder.lookbacks(windows)[:, None]):
+        for rows, (lookback,) in alike(builder.lookbacks(windows)[:, None].astype(float)):
             size = context_length(int(lookback), periods) + builder.horizon
             for block in in_blocks(rows, max(1, _POINTS_AT_ONCE // size)):
                 rest[block] = _without_long_season(
