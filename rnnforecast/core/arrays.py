@@ -125,22 +125,36 @@ def squash(values: Array) -> Array:
 
 def take(array: Array, index: Array) -> Array:
     """Along the last axis, with an index for each row."""
-    if isinstance(array, np.ndarray):
-        return np.take_along_axis(array, index, axis=-1)
-    return array.gather(-1, index)
+    if not isinstance(array, np.ndarray):
+        return array.gather(-1, index)
+    firsts = np.arange(0, array.size, array.shape[-1]).reshape(*array.shape[:-1], 1)
+    return np.ascontiguousarray(array).take(firsts + index)  # quicker than take_along_axis
 
 
 def order_statistics(values: Array, mask: Array, shares: tuple[float, ...]) -> tuple[Array, Array]:
     """[..., share]: the observed values just below and just above each quantile; zero if none."""
-    xp = namespace(values)
+    xp, count = namespace(values), total(mask)
     ordered = xp.where(mask > 0, values, np.inf)
-    ordered = np.sort(ordered, axis=-1) if xp is np else ordered.sort(-1).values
-    count = xp.broadcast_to(total(mask), (*ordered.shape[:-1], 1))
+    ordered = _sorted(ordered) if xp is np else ordered.sort(-1).values
     rank = xp.clip(count - 1, 0, None) * constant(np.array(shares), values)
+    if xp is not np:
+        rank = rank.expand(*ordered.shape[:-1], -1)
     below, above = (xp.asarray(side(rank), dtype=xp.int64) for side in (xp.floor, xp.ceil))
     return xp.where(count > 0, take(ordered, below), 0), xp.where(
         count > 0, take(ordered, above), 0
     )
+
+
+def _sorted(rows: np.ndarray) -> np.ndarray:
+    """Many short rows are quicker by odd-even transposition, which works on all of them at once."""
+    width = rows.shape[-1]
+    if width > 7 or rows.size < 2000:
+        return np.sort(rows, axis=-1)
+    planes = np.moveaxis(rows, -1, 0).copy()
+    for turn in range(width):
+        left, right = planes[turn % 2 : -1 : 2], planes[turn % 2 + 1 :: 2]
+        left[:], right[:] = np.minimum(left, right), np.maximum(left, right)
+    return np.moveaxis(planes, 0, -1)
 
 
 def median(values: Array, mask: Array) -> Array:

@@ -48,9 +48,10 @@ def calendar_effects(
     unit, reach = noise[..., None], 2 * xp.amax(abs(history.values), -1)[:, None, None] + 1
     clearest = strongest = xp.zeros_like(expected)
     for key, samples in like.values.items():
-        seen = constant(np.isfinite(samples).astype(np.float32), noise)
-        raw = constant(np.nan_to_num(samples), scaling.scale).reshape(*samples.shape[:2], -1)
-        values = single(xp.clip(scaling.apply(raw), -1e3, 1e3)).reshape(samples.shape) * seen
+        is_seen = np.isfinite(samples)
+        seen = constant(is_seen.astype(np.float32), noise)
+        raw = constant(np.where(is_seen, samples, 1), scaling.scale).reshape(*samples.shape[:2], -1)
+        values = xp.clip(single(scaling.apply(raw)), -1e3, 1e3).reshape(samples.shape) * seen
         baseline, count = _middle(values[1:], seen[1:])
         usable = seen[0] * (count > 0)
         lifts = (values[0] - baseline) * _rescaling(history, expected[..., None], baseline)

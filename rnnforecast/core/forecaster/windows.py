@@ -191,10 +191,16 @@ class WindowBuilder:
         values, date_lags = {}, None
         for key in calendar_keys(dates.week, int(windows.cuts.max())):
             lags = dates.lags(key, positions)
-            index = cuts + steps[:, None] - lags + dates.week * NEIGHBOURS[:, None, None, None]
-            is_known = (lags > 0) & (index >= 0) & (index < cuts)
+            index = np.where(lags > 0, cuts + steps[:, None] - lags, -3 * dates.week)
+            is_used = (index >= 0).any(axis=(0, 1))
+            if not is_used.any():
+                continue
+            lags = lags[..., is_used]
+            index = index[..., is_used] + dates.week * NEIGHBOURS[:, None, None, None]
+            is_known = (index >= 0) & (index < cuts)
             found = self.panel.values.take(first + index, mode="clip") / unit[..., None]
-            values[key] = np.where(is_known, found, np.nan)
+            found[~is_known] = np.nan
+            values[key] = found
             date_lags = lags if key == "date" and 1 < dates.week <= 7 else date_lags
         return LikeDays(values, date_lags, dates.week)
 
