@@ -61,5 +61,5 @@ def test_an_option_that_equals_its_default_is_given_but_not_changed():
 
 
 def test_what_is_given_replaces_what_a_model_remembers():
-    remembered = ReadSettings(absent="zero", until="2024-01-01", freq="daily")
-    assert ReadSettings(absent="missing", until=None).over(remembered) == ReadSettings(freq="daily")
+    remembered = ReadSettings(origin="common", until="2024-01-01", freq="daily")
+    assert ReadSettings(origin="series", until=None).over(remembered) == ReadSettings(freq="daily")
