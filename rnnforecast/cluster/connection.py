@@ -84,15 +84,15 @@ class Cluster:
             return sum(self._client.nthreads().values())
 
     def _next(self, done: queue.SimpleQueue[Future]) -> Future:
-        last_manned = time.monotonic()
+        last_with_workers = time.monotonic()
         while True:
             try:
                 return done.get(timeout=_SECONDS_BETWEEN_CHECKS)
             except queue.Empty:
                 pass
             if self.slots:
-                last_manned = time.monotonic()
-            elif time.monotonic() - last_manned < SECONDS_WITHOUT_WORKERS:
+                last_with_workers = time.monotonic()
+            elif time.monotonic() - last_with_workers < SECONDS_WITHOUT_WORKERS:
                 notify("no-workers", f"Waiting for workers to join {self._name}.")
             else:
                 raise RnnForecastError(
@@ -135,7 +135,7 @@ def connected(scheduler: str) -> Iterator[Cluster]:
         target = stack.enter_context(_local_cluster()) if scheduler == LOCAL else scheduler
         try:
             if scheduler != LOCAL:
-                _knock(scheduler)
+                _check_scheduler(scheduler)
             client = distributed.Client(target, timeout=SECONDS_TO_CONNECT, set_as_default=False)
         except (OSError, ValueError, TypeError) as error:
             cause = "no Dask scheduler answers there" if isinstance(error, OSError) else error
@@ -170,7 +170,7 @@ def is_abandoned() -> bool:
     return worker.state.tasks[worker.get_current_task()].state == "cancelled"
 
 
-def _knock(address: str) -> None:
+def _check_scheduler(address: str) -> None:
     """A client's own timeout ends once a port accepts it, and then it waits for ever."""
     import asyncio
 

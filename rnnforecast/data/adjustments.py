@@ -6,7 +6,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from rnnforecast.data.columns.numbers import NumberReader
-from rnnforecast.data.date_ranges import SeriesSelector, cells_of, read_date_ranges
+from rnnforecast.data.date_ranges import SeriesSelector, read_date_ranges
 from rnnforecast.data.schema import Dataset
 from rnnforecast.data.sources import Source
 from rnnforecast.data.table import Table
@@ -17,8 +17,8 @@ from rnnforecast.settings.reading import ReadSettings
 from rnnforecast.settings.totals import ALL
 from rnnforecast.wording import counted
 
-Kind = Literal["factor", "add", "value"]
-KINDS: tuple[Kind, ...] = get_args(Kind)
+AdjustmentKind = Literal["factor", "add", "value"]
+KINDS: tuple[AdjustmentKind, ...] = get_args(AdjustmentKind)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -29,7 +29,7 @@ class AdjustmentRow:
     series: Ints
     first: int  # grid positions, inclusive
     last: int
-    kind: Kind
+    kind: AdjustmentKind
     amount: float
     reason: str
 
@@ -40,11 +40,11 @@ def read_adjustments(
     """Without the rows whose dates have passed, which may name series that have since gone."""
     panel, schema = dataset.panel, dataset.schema
     calendar = schema.calendar
-    ranges = read_date_ranges(source, settings, calendar, schema.time_style, option="--adjust")
+    ranges = read_date_ranges(source, calendar, schema.time_style, option="--adjust")
     table = ranges.table
     amounts = _amounts(table, settings, schema.decimal)
     selector = SeriesSelector(table, panel, (*KINDS, "reason"))
-    reasons = cells_of(column) if (column := table.find("reason")) else [""] * len(table)
+    reasons = column.cells() if (column := table.find("reason")) else [""] * len(table)
     firsts, lasts = calendar.floor(ranges.first - 1) + 1, calendar.floor(ranges.last)
     rows, passed = [], 0
     for row in range(len(table)):
@@ -88,13 +88,15 @@ def read_adjustments(
     return tuple(rows)
 
 
-def _amounts(table: Table, settings: ReadSettings, decimal: str | None) -> dict[Kind, Floats]:
+def _amounts(
+    table: Table, settings: ReadSettings, decimal: str | None
+) -> dict[AdjustmentKind, Floats]:
     """Each row has exactly one."""
     reader, amounts = NumberReader(table, settings, decimal), {}
     for kind in KINDS:
         if (column := table.find(kind)) is None:
             continue
-        cells, values = cells_of(column), reader.quietly(column) if len(table) else np.zeros(0)
+        cells, values = column.cells(), reader.quietly(column) if len(table) else np.zeros(0)
         is_percent = np.array(["%" in cell for cell in cells], bool) & (kind != "value")
         faults = {
             'which could be read two ways. For 10% more, write a "factor" of 1.1': is_percent,

@@ -33,16 +33,13 @@ class DateRanges:
 
 
 def read_date_ranges(
-    source: Source, settings: ReadSettings, calendar: Calendar, style: str | None, *, option: str
+    source: Source, calendar: Calendar, style: str | None, *, option: str
 ) -> DateRanges:
     """`style` is how the data writes its dates, which settles one such as 03/04/2025."""
     table = load(source, ListSettings())
-    filled = np.zeros(len(table), bool)
-    for column in table.columns:
-        filled |= cells_of(column) != ""
-    table = table.filter(filled)
+    table = table.filter(table.filled_rows())
     ends = [table.column(name, option) for name in ("start", "end")]
-    cells = np.concatenate([cells_of(column) for column in ends]).tolist()
+    cells = np.concatenate([column.cells() for column in ends]).tolist()
     if not cells:
         wall = np.zeros(0, np.int64)
     elif calendar.has_dates:
@@ -65,11 +62,6 @@ def read_date_ranges(
     return DateRanges(table, first, last)
 
 
-def cells_of(column: Column) -> np.ndarray:
-    codes, labels = column.distinct
-    return np.array(labels.to_pylist(), object)[codes]
-
-
 class SeriesSelector:
     """Finds the series that a row names by ids, `target` or attributes. A blank cell means all."""
 
@@ -81,13 +73,13 @@ class SeriesSelector:
         for name, values in known.items():
             if (column := table.find(name)) and column not in own:
                 series = pd.Series(values).groupby(values).indices
-                cells = cells_of(unescaped(column, values))
+                cells = unescaped(column, values).cells()
                 self._keys[column] = cells, {str(k): np.asarray(v) for k, v in series.items()}
         # Ignoring a misspelt id column would apply each of its rows to every series.
         needed = [*panel.ids, *["target"] * (panel.has_several_targets and not panel.ids)]
-        if not all((column := table.find(name)) and all(cells_of(column)) for name in needed):
+        if not all((column := table.find(name)) and all(column.cells()) for name in needed):
             for column in table.columns:
-                if column not in own and column not in self._keys and any(cells_of(column)):
+                if column not in own and column not in self._keys and any(column.cells()):
                     choices = [*known, "start", "end", *own_columns]
                     raise InputError(
                         f"{table.where(column)}: the data has no such id."

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from rnnforecast.data.date_ranges import SeriesSelector, cells_of, read_date_ranges
+from rnnforecast.data.date_ranges import SeriesSelector, read_date_ranges
 from rnnforecast.data.schema import Schema
 from rnnforecast.data.table import folded
 from rnnforecast.errors import InputError
@@ -19,11 +19,11 @@ def with_events(panel: Panel, settings: ReadSettings, schema: Schema, *, strict:
     if schema.label or panel.states:
         raise InputError("--events is for forecasts of numbers. Leave it out.")
     ranges = read_date_ranges(
-        settings.events, settings, schema.calendar, schema.time_style, option="--events"
+        settings.events, schema.calendar, schema.time_style, option="--events"
     )
     table, events, spellings, idle = ranges.table, [], dict[str, str](), 0
     column, selector = table.column("event", "--events"), SeriesSelector(table, panel, ["event"])
-    for row, name in enumerate(cells_of(column)):
+    for row, name in enumerate(column.cells()):
         if not name:
             raise InputError(
                 f"{table.where(column)}: {table.line(row)} has no name. Name the event, using "

@@ -11,7 +11,7 @@ import pandas as pd
 
 from rnnforecast.data.calendars.calendar import Calendar
 from rnnforecast.data.calendars.placement import place
-from rnnforecast.data.columns.escapes import without_marks
+from rnnforecast.data.columns.escapes import without_mark
 from rnnforecast.data.columns.numbers import NumberReader
 from rnnforecast.data.columns.read_times import read_times
 from rnnforecast.data.columns.timed_rows import companion_times
@@ -33,7 +33,7 @@ _NEEDS_MODEL = "To score them, name the model that gave them with --model."
 
 
 @dataclass(frozen=True, kw_only=True)
-class Located:
+class LocatedRows:
     """The rows of a table whose series the panel has, and where each lies on its grid."""
 
     rows: Ints
@@ -43,7 +43,7 @@ class Located:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Placed:
+class PlacedForecast:
     """A row is one series of the panel from one cutoff."""
 
     series: Ints
@@ -98,10 +98,9 @@ class StoredForecast:
     def instants(self, column: Column) -> tuple[Ints, np.ndarray]:
         """A column's times as numbers that any other table shares, and as text."""
         times = self._times(column)
-        instants = times.wall if times.offsets is None else times.wall - times.offsets
         rows = np.unique(times.codes, return_index=True)[1].tolist()
         texts = {times.codes[row]: re.sub("[T ]00:00:00$", "", column.cell(row)) for row in rows}
-        return instants[times.codes], pd.Series(times.codes).map(texts).to_numpy()
+        return times.instants[times.codes], pd.Series(times.codes).map(texts).to_numpy()
 
     def totals_asked(self) -> TotalSettings:
         """The options that give this table's totals over groups."""
@@ -112,14 +111,14 @@ class StoredForecast:
 
     def reading(self, settings: ReadSettings) -> ReadSettings:
         """The settings for the actual values, with the columns that this table names filled in."""
-        named = without_marks(self.target.distinct[1].to_pylist()) if self.target else []
+        named = map(without_mark, self.target.distinct[1].to_pylist()) if self.target else []
         return replace(
             settings,
             id=settings.id or tuple(self.id_cells),
             target=settings.target or tuple(name for name in named if name != ALL),
         )
 
-    def located_on(self, panel: Panel, source: str) -> Located:
+    def located_on(self, panel: Panel, source: str) -> LocatedRows:
         series = self._series_in(panel, source)
         rows = np.flatnonzero(series >= 0)
         time = self.other_end if self.has_periods else self.time
@@ -133,9 +132,9 @@ class StoredForecast:
             cutoffs = pd.Series(positions).groupby(origins).transform("min").to_numpy() - 1
         if len(early := np.flatnonzero(positions <= cutoffs)):
             raise InputError(f"{self.table.name}: {counted(len(early), 'time')} before the cutoff.")
-        return Located(rows=rows, series=series[rows], positions=positions, cutoffs=cutoffs)
+        return LocatedRows(rows=rows, series=series[rows], positions=positions, cutoffs=cutoffs)
 
-    def placed_on(self, panel: Panel, source: str) -> Placed:
+    def placed_on(self, panel: Panel, source: str) -> PlacedForecast:
         found, table, numbers = self.located_on(panel, source), self.table, {}
         keys, row = np.unique(np.c_[found.cutoffs, found.series], axis=0, return_inverse=True)
         steps, spans, starts = found.positions - found.cutoffs - 1, None, None
@@ -165,7 +164,7 @@ class StoredForecast:
                     "forecast in a file of its own, or write them with --details.",
                 )
         cutoffs, series = keys.T
-        return Placed(
+        return PlacedForecast(
             series=series, cutoffs=cutoffs, numbers=numbers, spans=spans, period_starts=starts
         )
 
@@ -177,7 +176,7 @@ class StoredForecast:
 
     def codes(self, classes: Sequence[str], rows: Ints) -> Ints:
         """Which of a model's classes each row gives."""
-        codes = pd.Index(without_marks(classes)).get_indexer(pd.Index(_cells(self.point)[rows]))
+        codes = pd.Index(classes).map(without_mark).get_indexer(pd.Index(_cells(self.point)[rows]))
         if len(odd := rows[codes < 0]):
             raise self._fault(self.point, odd[0], "which is not one of the --model's classes.")
         return codes.astype(np.int64)
@@ -187,7 +186,7 @@ class StoredForecast:
 
     def _own_name(self, column: Column) -> str:
         """Without the marks that writing it may have added."""
-        [name] = without_marks([column.name])
+        name = without_mark(column.name)
         bare = name.removeprefix("input_")
         return bare if self.table.find(bare) else name
 
@@ -220,7 +219,7 @@ class StoredForecast:
             raise self._fault(column, row, "which is not a time.")
         return times
 
-    def _check_sums_fit(self, found: Located, panel: Panel, source: str) -> None:
+    def _check_sums_fit(self, found: LocatedRows, panel: Panel, source: str) -> None:
         """Sums of months end at the first of a month, which finer data would take for one day."""
         calendar, starts = panel.calendar, found.cutoffs + (not self.extra_column("cutoff"))
         ends = calendar.times(np.r_[starts, found.positions])
@@ -254,10 +253,11 @@ class StoredForecast:
                 f"{source} has several numeric columns ({listed(sorted(set(panel.targets)))}). "
                 "Name the one that was forecast with --target."
             )
-        ours, theirs = [_cells(c) for c in self.ids], [without_marks(i) for i in panel.ids.values()]
+        ours = [_cells(column) for column in self.ids]
+        theirs = [[*map(without_mark, ids)] for ids in panel.ids.values()]
         if self.target and (panel.has_several_targets or len(self.target.distinct[1]) > 1):
-            ours.append(_cells(self.target, fold=True))
-            theirs.append([folded(name) for name in without_marks(panel.targets)])
+            ours.append(self.target.mapped(lambda cell: folded(without_mark(cell)), object))
+            theirs.append([folded(without_mark(name)) for name in panel.targets])
         if not ours:
             return np.zeros(len(self.table), np.int64)
         codes, keys = pd.MultiIndex.from_arrays(ours).factorize()
@@ -327,10 +327,8 @@ def _load(source: Source) -> Table:
     return load(source, _PLAIN)
 
 
-def _cells(column: Column, *, fold: bool = False) -> np.ndarray:
-    codes, labels = column.distinct
-    cells = without_marks(labels.to_pylist())
-    return np.array([folded(cell) for cell in cells] if fold else cells, object)[codes]
+def _cells(column: Column) -> np.ndarray:
+    return column.mapped(without_mark, object)
 
 
 def locate_times(times: pd.Series, calendar: Calendar, name: str) -> Ints:

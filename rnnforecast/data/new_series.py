@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rnnforecast.data.arrays import Codes
+from rnnforecast.data.arrays import extremes
 from rnnforecast.data.calendars.placement import place
 from rnnforecast.data.columns.attributes import latest_cells
 from rnnforecast.data.columns.escapes import unescaped
@@ -14,7 +14,7 @@ from rnnforecast.data.columns.measures import Measure, read_measure
 from rnnforecast.data.columns.numbers import NumberReader
 from rnnforecast.data.columns.timed_rows import companion_times, plain_settings
 from rnnforecast.data.events import with_events
-from rnnforecast.data.gridding.grid import Grid, check_size, combine, extremes
+from rnnforecast.data.gridding.grid import CellGrid, check_size, combine
 from rnnforecast.data.schema import Schema
 from rnnforecast.data.sources import Source, load
 from rnnforecast.data.table import Column
@@ -38,7 +38,7 @@ def read_new_series(source: Source, settings: ReadSettings, schema: Schema) -> P
     count = int(series.max()) + 1
     firsts, lasts = extremes(series, positions, count)
     check_size(table.name, (lasts - firsts + 1).sum(dtype=float), len(table), calendar.name)
-    grid = Grid.spanning(firsts, lasts, series, positions)
+    grid = CellGrid.spanning(firsts, lasts, series, positions)
     numbers = NumberReader(table, settings, schema.decimal)
     panel = Panel(
         values=np.zeros(0),
@@ -48,7 +48,7 @@ def read_new_series(source: Source, settings: ReadSettings, schema: Schema) -> P
         time_name=schema.time[0] if len(schema.time) == 1 else "time",
         ids=dict(zip(schema.ids, ids.values(), strict=True)),
         targets=np.full(count, schema.targets[0], object),
-        drivers=tuple(_drivers(numbers, schema, grid, series)),
+        drivers=tuple(_drivers(numbers, schema, grid)),
         driver_offsets=grid.offsets,
         attributes={
             name: latest_cells(numbers, column, series, positions)
@@ -61,7 +61,7 @@ def read_new_series(source: Source, settings: ReadSettings, schema: Schema) -> P
     return with_events(each, given, schema, strict=False)
 
 
-def _drivers(numbers: NumberReader, schema: Schema, grid: Grid, series: Codes) -> Iterator[Driver]:
+def _drivers(numbers: NumberReader, schema: Schema, grid: CellGrid) -> Iterator[Driver]:
     def measure(name: str, column: Column | None) -> Measure:
         categorical = name in schema.categorical
         cells = unescaped(column) if column and categorical else column
@@ -74,5 +74,5 @@ def _drivers(numbers: NumberReader, schema: Schema, grid: Grid, series: Codes) -
         yield Driver(name, "past", np.full(grid.size, np.nan), measure(name, None).categories)
     for name in schema.static:
         given = measure(name, numbers.table.column(name, "the model's --static"))
-        values = combine(series.astype(np.int64), given.values, len(grid.firsts), "last")
+        values = combine(grid.series.astype(np.int64), given.values, len(grid.firsts), "last")
         yield Driver(name, "static", values, given.categories)

@@ -19,7 +19,7 @@ from rnnforecast.data.calendars.timeline import (
 from rnnforecast.data.cells.names import is_id_name
 from rnnforecast.data.columns.attributes import latest_cells, matching_series
 from rnnforecast.data.columns.id_columns import find_ids
-from rnnforecast.data.columns.identity import number_series, without_lookalikes
+from rnnforecast.data.columns.identity import series_of, without_lookalikes
 from rnnforecast.data.columns.known_drivers import with_known_drivers
 from rnnforecast.data.columns.measures import flagged_rows, read_measures
 from rnnforecast.data.columns.numbers import NumberReader
@@ -107,13 +107,13 @@ def read_rows(
     numbers, roles, times = identified(table, settings, schema)
     table = without_lookalikes(numbers.table, roles.id, times)
     numbers = replace(numbers, table=table)
-    series, ids = number_series([table.column(name, "--id") for name in roles.id], len(table))
+    series, ids = series_of(table, roles.id)
     roles = _with_measures(numbers, roles, series, times, schema)
     time_columns, style = roles.time, times.style if times else "steps"
     if settings.freq == EVENTS:
         times, roles = _in_order(series, times), replace(roles, time=())
         settings = replace(settings, freq=None, until=None)
-    line = _timeline(table, roles, times or _in_order(series), series)
+    line = Timeline(table, roles.time, times or _in_order(series), series)
     check_for_mistyped_time(line)
     calendar = choose_calendar(line, settings, schema)
     positions, on = place_rows(line, calendar, settings)
@@ -123,18 +123,15 @@ def read_rows(
         on = on[line.times.codes]
         table, positions = table.filter(on), positions[on]
         numbers = replace(numbers, table=table)
-        series, ids = number_series([table.column(name, "--id") for name in roles.id], len(table))
-        line = _timeline(table, roles, line.times.filter(on), series)
+        series, ids = series_of(table, roles.id)
+        line = Timeline(table, roles.time, line.times.filter(on), series)
 
     measures = read_measures(numbers, roles, schema)
     factors = unit_factors(table, roles.free(table), series) if len(roles.target) == 1 else None
     if factors is not None and (measure := measures[roles.target[0]]).categories is None:
         measures[roles.target[0]] = replace(measure, values=measure.values * factors)
     if (late := _after_until(table, line.times, settings)).any():
-        for name in roles.target:
-            measures[name] = replace(
-                measures[name], values=np.where(late, np.nan, measures[name].values)
-            )
+        measures |= {name: measures[name].masked(late) for name in roles.target}
     if not roles.label and "0" not in settings.keep_value:
         targets = {name: measures[name] for name in roles.target}
         measures |= without_unbooked(table.name, targets, positions, calendar)
@@ -191,8 +188,7 @@ def _drivers_after_until(table: Table, settings: ReadSettings) -> tuple[str, ...
     """The known drivers of the whole table, whose later rows --until would otherwise drop."""
     with collected(forward=False), suppress(InputError):
         numbers, roles, times = identified(table, replace(settings, until=None), None)
-        ids = [numbers.table.column(name, "--id") for name in roles.id]
-        series, _ = number_series(ids, len(numbers.table))
+        series, _ = series_of(numbers.table, roles.id)
         return _with_measures(numbers, roles, series, times, None).future
     return ()
 
@@ -222,12 +218,7 @@ def _without_empty_rows(numbers: NumberReader, roles: Roles) -> Table:
     table, free = numbers.table, roles.free(numbers.table)
     if not roles.id and all(numbers.is_numeric(c) and not is_id_name(c.name) for c in free):
         return table
-    filled = np.zeros(len(table), bool)
-    for column in table.columns:
-        codes, labels = column.distinct
-        filled |= (labels.to_numpy(zero_copy_only=False) != "")[codes]
-        if filled.all():
-            break
+    filled = table.filled_rows()
     return table.filter(filled) if filled.any() else table
 
 
@@ -246,13 +237,6 @@ def _in_order(series: Codes, times: Times | None = None) -> Times:
     if times is None:
         codes = np.asarray(pd.Series(series).groupby(series).cumcount(), np.int64)
     else:
-        instants = times.wall if times.offsets is None else times.wall - times.offsets
-        ranks = pd.Series(instants[times.codes]).groupby(series).rank(method="first")
+        ranks = pd.Series(times.instants[times.codes]).groupby(series).rank(method="first")
         codes = ranks.to_numpy(np.int64) - 1
     return Times(codes, np.arange(1, codes.max() + 2) * STEP, style="steps")
-
-
-def _timeline(table: Table, roles: Roles, times: Times, series: Codes) -> Timeline:
-    return Timeline(
-        table, tuple(table.column(name, "--time") for name in roles.time), times, series
-    )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -44,8 +44,7 @@ class Column:
 
     @property
     def holds_numbers(self) -> bool:
-        kind = self.data.type
-        return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind))
+        return _is_number(self.data.type)
 
     @property
     def holds_times(self) -> bool:
@@ -78,6 +77,14 @@ class Column:
         """How many different cells the sample has."""
         return len(set(self.sample))
 
+    def mapped(self, function: Callable[[str], object], dtype: type) -> np.ndarray:
+        """The function of each row's cell, which is called once for each distinct one."""
+        codes, labels = self.distinct
+        return np.array([*map(function, labels.to_pylist())], dtype)[codes]
+
+    def cells(self) -> np.ndarray:
+        return self.mapped(str, object)
+
     def codes_at(self, rows: Ints) -> Codes:
         """For comparing a few rows, without encoding the whole column."""
         return Column(self.name, self.data.take(rows)).distinct[0]
@@ -89,9 +96,20 @@ class Column:
     def text(self) -> pa.ChunkedArray:
         return pc.fill_null(self.data.cast(pa.string()), "")
 
+    def buffers(self) -> Iterator[bytes]:
+        """The text of all cells run together, which is quicker to search than the cells are."""
+        for chunk in self.data.chunks:
+            cells = getattr(chunk, "dictionary", chunk)
+            if pa.types.is_string(cells.type) and (buffer := cells.buffers()[2]):
+                yield buffer.to_pybytes()
+
 
 def _as_text(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
     return pc.utf8_trim_whitespace(pc.fill_null(cells.cast(pa.string()), ""))
+
+
+def _is_number(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind))
 
 
 def _cells(some: pa.ChunkedArray) -> list[str]:
@@ -160,6 +178,15 @@ class Table:
         columns = tuple(Column(column.name, column.data.filter(mask)) for column in self.columns)
         return replace(self, columns=columns, lines=self.lines[keep])
 
+    def filled_rows(self) -> Bools:
+        filled = np.zeros(len(self), bool)
+        for column in self.columns:
+            codes, labels = column.distinct
+            filled |= (labels.to_numpy(zero_copy_only=False) != "")[codes]
+            if filled.all():
+                break
+        return filled
+
     def with_constant(self, name: str, text: str) -> Table:
         column = Column.of_codes(name, np.zeros(len(self), np.int32), pa.array([text]))
         return self if self.find(name) else replace(self, columns=(column, *self.columns))
@@ -192,18 +219,44 @@ def stacked(name: str, tables: Sequence[Table]) -> Table:
         names |= {folded(n): n for n in table.names if folded(n) not in names}
     columns = []
     for title in names.values():
-        parts = [t.find(title) or Column.of_text(title, [""] * len(t)) for t in tables]
-        kinds = {part.data.type for part in parts}
-        alike = len(kinds) == 1 and not pa.types.is_dictionary(parts[0].data.type)
-        pieces = [part.data if alike else part.text() for part in parts]
-        chunks = [chunk for piece in pieces for chunk in piece.chunks]
-        columns.append(Column(title, pa.chunked_array(chunks, pieces[0].type)))
+        found = (
+            t.find(title) or Column(title, pa.chunked_array([pa.nulls(len(t))])) for t in tables
+        )
+        parts = [c.text() if pa.types.is_dictionary(c.data.type) else c.data for c in found]
+        columns.append(Column(title, concatenated(parts)))
     files: list[str] = []
     lines = []
     for table in tables:
         lines.append(table.lines + np.int64(len(files) * LINES_PER_FILE))
         files += table.files or [table.name]
     return Table(name, tuple(columns), np.concatenate(lines), tuple(files), tables[0].delimiter)
+
+
+def concatenated(parts: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
+    """One column from files or batches, whose types were each inferred from their own cells."""
+    if len({part.type for part in parts}) > 1:
+        kind = _common_type(parts) or pa.string()
+        parts = [_converted(part, kind) for part in parts]
+    return pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type)
+
+
+def _common_type(parts: Sequence[pa.ChunkedArray]) -> pa.DataType | None:
+    """The type for pieces of one column, if all that have cells hold numbers, or all hold times."""
+    kinds = {part.type for part in parts if part.null_count < len(part)}
+    if len(kinds) > 1 and all(map(pa.types.is_integer, kinds)):
+        return None if pa.uint64() in kinds else pa.int64()
+    if len(kinds) > 1:
+        return pa.float64() if all(map(_is_number, kinds)) else None
+    return next((kind for kind in kinds if _is_number(kind) or pa.types.is_timestamp(kind)), None)
+
+
+def _converted(data: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
+    if data.null_count == len(data):
+        return pa.chunked_array([pa.nulls(len(data), kind)])
+    cast = data.cast(kind, safe=False)
+    if pa.types.is_floating(data.type) and pa.types.is_string(kind):  # as `number_text` does
+        return pc.replace_substring_regex(cast, r"(\.\d{3})$", r"\1e0")
+    return cast
 
 
 def file_numbers(table: Table) -> Ints:

@@ -30,6 +30,11 @@ class Times:
         return self.style != "steps"
 
     @property
+    def instants(self) -> Ints:
+        """`wall` in UTC, where the offsets are stated."""
+        return self.wall if self.offsets is None else self.wall - self.offsets
+
+    @property
     def readable(self) -> Bools:
         known = self.wall != NO_TIME
         return np.ones(len(self.codes), bool) if known.all() else known[self.codes]

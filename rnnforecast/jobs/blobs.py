@@ -2,24 +2,28 @@
 
 import json
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import safetensors.numpy
 
 
-def pack(fields: Mapping[str, np.ndarray | list[str]]) -> bytes:
+def pack(fields: Mapping[str, np.ndarray | list[str] | None]) -> bytes:
+    """A list is kept as the bytes of its JSON, and None is left out."""
     arrays = {
         name: np.frombuffer(json.dumps(value).encode(), np.uint8)
         if isinstance(value, list)
         else np.ascontiguousarray(value)
         for name, value in fields.items()
+        if value is not None
     }
     return zlib.compress(safetensors.numpy.save(arrays), 1)
 
 
-def unpack(blob: bytes, *, texts: Iterable[str] = ()) -> dict[str, Any]:
+def unpack(blob: bytes) -> dict[str, Any]:
     """Raises `zlib.error` if it is damaged."""
-    arrays: dict[str, Any] = safetensors.numpy.load(zlib.decompress(blob))
-    return arrays | {name: json.loads(arrays[name].tobytes()) for name in texts}
+    arrays = safetensors.numpy.load(zlib.decompress(blob))
+    return {
+        name: json.loads(a.tobytes()) if a.dtype == np.uint8 else a for name, a in arrays.items()
+    }

@@ -17,6 +17,7 @@ from rnnforecast.data.calendars.freq_option import EVENTS
 from rnnforecast.errors import GuardError, InputError
 from rnnforecast.forecasting.freshness import is_forecast_past, last_value_time
 from rnnforecast.forecasting.horizon import choose_horizon
+from rnnforecast.jobs import blobs
 from rnnforecast.jobs.archive import Archive, JobState
 from rnnforecast.jobs.job import Job, file_names
 from rnnforecast.jobs.live import last_forecast
@@ -63,7 +64,7 @@ class AcceptedFeed:
     is_restated: bool
 
     def save(self, archive: Archive) -> None:
-        content = self.snapshot.pack() if self.snapshot else None
+        content = blobs.pack(vars(self.snapshot)) if self.snapshot else None
         archive.put("snapshots", [{"job": self.job, "layout": self.layout, "content": content}])
 
 
@@ -106,7 +107,7 @@ def _snapshot(archive: Archive, job: str, layout: str) -> Snapshot | None:
     sql = "SELECT content FROM snapshots WHERE job = ? AND layout = ? AND content IS NOT NULL"
     for row in archive.query(sql, job, layout):
         with suppress(zlib.error):  # Tonight's will take the place of a damaged one.
-            return Snapshot.unpack(row["content"])
+            return Snapshot(**blobs.unpack(row["content"]))
     return None
 
 

@@ -34,11 +34,8 @@ def _runs(runs: Iterable[Mapping[str, Any]]) -> Table:
     table = _table(["Started", "Result", "Data to", "Model"], ["Recent MASE", "Seconds"])
     table.add_column("Note", overflow="fold")
     for run in runs:
-        event = (
-            f"{run['action']}: {run['why']}"
-            if run["action"] and run["why"] != NO_RETRAINING_DUE
-            else ""
-        )
+        is_notable = run["action"] and run["why"] != NO_RETRAINING_DUE
+        event = f"{run['action']}: {run['why']}" if is_notable else ""
         table.add_row(
             f"{datetime.fromisoformat(run['started']).astimezone():%Y-%m-%d %H:%M}",
             plain(f"exit {run['exit_code']}", "red") if run["exit_code"] else plain("ok", "green"),
@@ -63,13 +60,9 @@ def _surprises(surprises: Iterable[Mapping[str, Any]]) -> Table:
     table = _table(["Series", "Time", "Forecast from"], ["Actual", "Forecast", "Low", "High"])
     for row in surprises:
         spread = row["hi_95"] - row["lo_95"]
-        table.add_row(
-            *(plain(row[name]) for name in ("series", "time", "origin")),
-            *(
-                number(row[name], spread=spread)
-                for name in ("actual", "forecast", "lo_95", "hi_95")
-            ),
-        )
+        words = (plain(row[name]) for name in ("series", "time", "origin"))
+        values = (row[name] for name in ("actual", "forecast", "lo_95", "hi_95"))
+        table.add_row(*words, *(number(value, spread=spread) for value in values))
     return table
 
 

@@ -52,13 +52,6 @@ class ArchivedForecast:
         """What is scored, so that a planner's bad override does not retrain a good model."""
         return self.forecast if self.unadjusted is None else self.unadjusted
 
-    def pack(self) -> bytes:
-        return blobs.pack({name: value for name, value in vars(self).items() if value is not None})
-
-    @classmethod
-    def unpack(cls, blob: bytes) -> "ArchivedForecast":
-        return cls(**blobs.unpack(blob, texts=["series", "times"]))
-
 
 def _ticks(times: pd.Index) -> Ints:
     """Microseconds since 1970, or millionths of a step number: the same on any calendar."""
@@ -83,14 +76,15 @@ def archivable(prediction: Prediction, naive_lag: int) -> bytes:
     if prediction.unadjusted is not None:
         arrays["unadjusted"] = np.where(np.isnan(forecast.point), np.nan, prediction.unadjusted)
     times = prediction.times.unique().sort_values()
-    return ArchivedForecast(
+    points = ArchivedForecast(
         series=series_keys(panel)[::every].tolist(),
         times=panel.calendar.iso(times).tolist(),
         ticks=_ticks(times),
         when=times.get_indexer(prediction.times).reshape(prediction.steps.shape)[::every],
         scale=naive_scale(panel, naive_lag)[::every],
         **{name: prediction.at_real_times(values)[::every] for name, values in arrays.items()},
-    ).pack()
+    )
+    return blobs.pack(vars(points))
 
 
 def store(archive: Archive, job: str, blob: bytes, *, origin: str, model: str, now: str) -> None:
@@ -202,7 +196,7 @@ def _read(
     for identity in identities:
         for row in archive.query(sql, identity):
             try:
-                points = ArchivedForecast.unpack(row["points"])
+                points = ArchivedForecast(**blobs.unpack(row["points"]))
                 nothing = np.full(points.when.shape, np.nan)
                 actual = blobs.unpack(row["actuals"])["actual"] if row["actuals"] else nothing
             except zlib.error:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rnnforecast.data.gridding.activity import last_seen
-from rnnforecast.jobs import blobs, jumps
+from rnnforecast.jobs import jumps
 from rnnforecast.notices import warn
 from rnnforecast.panel import Floats, Ints, Panel
 from rnnforecast.wording import listed
@@ -28,13 +28,6 @@ class Snapshot:
     def of(cls, panel: Panel) -> "Snapshot":
         series, ends = last_seen(panel)
         return cls(series_keys(panel)[series].tolist(), ends, _tails(panel, series, ends))
-
-    def pack(self) -> bytes:
-        return blobs.pack(vars(self))
-
-    @classmethod
-    def unpack(cls, blob: bytes) -> "Snapshot":
-        return cls(**blobs.unpack(blob, texts=["series"]))
 
 
 def series_keys(panel: Panel) -> np.ndarray:

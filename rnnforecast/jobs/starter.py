@@ -56,12 +56,10 @@ def write_starter(path: Path, sources: Sequence[str], options: Mapping[str, Any]
     lines += [f"# {key} = {text}" for key, text in _SUGGESTIONS.items() if key not in keys]
     # Each further jobs file of a folder gets folders of its own.
     head = _HEADER.format(folder="" if path.stem == "jobs" else "{file}/") + "\n".join(lines) + "\n"
-    tables = [
-        "\n".join(
-            ["", f"[jobs.{_key(name)}]", f"data = {_toml(_relative(source, path))}", *reading]
-        )
-        for name, source in zip(_job_names(sources), sources, strict=True)
-    ]
+    tables = []
+    for name, source in zip(_job_names(sources), sources, strict=True):
+        title, data = name if name.isascii() else _toml(name), _toml(_relative(source, path))
+        tables.append("\n".join(["", f"[jobs.{title}]", f"data = {data}", *reading]))
     jobs = parse_jobs(head + "\n".join(tables), path).jobs
     for index, (job, source) in enumerate(zip(jobs, sources, strict=True)):
         if job.guards.max_age is None and _is_old(job, source):
@@ -137,10 +135,6 @@ def _relative(source: str, jobs_file: Path) -> str:
     located = Path(*named_sources(source))
     inside = located.is_relative_to(jobs_file.parent)
     return (located.relative_to(jobs_file.parent) if inside else located).as_posix()
-
-
-def _key(name: str) -> str:
-    return name if name.isascii() else _toml(name)
 
 
 def _toml(value: object) -> str:

@@ -18,7 +18,7 @@ def panel(stores):
 
 def ranges(panel, *lines, style=None):
     Path("rows.csv").write_text("\n".join(lines) + "\n")
-    return read_date_ranges("rows.csv", ReadSettings(), panel.calendar, style, option="--adjust")
+    return read_date_ranges("rows.csv", panel.calendar, style, option="--adjust")
 
 
 def texts(wall):

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rnnforecast.data import read
+from rnnforecast.jobs import blobs
 from rnnforecast.jobs.snapshot import FeedComparison, Snapshot
 from rnnforecast.notices import collected
 from rnnforecast.settings.reading import ReadSettings
@@ -32,7 +33,7 @@ def scaled(data, factor, where):
 def faults(before, after):
     with collected(forward=False):
         old, new = (read(d, ReadSettings(id="host", time="time")).panel for d in (before, after))
-    snapshot = Snapshot.unpack(Snapshot.of(old).pack())
+    snapshot = Snapshot(**blobs.unpack(blobs.pack(vars(Snapshot.of(old)))))
     return "; ".join(FeedComparison(snapshot, new).faults(1.6))
 
 

@@ -17,7 +17,7 @@ from rnnforecast.panel import Ints
 Closures = tuple[tuple[str, int], ...]  # each rule, and the first day on which it may hold
 
 WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
-YEARS_SEARCHED = 12
+_YEARS_SEARCHED = 12
 
 _RULES_TRIED = 1000  # about; for the Bonferroni correction
 _MAX_CLOSED_SHARE = 0.15
@@ -33,6 +33,11 @@ def is_closed(closures: Closures, days: Ints) -> Bools:
             holds = _market(rule, distinct) if rule.isupper() else (rules == rule).any(0)
             closed |= holds & (distinct >= since)
     return closed[which]
+
+
+def searched_days(seen: Ints) -> Ints:
+    """The days among which to look for closures, given the sorted ones that have a row."""
+    return np.arange(max(seen[0], seen[-1] - _YEARS_SEARCHED * 365), seen[-1] + 1)
 
 
 def find_closures(days: Ints, missing: Bools, *, may_be_market: bool) -> Closures:

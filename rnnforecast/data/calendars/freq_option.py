@@ -12,26 +12,25 @@ from rnnforecast.wording import quoted
 
 EVENTS = "events"  # no calendar: each row of a series is its next step
 
-_LENGTHS = {
-    1: "us microsecond",
-    1000: "l millisecond",
-    SECOND: "s sec second secondly",
-    MINUTE: "t min minute minutely",
-    15 * MINUTE: "quarter-hourly",
-    30 * MINUTE: "half-hourly",
-    HOUR: "h hr hour hourly",
-    DAY: "d day daily",
-    WEEK: "week weekly",
-    2 * WEEK: "fortnight fortnightly biweekly",
-}
-_MONTHS = {1: "mo month monthly", 3: "quarter quarterly", 6: "half-yearly semiannual"}
-_MONTHS[12] = "year yearly annual annually"
+_OFFICE_HOURS = tuple((24 * day + 9, 24 * day + 17) for day in range(5))
 _NAMED = {
+    "us microsecond": Calendar("time", 1),
+    "l millisecond": Calendar("time", 1000),
+    "s sec second secondly": Calendar("time", SECOND),
+    "t min minute minutely": Calendar("time", MINUTE),
+    "quarter-hourly": Calendar("time", 15 * MINUTE),
+    "half-hourly": Calendar("time", 30 * MINUTE),
+    "h hr hour hourly": Calendar("time", HOUR),
+    "bh business-hour office-hour": Calendar("time", HOUR, opening=_OFFICE_HOURS),
+    "d day daily": Calendar("time", DAY),
     "b weekday business business-day workday": Calendar("time", DAY, opening=((0, 5),)),
-    "bh business-hour office-hour": Calendar(
-        "time", HOUR, opening=tuple((24 * day + 9, 24 * day + 17) for day in range(5))
-    ),
+    "week weekly": Calendar("time", WEEK),
+    "fortnight fortnightly biweekly": Calendar("time", 2 * WEEK),
     "sms semimonthly": Calendar("month", 1, days=(1, 15)),
+    "mo month monthly": Calendar("month", 1),
+    "quarter quarterly": Calendar("month", 3),
+    "half-yearly semiannual": Calendar("month", 6),
+    "year yearly annual annually": Calendar("month", 12),
 }
 
 
@@ -52,11 +51,9 @@ def parse_freq(text: str, has_dates: bool) -> tuple[Calendar, bool]:
 
 
 def _calendar(count: int, typed: str) -> tuple[Calendar, bool] | None:
-    word = typed.lower().replace(" ", "-")
+    word = "week" if typed == "w" else typed.lower().replace(" ", "-")  # W ends on a Sunday
     if typed == "ms":  # MS is the start of the month
         return Calendar("time", count * 1000), False
-    if word == "w" and typed == "w":
-        word = "week"
     if week := re.fullmatch(rf"w(?:-({'|'.join(WEEKDAYS)}))?", word):
         phase = WEEKDAYS.index(week[1] or "sun") * DAY
         return Calendar("time", count * WEEK, phase, labels="end"), True
@@ -70,12 +67,8 @@ def _calendar(count: int, typed: str) -> tuple[Calendar, bool] | None:
         days, weekmask = (1 if at_start else MONTH_END,), "1111100" if alias[1] else EVERY_DAY
         calendar = Calendar("month", step, (month - 1) % step, days=days, weekmask=weekmask)
         return replace(calendar, labels=None if at_start else "end"), typed not in ("m", "q", "y")
-    spellings = {word, word.removesuffix("s")}
-    for length, words in _LENGTHS.items():
-        if spellings & set(words.split()):
-            return Calendar("time", count * length), False
-    for months, words in _MONTHS.items():
-        if spellings & set(words.split()):
-            return Calendar("month", count * months), False
-    named = (calendar for words, calendar in _NAMED.items() if spellings & set(words.split()))
-    return next(((calendar, True) for calendar in named if count == 1), None)
+    for words, calendar in _NAMED.items():
+        is_anchored = bool(calendar.opening) or len(calendar.days) > 1
+        if {word, word.removesuffix("s")} & set(words.split()) and (count == 1 or not is_anchored):
+            return replace(calendar, step=count * calendar.step), is_anchored
+    return None

@@ -51,9 +51,8 @@ def infer_calendar(times: Times, series: Codes) -> Calendar | None:
         for step in (DAY, WEEK) if calendar.step_length > 3 * WEEK else (DAY,):
             is_step = after - before == step
             if np.convolve(is_step, np.ones(4, np.int64)).max() == 4:
-                calendar = Calendar(
-                    "time", step, _phase(after[is_step] - MONDAY, step), zone=times.zone
-                )
+                phase = _phase(after[is_step] - MONDAY, step)
+                calendar = Calendar("time", step, phase, zone=times.zone)
                 break
     if calendar is None or calendar.unit != "time":
         return calendar
@@ -89,12 +88,8 @@ def _monthly(before: Ints, after: Ints, wall: Ints) -> Calendar | None:
     best, share = _best_fit(candidates, wall)
     if share < 1 and len(gaps) > 2 and mode(gaps)[1] > 0.9 and mode(gaps)[0] < 365 * DAY:
         return None  # every four weeks, say
-    if (
-        share < 1
-        and len(gaps) > 5
-        and not np.any(gaps % WEEK)
-        and np.mean(gaps[3:] == gaps[:-3]) > 0.8
-    ):
+    in_whole_weeks = len(gaps) > 5 and not np.any(gaps % WEEK)
+    if share < 1 and in_whole_weeks and np.mean(gaps[3:] == gaps[:-3]) > 0.8:
         return None  # quarters of 4, 4 and 5 weeks
     return best if share > 0.6 or usual > 0.8 else None
 
@@ -175,9 +170,8 @@ def _opening_hours(calendar: Calendar, wall: Ints) -> tuple[tuple[int, int], ...
     if DAY % calendar.step or calendar.step < SECOND:
         return ()
     wall = sorted_distinct(wall)
-    wall = (
-        wall[np.searchsorted(wall, wall[-1] - 8 * WEEK) :] if len(wall) > 4 * _SAMPLE_ROWS else wall
-    )
+    if len(wall) > 4 * _SAMPLE_ROWS:
+        wall = wall[np.searchsorted(wall, wall[-1] - 8 * WEEK) :]
     ticks = sorted_distinct(nearest(calendar, wall)[0])
     per_week = WEEK // calendar.step
     seen, chances = (counts.reshape(7, -1) for counts in _slot_counts(ticks, per_week))

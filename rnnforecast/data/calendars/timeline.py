@@ -13,7 +13,7 @@ from rnnforecast.data.calendars.frequency import consecutive_times, infer_calend
 from rnnforecast.data.calendars.placement import exact_share, nearest, place
 from rnnforecast.data.cells.dates import DAY, WEEK
 from rnnforecast.data.schema import Schema
-from rnnforecast.data.table import Column, Table
+from rnnforecast.data.table import Table
 from rnnforecast.data.times import Times
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn
@@ -35,7 +35,7 @@ class Timeline:
     """The rows of a table, each with its series and time."""
 
     table: Table
-    columns: tuple[Column, ...]  # that hold the time
+    columns: tuple[str, ...]  # that hold the time
     times: Times
     series: Codes
 
@@ -45,7 +45,7 @@ class Timeline:
         return infer_calendar(self.times, self.series)
 
     def cite_row(self, row: int) -> str:
-        typed = " ".join(column.cell(row) for column in self.columns)
+        typed = " ".join(self.table.column(name, "--time").cell(row) for name in self.columns)
         return f"{self.table.line(row)} is {quoted(typed)}"
 
     def cite(self, which: Bools) -> str:
@@ -102,11 +102,10 @@ def _requested_calendar(timeline: Timeline, settings: ReadSettings, freq: str) -
 def _model_calendar(timeline: Timeline, settings: ReadSettings, schema: Schema) -> Calendar:
     trained = schema.calendar
     if trained.has_dates != timeline.times.has_dates:
-        found, wanted = (
-            ("step numbers", "dates") if trained.has_dates else ("dates", "step numbers")
-        )
+        kinds = {True: "dates", False: "step numbers"}
         raise InputError(
-            f"{timeline.table.name}: the times are {found}, but the model has {wanted}."
+            f"{timeline.table.name}: the times are {kinds[timeline.times.has_dates]}, but the "
+            f"model has {kinds[trained.has_dates]}."
         )
     native = timeline.native_calendar
     if native is None:
@@ -118,10 +117,8 @@ def _model_calendar(timeline: Timeline, settings: ReadSettings, schema: Schema) 
     if native.step_length < trained.step_length:
         changed = not settings.aggregate and len(timeline.times.wall) > 2
     else:
-        changed = len(timeline.times.wall) > 4 and (settings.absent or schema.absent) in (
-            None,
-            "missing",
-        )
+        is_filled = (settings.absent or schema.absent) in ("zero", "last")
+        changed = not is_filled and len(timeline.times.wall) > 4
     if changed:
         raise InputError(
             f"{timeline.table.name}: the frequency is {native.name}, but the model's is "

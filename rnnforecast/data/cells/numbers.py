@@ -133,3 +133,8 @@ def parse_number(cell: str, decimal: str) -> float | None:
         value /= 2
     negative = "-" in (match["sign"], match["inner"], match["after"]) or match["close"]
     return -value if negative else value
+
+
+def number_text(value: float) -> str:
+    """For a number among text cells. An exponent marks the point of 1.234 as a decimal point."""
+    return re.sub(r"(\.\d{3})$", r"\1e0", str(value).removesuffix(".0"))

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 
-import numpy as np
 import pyarrow.compute as pc
 
 from rnnforecast.data.table import Column
@@ -11,15 +10,14 @@ from rnnforecast.data.table import Column
 _ESCAPE = re.compile(r"^'(?=[=@+\-])")
 
 
-def without_marks(cells: Iterable[str]) -> list[str]:
-    return [_ESCAPE.sub("", cell) for cell in cells]
+def without_mark(cell: str) -> str:
+    return _ESCAPE.sub("", cell)
 
 
 def unescaped(column: Column, known: Iterable[str] = ()) -> Column:
     """The `known` cells keep their mark, since the data has it too."""
-    codes, labels = column.distinct
-    if not pc.any(pc.starts_with(labels, "'")).as_py():
+    if not pc.any(pc.starts_with(column.distinct[1], "'")).as_py():
         return column
     typed = set(known)
-    cells = [cell if cell in typed else _ESCAPE.sub("", cell) for cell in labels.to_pylist()]
-    return Column.of_text(column.name, np.array(cells, object)[codes].tolist())
+    cells = column.mapped(lambda cell: cell if cell in typed else without_mark(cell), object)
+    return Column.of_text(column.name, cells.tolist())

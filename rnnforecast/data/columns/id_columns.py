@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from rnnforecast.data.arrays import Codes, is_rising
+from rnnforecast.data.arrays import Codes, extremes, is_rising
 from rnnforecast.data.cells import names
 from rnnforecast.data.cells.numbers import looks_like_number
 from rnnforecast.data.cells.vocabulary import FILLERS
@@ -32,7 +32,7 @@ def find_ids(numbers: NumberReader, roles: Roles, when: Times | None) -> tuple[s
     ids = tuple(c.name for c in _fewest_columns(numbers, free, times, spare_numbers=settled))
     if not ids and when and when.has_dates and not numbers.settings.aggregate:
         text = (c for c in free[:20] if c.variety > 1 and not numbers.is_numeric(c))
-        ids = tuple(column.name for column in text if _takes_turns(column, when))[:1]
+        ids = tuple(column.name for column in text if _names_disjoint_series(column, when))[:1]
     if not ids and roles.attribute and times is not None and times.max() + 1 < len(times):
         # Such as a country, where there is one series for each.
         described = [table.column(name, "--attribute") for name in roles.attribute]
@@ -51,7 +51,7 @@ def _ranks(times: Times) -> Codes:
     return np.unique(times.wall, return_inverse=True)[1].astype(np.int32)[times.codes]
 
 
-def _takes_turns(column: Column, times: Times) -> bool:
+def _names_disjoint_series(column: Column, times: Times) -> bool:
     """Whether labels that share no time are series: a host and its successor, or two weekdays."""
     if column.holds_times or names.is_remark_name(column.name) or not _repeats(column):
         return False
@@ -186,7 +186,5 @@ def _is_plausible(
     if all(column in (*text, *named) for column in columns) and pairs >= 1.5 * distinct_times:
         return True
     # Otherwise each must run unbroken from its first time to its last.
-    first, last = np.full(count, times.max()), np.zeros(count, times.dtype)
-    np.minimum.at(first, series, times)
-    np.maximum.at(last, series, times)
+    first, last = extremes(series, times, count)
     return bool(pairs >= 3 * count and pairs >= 0.7 * np.sum(last - first + 1, dtype=np.int64))

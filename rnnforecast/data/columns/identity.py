@@ -24,11 +24,7 @@ def number_series(columns: Sequence[Column], rows: int) -> tuple[Codes, Ids]:
     for column in columns:
         codes, labels = column.distinct
         order = _natural_order(labels)
-        rank = (
-            codes
-            if is_rising(order.astype(np.int64))
-            else np.argsort(order).astype(np.int32)[codes]
-        )
+        rank = codes if is_rising(order) else np.argsort(order).astype(np.int32)[codes]
         text = np.asarray(labels.take(order).to_numpy(zero_copy_only=False), object)
         if ids:
             series, pairs = pd.factorize(series * np.int64(len(labels)) + rank, sort=True)
@@ -39,12 +35,16 @@ def number_series(columns: Sequence[Column], rows: int) -> tuple[Codes, Ids]:
     return series, ids
 
 
-def _natural_order(labels: pa.Array) -> NDArray[np.uint64]:
+def series_of(table: Table, ids: Sequence[str]) -> tuple[Codes, Ids]:
+    return number_series([table.column(name, "--id") for name in ids], len(table))
+
+
+def _natural_order(labels: pa.Array) -> Codes:
     """Alphabetical, but s2 comes before s10."""
     stems = pc.utf8_rtrim(labels, "0123456789")
     keys = pa.table({"stem": stems, "size": pc.binary_length(labels), "label": labels})
     order = pc.sort_indices(keys, [(key, "ascending") for key in keys.column_names])
-    return np.asarray(order.to_numpy())
+    return np.asarray(order.to_numpy(), np.int64)
 
 
 def without_lookalikes(table: Table, ids: Sequence[str], times: Times | None) -> Table:
@@ -88,5 +88,5 @@ def _lookalikes(column: Column) -> Codes | None:
 
 
 def _repeats(table: Table, ids: Sequence[str], times: Times) -> int:
-    series, _ = number_series([table.column(name, "--id") for name in ids], len(table))
+    series, _ = series_of(table, ids)
     return int(pd.MultiIndex.from_arrays([series, times.wall[times.codes]]).duplicated().sum())

@@ -25,6 +25,9 @@ class Measure:
     values: Floats  # for each row
     categories: tuple[str, ...] | None = None
 
+    def masked(self, rows: Bools) -> "Measure":
+        return Measure(np.where(rows, np.nan, self.values), self.categories)
+
 
 def read_measures(numbers: NumberReader, roles: Roles, schema: Schema | None) -> dict[str, Measure]:
     measures, forecast = {}, roles.label or roles.target
@@ -60,13 +63,11 @@ def read_measure(numbers: NumberReader, column: Column | None, *, categorical: b
         return Measure(np.full(len(numbers.table), np.nan), () if categorical else None)
     if not categorical:
         return Measure(numbers.read(column))
-    codes, labels = column.distinct
-    cells = labels.to_pylist()
-    markers = numbers.settings.na_value
+    cells, markers = column.distinct[1].to_pylist(), numbers.settings.na_value
     real = (c for c in cells if c.lower() in _REAL_CATEGORIES or not is_missing(c))
     categories = tuple(sorted(cell for cell in real if cell not in markers))
     number = {category: code for code, category in enumerate(categories)}
-    return Measure(np.array([number.get(cell, np.nan) for cell in cells], float)[codes], categories)
+    return Measure(column.mapped(lambda cell: number.get(cell, np.nan), float), categories)
 
 
 def _check_linear(numbers: NumberReader, column: Column, values: Floats) -> None:
@@ -95,7 +96,5 @@ def flagged_rows(numbers: NumberReader, column: Column) -> Bools:
     """Where a column is set: a number other than 0, or any text but "no" and its like."""
     if numbers.is_numeric(column):
         return np.nan_to_num(numbers.read(column)) != 0
-    codes, labels = column.distinct
     unset = ("0", "false", "f", "no", "n", "off", "nein", "falsch")
-    cells = labels.to_pylist()
-    return np.array([not is_missing(c) and c.lower() not in unset for c in cells], bool)[codes]
+    return column.mapped(lambda cell: not is_missing(cell) and cell.lower() not in unset, bool)

@@ -116,7 +116,7 @@ class NumberReader:
             return self.settings.decimal or "."
         if shown := _shown_decimal(column.sample):
             return shown
-        if _has_marks(column):
+        if any(b"." in text or b"," in text for text in column.buffers()):
             labels = column.distinct[1]
             marked = labels.filter(pc.match_substring_regex(labels, "[.,]"))[:20_000].to_pylist()
             return _shown_decimal(marked) or self._settle(column, marked)
@@ -202,14 +202,6 @@ def _shown_decimal(cells: list[str]) -> str | None:
     votes = [decimal_marks(cell) for cell in cells if "." in cell or "," in cell]
     points, commas = votes.count("."), votes.count(",")
     return None if points == commas == 0 else "." if points >= commas else ","
-
-
-def _has_marks(column: Column) -> bool:
-    """Whether any cell has a mark at all. Arrow's buffers are quicker to search than cells."""
-    if not pa.types.is_string(column.data.type):
-        return True
-    texts = (buffer.to_pybytes() for c in column.data.chunks if (buffer := c.buffers()[2]))
-    return any(b"." in text or b"," in text for text in texts)
 
 
 def _typed_number(text: str, decimal: str) -> float | None:

@@ -40,11 +40,13 @@ def find_targets(numbers: NumberReader, roles: Roles, series: Codes) -> tuple[st
     measured = _measured(numbers, free)
     has_channels = bool(roles.label and roles.past)
     if len(measured) > 1 or has_channels:
-        telling = [c for c in measured if _tells(c, numbers.quietly(c), series, bool(roles.label))]
-        if has_channels and not telling:
+        informative = [
+            c for c in measured if _is_informative(c, numbers.quietly(c), series, bool(roles.label))
+        ]
+        if has_channels and not informative:
             return ()
         measured = (
-            telling or [c for c in measured if not is_counter(numbers.quietly(c))] or measured
+            informative or [c for c in measured if not is_counter(numbers.quietly(c))] or measured
         )
     if not measured and roles.label:
         raise InputError(
@@ -72,7 +74,7 @@ def is_counter(values: Floats) -> bool:
     )
 
 
-def _tells(column: Column, values: Floats, series: Codes, is_channel: bool) -> bool:
+def _is_informative(column: Column, values: Floats, series: Codes, is_channel: bool) -> bool:
     """False for counters, 0/1 flags, compass angles and what is constant within each series."""
     known = ~np.isnan(values)
     if not known.any():

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 import numpy as np
 import pyarrow.compute as pc
@@ -16,6 +16,7 @@ from rnnforecast.data.columns.identity import number_series
 from rnnforecast.data.columns.numbers import NumberReader
 from rnnforecast.data.columns.numeric_times import numeric_style
 from rnnforecast.data.columns.time_parts import (
+    PART_ORDER,
     find_parts,
     is_bare_clock,
     is_clock,
@@ -39,7 +40,7 @@ def find_time_columns(numbers: NumberReader, free: Sequence[Column]) -> list[Col
     clocks = [column for column in free if is_clock(column)]
     date = _main_date([c for c in free if c not in clocks and _is_date(numbers, c)])
     clocks = clocks or [column for column in free if is_bare_clock(column)]
-    within_day = clocks[:1] or _leading(parts, "hour", "minute", "second")
+    within_day = clocks[:1] or [parts[p] for p in takewhile(parts.get, PART_ORDER[3:])]
     within_day = within_day or [column for column in free if is_slot(column)][:1]
     if date is None or date.variety == 1 or not names.is_only_time_name(date.name):
         other = _without_a_date(numbers, [c for c in free if c is not date], parts, within_day)
@@ -136,11 +137,6 @@ def _refuse_unread_dates(
                 "Give their form with --date-format, name the time column with --time, "
                 f"or take the rows in order with --time none.{hint}"
             )
-
-
-def _leading(parts: dict[str, Column], *wanted: str) -> list[Column]:
-    count = next((i for i, part in enumerate(wanted) if part not in parts), len(wanted))
-    return [parts[part] for part in wanted[:count]]
 
 
 def _sampled(numbers: NumberReader, column: Column) -> Floats:

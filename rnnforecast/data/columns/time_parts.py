@@ -72,14 +72,14 @@ def is_part(column: Column, part: str) -> bool:
 
 def part_values(column: Column) -> Floats:
     """Numbers, month names, or labelled ones such as Q1, M01 and W05."""
-    codes, labels = column.distinct
-    values = []
-    for label in labels.to_pylist():
+
+    def value(cell: str) -> float:
         digits = re.fullmatch(
-            r"(?i)(?:[qmwh]|kw|qtr|week)? ?([0-9]{1,4})(?:\.0|[年月日]|\*+)?", label
+            r"(?i)(?:[qmwh]|kw|qtr|week)? ?([0-9]{1,4})(?:\.0|[年月日]|\*+)?", cell
         )
-        values.append(float(digits[1]) if digits else month_number(label) or np.nan)
-    return np.array(values, float)[codes]
+        return float(digits[1]) if digits else month_number(cell) or np.nan
+
+    return column.mapped(value, float)
 
 
 def is_clock(column: Column) -> bool:
@@ -102,18 +102,13 @@ def is_bare_clock(column: Column) -> bool:
 
 def is_slot(column: Column) -> bool:
     """Whether a column counts off the hours, half hours or quarter hours of each day."""
-    if not names.mentions(column.name, *_HOUR_WORDS, *_SLOT_WORDS) or not _is_counted(column):
+    named = names.mentions(column.name, *_HOUR_WORDS, *_SLOT_WORDS) and column.sample
+    if not named or not all(re.fullmatch(r"[Hh]?\d{1,3}", cell, re.A) for cell in column.sample):
         return False
     values = part_values(column)
     counts = np.bincount(values[~np.isnan(values)].astype(np.int64))
     usual = int(np.count_nonzero(counts > 0.5 * counts.max()))
     return usual == slots_in_a_day(values) and len(counts) <= 1.05 * usual + 1
-
-
-def _is_counted(column: Column) -> bool:
-    return bool(column.sample) and all(
-        re.fullmatch(r"[Hh]?\d{1,3}", c, re.A) for c in column.sample
-    )
 
 
 def slots_in_a_day(values: Floats) -> int:

@@ -1,7 +1,6 @@
 """What a finance sheet holds besides history: budgets, and zeros for periods not yet booked."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -22,12 +21,12 @@ def without_plans(table: Table, free: Sequence[Column]) -> Table:
     """Without the rows of a budget, where a column says of each row whether it is actual."""
     for column in free[:20]:
         if any(map(ACTUAL.fullmatch, column.sample)):
-            codes, labels = column.distinct
+            labels = column.distinct[1]
             plans = [cell for cell in labels[:20].to_pylist() if PLAN.match(cell)]
             if plans and len(labels) <= len(plans) + 2:
                 message = f"skipped the rows of {listed(plans)}. To keep them, add it to --id."
                 notify("not-history", f"{table.where(column)}: {message}")
-                return table.filter(~np.isin(labels.to_pylist(), plans)[codes])
+                return table.filter(column.mapped(lambda cell: cell not in plans, bool))
     return table
 
 
@@ -62,7 +61,4 @@ def without_unbooked(
         f"{name}: every value after {quoted(calendar.text(end))} is 0, and is taken as not yet "
         "booked. If the zeros are real, use --keep-value 0.",
     )
-    return {
-        target: replace(measure, values=np.where(positions > end, np.nan, measure.values))
-        for target, measure in targets.items()
-    }
+    return {target: measure.masked(positions > end) for target, measure in targets.items()}

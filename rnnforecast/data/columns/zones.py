@@ -71,7 +71,7 @@ def in_one_zone(times: Times, name: str, asked: str | None, usual: str | None) -
         tzinfo(asked)
     if times.offsets is None:
         return replace(times, zone=asked or usual)
-    instants = times.wall - times.offsets
+    instants = times.instants
     zone = asked or _matching_zone(instants, times, usual)
     if zone is None and not np.any(times.wall % DAY):
         return replace(times, offsets=None, zone=None)  # dates, each at its own midnight

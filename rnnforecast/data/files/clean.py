@@ -10,7 +10,7 @@ import pyarrow.csv as arrow_csv
 
 from rnnforecast.data.cells.names import is_id_name, is_time_name
 from rnnforecast.data.files.body import trimmed
-from rnnforecast.data.files.delimited import read_opening
+from rnnforecast.data.files.delimited import find_table_start
 from rnnforecast.data.files.dialects import as_utf8, with_delimiter
 from rnnforecast.data.table import Column, Table, folded
 from rnnforecast.errors import InputError
@@ -49,28 +49,28 @@ def _parsed(name: str, stream: pa.NativeFile, settings: ReadSettings) -> Table |
     if not start.endswith(head):
         return None
     plain, delimiter = with_delimiter(name, head, settings)
-    opening = read_opening(name, plain, delimiter, settings)
-    width = len(opening.names)
-    if plain != head or {len(row) for row in opening.rows} != {width}:
+    top = find_table_start(name, plain, delimiter, settings)
+    width = len(top.names)
+    if plain != head or {len(row) for row in top.rows} != {width}:
         return None
     stream.seek(max(stream.size() - _BLOCK_BYTES, 0))
     last, after = (b"\n" + stream.read()).rsplit(b"\n", 2)[-2:]
     if after or last.count(delimiter.encode()) < width - 1:
         return None  # cut off, or a footer
-    cells = zip(opening.names, zip(*opening.rows, strict=True), strict=True)
+    cells = zip(top.names, zip(*top.rows, strict=True), strict=True)
     types = {title: _type_of(title, some, settings) for title, some in cells}
-    stream.seek(len(start) - len(head) + opening.offset)
+    stream.seek(len(start) - len(head) + top.offset)
     parsed = arrow_csv.read_csv(
         stream,
-        arrow_csv.ReadOptions(column_names=opening.names, block_size=_BLOCK_BYTES),
+        arrow_csv.ReadOptions(column_names=top.names, block_size=_BLOCK_BYTES),
         arrow_csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
         arrow_csv.ConvertOptions(column_types=types, null_values=_GAPS, check_utf8=False),
         memory_pool=pa.system_memory_pool(),  # whose pages NumPy can use again
     )
-    columns = tuple(Column(title, parsed[title]) for title in opening.names)
+    columns = tuple(Column(title, parsed[title]) for title in top.names)
     if any(map(_has_quote_trouble, columns)):
         return None
-    lines = np.arange(opening.line, opening.line + parsed.num_rows, dtype=np.int32)
+    lines = np.arange(top.line, top.line + parsed.num_rows, dtype=np.int32)
     return Table(name, columns, lines, delimiter=delimiter)
 
 
@@ -90,9 +90,5 @@ def _type_of(name: str, cells: Sequence[str], settings: ReadSettings) -> pa.Data
 
 def _has_quote_trouble(column: Column) -> bool:
     """A line break in a cell, or a quote after a space, which the parser took for text."""
-    kind = column.data.type
-    if not pa.types.is_dictionary(kind) and not pa.types.is_string(kind):
-        return False
-    texts = (getattr(chunk, "dictionary", chunk).buffers()[2] for chunk in column.data.chunks)
-    decoded = (str(text, "utf-8") for text in texts if text)  # refuses other encodings too
-    return any("\n" in text or ' "' in text for text in decoded)
+    texts = map(bytes.decode, column.buffers())  # refuses other encodings too
+    return any("\n" in text or ' "' in text for text in texts)

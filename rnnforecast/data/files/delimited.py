@@ -30,7 +30,7 @@ _AFTER_EMPTY_LINE = re.compile(
 
 
 @dataclass(frozen=True)
-class Opening:
+class TableStart:
     """What the first lines of a file show."""
 
     names: list[str]
@@ -47,25 +47,25 @@ def read_delimited(name: str, data: bytes, settings: ReadSettings) -> Table:
         raise InputError(f"{name}: this is a web page or a document, not a table. Export CSV.")
     data, delimiter = with_delimiter(name, data, settings)
     try:
-        opening = read_opening(name, data, delimiter, settings)
-        stop = _table_end(name, data, opening, delimiter, chosen=bool(settings.header_row))
-        body = pa.py_buffer(data)[opening.offset : stop]
+        top = find_table_start(name, data, delimiter, settings)
+        stop = _table_end(name, data, top, delimiter, chosen=bool(settings.header_row))
+        body = pa.py_buffer(data)[top.offset : stop]
         if not settings.holds_series:  # so that no last line passes for cut off
-            body = pa.py_buffer(data[opening.offset :] + b"\n")
-        table = _body(name, body, opening.names, delimiter, opening.line)
+            body = pa.py_buffer(data[top.offset :] + b"\n")
+        table = _body(name, body, top.names, delimiter, top.line)
     except (csv.Error, pa.ArrowInvalid) as error:
         raise InputError(f"{name}: not readable as a table ({error}). Check its quotes.") from None
     return trimmed(table) if settings.holds_series else table
 
 
-def read_opening(name: str, data: bytes, delimiter: str, settings: ReadSettings) -> Opening:
+def find_table_start(name: str, data: bytes, delimiter: str, settings: ReadSettings) -> TableStart:
     lines = head_lines(data, settings)
     rows, numbers = _head_rows(lines, delimiter)
     check_width(name, max(map(len, rows), default=0))
     header = find_header(name, rows, numbers, settings)
     line = numbers[header.first_row]
     offset = sum(len(text.encode()) for text in lines[: line - 1])
-    return Opening(header.names, rows[header.first_row :], line, offset)
+    return TableStart(header.names, rows[header.first_row :], line, offset)
 
 
 def _head_rows(lines: list[str], delimiter: str) -> tuple[list[list[str]], list[int]]:
@@ -79,9 +79,9 @@ def _head_rows(lines: list[str], delimiter: str) -> tuple[list[list[str]], list[
     return rows, numbers
 
 
-def _table_end(name: str, data: bytes, opening: Opening, delimiter: str, *, chosen: bool) -> int:
+def _table_end(name: str, data: bytes, top: TableStart, delimiter: str, *, chosen: bool) -> int:
     """Where another table starts, with its own header after an empty line, or else the end."""
-    own, start = set(map(folded, opening.names)), opening.offset
+    own, start = set(map(folded, top.names)), top.offset
     for gap in islice(_AFTER_EMPTY_LINE.finditer(data, start, start + HEAD_BYTES), 200):
         texts = [line.decode(errors="replace") for line in gap.groups()]
         cells, below = (next(csv.reader([text], delimiter=delimiter)) for text in texts)
@@ -89,7 +89,7 @@ def _table_end(name: str, data: bytes, opening: Opening, delimiter: str, *, chos
         is_new = worded and not own.issuperset(map(folded, cells))
         if is_new and not data.count(b'"', start, gap.start()) % 2:
             line = data.count(b"\n", 0, gap.start(1)) + 1
-            goes_on = kind_of(below[0]) is Kind.TIME and len(cells) == len(opening.names)
+            goes_on = kind_of(below[0]) is Kind.TIME and len(cells) == len(top.names)
             if goes_on and not chosen and data.find(below[0].encode(), start, gap.start()) < 0:
                 raise InputError(
                     f"{name}, line {line}: a second table starts here, with other times and "
@@ -187,8 +187,7 @@ def _with_true_lines(table: Table) -> Table:
     """Count the line breaks inside quoted cells, and refuse a quote that swallows other rows."""
     breaks = np.zeros(len(table), np.int64)
     for column in table.columns:
-        buffers = (chunk.buffers()[2] for chunk in column.data.chunks)
-        if any(buffer and b"\n" in buffer.to_pybytes() for buffer in buffers):
+        if any(b"\n" in text for text in column.buffers()):
             inside = pc.count_substring(column.data, "\n").to_numpy()
             _check_quote_closed(table, column, int(inside.argmax()))
             breaks += inside

@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rnnforecast.data.cells.numbers import number_text
 from rnnforecast.data.table import Column, Table, check_width, unique_names
 from rnnforecast.errors import InputError
 
@@ -63,36 +64,8 @@ def typed_cells(cells: pd.Series | pd.Index | Sequence[Any]) -> pa.ChunkedArray:
         return pa.chunked_array([[*map(_text, cells)]], pa.string())
 
 
-def common_type(parts: Sequence[pa.ChunkedArray]) -> pa.DataType | None:
-    """The type for pieces of one column, if all that have cells hold numbers, or all hold times."""
-    kinds = {part.type for part in parts if part.null_count < len(part)}
-    if len(kinds) > 1 and all(map(pa.types.is_integer, kinds)):
-        return None if pa.uint64() in kinds else pa.int64()
-    if len(kinds) > 1:
-        return pa.float64() if all(map(_is_number, kinds)) else None
-    return next((kind for kind in kinds if _is_number(kind) or pa.types.is_timestamp(kind)), None)
-
-
-def as_type(data: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
-    if data.null_count == len(data):
-        return pa.chunked_array([pa.nulls(len(data), kind)])
-    return data.cast(kind, safe=False)
-
-
-def concatenated(parts: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
-    """One column from batches, whose types were each inferred from their own cells."""
-    if len({part.type for part in parts}) > 1:
-        kind = common_type(parts)
-        parts = [as_type(part, kind) if kind else _as_text(part) for part in parts]
-    return pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type)
-
-
 def _title(label: object) -> str:
     return " ".join(map(str, label)) if isinstance(label, tuple) else str(label)
-
-
-def _is_number(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind))
 
 
 def _exact_dtype(kind: pa.DataType) -> pd.ArrowDtype | None:
@@ -121,17 +94,7 @@ def _plain(data: pa.ChunkedArray) -> pa.ChunkedArray:
     return data if pa.types.is_integer(kind) else data.cast(pa.string())
 
 
-def _as_text(data: pa.ChunkedArray) -> pa.ChunkedArray:
-    if pa.types.is_floating(data.type):
-        return pa.chunked_array([[*map(_text, data.to_pylist())]], pa.string())
-    return data.cast(pa.string())
-
-
 def _text(cell: Any) -> str | None:
     if pd.isna(cell) is True:
         return None
-    # The exponent marks the point of 1.234 as a decimal point, whatever the text cells use.
-    text = str(cell)
-    return (
-        f"{text}e0" if isinstance(cell, float) and text[-4:-3] == "." and "e" not in text else text
-    )
+    return number_text(cell) if isinstance(cell, float) else str(cell)

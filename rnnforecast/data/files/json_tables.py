@@ -129,9 +129,8 @@ class _Finder:
         }
         by_key = {key: each[""] for key, each in inner.items() if _length(each.get("", {}))}
         shapes = {frozenset(found) for found in by_key.values()}
-        if (
-            len(by_key) > 1 and len(shapes) == 1 and len(shapes.pop()) > 1
-        ):  # a series under each key
+        # A series under each key.
+        if len(by_key) > 1 and len(shapes) == 1 and len(shapes.pop()) > 1:
             tables[""] = self.stacked([_with({"key": k}, found) for k, found in by_key.items()])
         return tables
 

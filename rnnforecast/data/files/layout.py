@@ -17,6 +17,7 @@ from rnnforecast.data.files.time_headers import (
     counts_up,
     filled_right,
     first_with_number,
+    padded,
     scenario_header,
 )
 from rnnforecast.data.table import unique_names
@@ -209,17 +210,12 @@ def _needs_more(rows: list[Row], kinds: list[Kind]) -> bool:
 def _merged_names(rows: list[Row]) -> list[str]:
     if len(rows) < 2:
         return list(rows[0]) if rows else []
-    width = max(map(len, rows))
-    levels = []
-    for number, row in enumerate(rows):
-        cells = row + [""] * (width - len(row))
-        if number < len(rows) - 1:  # a group's name stands over the first of its columns
-            cells = filled_right(cells)
-        levels.append(cells)
+    *groups, last = padded(rows)
+    levels = [*map(filled_right, groups), last]  # a group's name is over the first of its columns
     telling = [level for level in levels if len(set(level[1:])) > 1] or levels[:1]
     corners = [level[0] for level in levels if level[0]]
     corner = next(filter(is_time_name, corners), corners[-1] if corners else "")
-    return [corner, *(" ".join(level[i] for level in telling).strip() for i in range(1, width))]
+    return [corner, *(" ".join(level[i] for level in telling).strip() for i in range(1, len(last)))]
 
 
 def _check_header_fits(name: str, names: list[str], body: list[Row], above: list[Row]) -> None:

@@ -21,11 +21,8 @@ def _is_times(row: Row) -> bool:
 
 def below_times(rows: list[Row], filled: list[int]) -> int | None:
     timed = [i for i in filled[:30] if _is_times(rows[i])]
-    return (
-        first_with_number(rows, filled, timed[0])
-        if len(timed) == 1 and timed[0] < filled[-1]
-        else None
-    )
+    is_header = len(timed) == 1 and timed[0] < filled[-1]
+    return first_with_number(rows, filled, timed[0]) if is_header else None
 
 
 def first_with_number(rows: list[Row], filled: list[int], header: int) -> int:
@@ -47,8 +44,7 @@ def scenario_header(
         if 3 * sum(map(is_scenario, words)) < max(len(words), 1) or any(map(is_value, words)):
             continue
         for near in (i for i in (at + 1, at - 1, at + 2) if i in filled and _is_times(rows[i])):
-            width = max(len(row), len(rows[near]))
-            labels, times = ([*r, *[""] * (width - len(r))] for r in (row, rows[near]))
+            labels, times = padded([row, rows[near]])
             times = [
                 t if label else own
                 for own, t, label in zip(times, filled_right(times), labels, strict=True)
@@ -70,6 +66,11 @@ def counts_up(row: Row) -> bool:
     gaps = set(np.diff(numbers).tolist())
     years = min(numbers) >= 1800 and max(numbers) <= 2100 and len(gaps) <= 2 and 0 not in gaps
     return years or (gaps == {1} and len(numbers) >= 8)
+
+
+def padded(rows: list[Row]) -> list[Row]:
+    width = max(map(len, rows))
+    return [row + [""] * (width - len(row)) for row in rows]
 
 
 def filled_right(row: Row) -> Row:

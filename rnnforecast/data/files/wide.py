@@ -63,8 +63,7 @@ def lengthened(table: Table, settings: ReadSettings) -> Table:
     )
     long = replace(table, columns=tuple(columns), lines=table.lines[rows])
     if title in ("day", "year"):  # not every month has a 31st, nor every year a 53rd week
-        codes, labels = columns[-1].distinct
-        return long.filter(~np.array([*map(is_missing, labels.to_pylist())], bool)[codes])
+        return long.filter(~columns[-1].mapped(is_missing, bool))
     return long
 
 

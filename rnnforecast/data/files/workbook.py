@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from rnnforecast.data.cells.numbers import number_text
 from rnnforecast.data.files.body import trimmed
 from rnnforecast.data.files.layout import HEAD_ROWS, Row, find_header
 from rnnforecast.data.files.wide import lengthened
@@ -100,9 +101,7 @@ def _as_text(rows: Sequence[Sequence[object]]) -> list[Row]:
 
 def _text(cell: object) -> str:
     if isinstance(cell, float):
-        # The exponent marks the point as a decimal point, whatever the text cells use.
-        spelled = repr(cell).removesuffix(".0")
-        return f"{spelled}e0" if spelled[-4:-3] == "." and "e" not in spelled else spelled
+        return number_text(cell)
     if isinstance(cell, datetime.datetime):
         return cell.isoformat(" ", "milliseconds" if cell.microsecond else "seconds")
     if isinstance(cell, datetime.timedelta):

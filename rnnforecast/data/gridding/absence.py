@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rnnforecast.data.arrays import sorted_distinct
-from rnnforecast.data.calendars.closures import YEARS_SEARCHED, find_closures
+from rnnforecast.data.calendars.closures import find_closures, searched_days
 from rnnforecast.data.cells.dates import DAY
 from rnnforecast.data.cells.names import mentions
 from rnnforecast.data.gridding.coverage import is_metered
@@ -133,7 +133,7 @@ def _with_closures(rows: PlacedRows) -> PlacedRows:
     )
     if not len(seen):
         return rows
-    days = np.arange(max(seen[0], seen[-1] - YEARS_SEARCHED * 365), seen[-1] + 1)
+    days = searched_days(seen)
     days = days[calendar.is_open_weekday(days)]
     found = find_closures(days, ~np.isin(days, seen), may_be_market=bool(calendar.opening))
     if blanks:  # the table has these dates, so only a rule that never failed takes them out

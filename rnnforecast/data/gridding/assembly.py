@@ -4,17 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from rnnforecast.data.arrays import Bools
+from rnnforecast.data.arrays import Bools, extremes
 from rnnforecast.data.calendars.placement import place
 from rnnforecast.data.calendars.time_options import parse_range
 from rnnforecast.data.calendars.timeline import day_shifts
 from rnnforecast.data.columns.measures import Measure
 from rnnforecast.data.gridding.absence import check_for_unwritten_zeros
 from rnnforecast.data.gridding.activity import active_series, is_discontinued, report_gaps
-from rnnforecast.data.gridding.coverage import mend_short_sums
+from rnnforecast.data.gridding.coverage import correct_short_sums
 from rnnforecast.data.gridding.filling import held_values, zero_cells
 from rnnforecast.data.gridding.future import FutureRows, read_future
-from rnnforecast.data.gridding.grid import Grid, combine, extremes
+from rnnforecast.data.gridding.grid import CellGrid, combine
 from rnnforecast.data.gridding.patterns import check_for_change_log, check_for_other_calendars
 from rnnforecast.data.gridding.periods import history_rows
 from rnnforecast.data.gridding.repeats import check_repeats
@@ -63,7 +63,7 @@ def assemble(rows: PlacedRows) -> Panel:
     # Masking comes after the extents are taken, so that it shortens no series.
     if settings.aggregate == "sum" and settings.absent != "zero" and grid.has_repeats:
         named = zip(roles.target, targets, strict=True)
-        targets = [mend_short_sums(rows, grid, name, sums, history) for name, sums in named]
+        targets = [correct_short_sums(rows, grid, name, sums, history) for name, sums in named]
     if (masked := _excluded(rows, grid)) is not None:
         targets = [np.where(masked, np.nan, values) for values in targets]
     channels = dict(zip(roles.target, targets, strict=True)) if roles.label else {}
@@ -93,13 +93,13 @@ def assemble(rows: PlacedRows) -> Panel:
     return _with_drivers(panel, rows, grid, (owners, starts, stops), channels, future)
 
 
-def _collect(rows: PlacedRows, grid: Grid, measure: Measure, how: str) -> Floats:
+def _collect(rows: PlacedRows, grid: CellGrid, measure: Measure, how: str) -> Floats:
     how = how if measure.categories is None else "last"
     order = np.argsort(rows.wall, kind="stable") if how == "last" and grid.has_repeats else None
     return grid.collect(measure.values, how, order)
 
 
-def _target(rows: PlacedRows, grid: Grid, name: str, history: Bools, end: int) -> Floats:
+def _target(rows: PlacedRows, grid: CellGrid, name: str, history: Bools, end: int) -> Floats:
     measure, settings = rows.measures[name], rows.settings
     if measure.categories is not None and (
         settings.aggregate not in (None, "last") or rows.absent == "zero"
@@ -112,7 +112,7 @@ def _target(rows: PlacedRows, grid: Grid, name: str, history: Bools, end: int) -
             raise InputError("--absent last is for levels: use --aggregate mean, max or last.")
         return held_values(rows, grid, measure.values, history, end)
     if not history.all():
-        measure = replace(measure, values=np.where(history, measure.values, np.nan))
+        measure = measure.masked(~history)
     values = _collect(rows, grid, measure, settings.aggregate or "mean")
     if rows.absent == "zero":
         values[zero_cells(rows, grid, history, end)] = 0.0
@@ -120,7 +120,7 @@ def _target(rows: PlacedRows, grid: Grid, name: str, history: Bools, end: int) -
 
 
 def _series(
-    rows: PlacedRows, grid: Grid, targets: list[Floats], history: Bools, end: int
+    rows: PlacedRows, grid: CellGrid, targets: list[Floats], history: Bools, end: int
 ) -> tuple[Ints, Ints, Ints, Ints]:
     """For each series of the panel: its id, its target, its first cell and its stop."""
     count, names = rows.series_count, rows.roles.target
@@ -149,7 +149,7 @@ def _report_empty(rows: PlacedRows, filled: Bools) -> None:
         notify("empty-series", f"{name}: skipped {rows.named(empty)}, with no values.")
 
 
-def _excluded(rows: PlacedRows, grid: Grid) -> Bools | None:
+def _excluded(rows: PlacedRows, grid: CellGrid) -> Bools | None:
     calendar = rows.calendar
     if not rows.settings.exclude and rows.flagged is None:
         return None
@@ -177,7 +177,7 @@ def _excluded(rows: PlacedRows, grid: Grid) -> Bools | None:
 def _with_drivers(
     panel: Panel,
     rows: PlacedRows,
-    grid: Grid,
+    grid: CellGrid,
     extents: tuple[Ints, Ints, Ints],
     channels: dict[str, Floats],
     future: FutureRows | None,
@@ -203,7 +203,7 @@ def _with_drivers(
     return replace(panel, drivers=tuple(drivers), driver_offsets=offsets)
 
 
-def _driver(rows: PlacedRows, grid: Grid, name: str, future: FutureRows | None) -> Measure:
+def _driver(rows: PlacedRows, grid: CellGrid, name: str, future: FutureRows | None) -> Measure:
     measure = rows.measures[name]
     values = _collect(rows, grid, measure, "mean")
     if future is None or name not in future.measures:

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from rnnforecast.data.arrays import Bools, sorted_distinct
-from rnnforecast.data.calendars.closures import YEARS_SEARCHED, find_closures, is_closed
+from rnnforecast.data.calendars.closures import find_closures, is_closed, searched_days
 from rnnforecast.data.calendars.placement import period_ends, period_starts, place
 from rnnforecast.data.cells.dates import DAY, HOUR, WEEK
-from rnnforecast.data.gridding.grid import Grid
+from rnnforecast.data.gridding.grid import CellGrid
 from rnnforecast.data.gridding.rows import PlacedRows
 from rnnforecast.notices import notify
 from rnnforecast.panel import Floats, Ints
@@ -21,8 +21,8 @@ def is_metered(rows: PlacedRows) -> Bools:
     return _metered_coverage(rows, rows.grid, rows.observed)[1]
 
 
-def mend_short_sums(
-    rows: PlacedRows, grid: Grid, name: str, sums: Floats, history: Bools
+def correct_short_sums(
+    rows: PlacedRows, grid: CellGrid, name: str, sums: Floats, history: Bools
 ) -> Floats:
     """The sums, scaled up where few rows are lacking, and masked where more are."""
     values = rows.measures[name].values
@@ -32,15 +32,16 @@ def mend_short_sums(
     is_log = metered.mean() < 0.8 or (np.mean(values == 1) >= 0.05 and np.mean(values == 2) >= 0.05)
     if is_log and not (metered.all() and np.any(values == 0)):
         coverage, usual = _log_coverage(rows, grid, known), np.ones(grid.size)
-        mended = sums
+        corrected = sums
     else:
         coverage = np.where(metered[grid.owners] & ~_is_lasting(coverage), coverage, 1.0)
         usual = _medians(coverage, grid)[grid.owners]
-        mended = sums / np.where(coverage >= _MIN_COVERAGE * usual, coverage, 1.0)
+        corrected = sums / np.where(coverage >= _MIN_COVERAGE * usual, coverage, 1.0)
     masked = (coverage < _MIN_COVERAGE * usual) & ~np.isnan(sums)
-    scaled = np.count_nonzero(np.abs(mended) > np.abs(sums))
+    is_scaled = np.abs(corrected) > np.abs(sums)
+    scaled = np.count_nonzero(is_scaled)
     if masked.any() or scaled:
-        first = grid.positions[np.argmax(masked if masked.any() else np.abs(mended) > np.abs(sums))]
+        first = grid.positions[np.argmax(masked if masked.any() else is_scaled)]
         notify(
             "short-sum",
             f"{rows.table.name}: {quoted(name)} lacks rows in "
@@ -48,10 +49,10 @@ def mend_short_sums(
             f"{rows.calendar.text(first)}: masked {masked.sum():,}, and scaled up {scaled:,} that "
             "lack few. If no row means none, give --absent zero.",
         )
-    return np.where(masked, np.nan, mended)
+    return np.where(masked, np.nan, corrected)
 
 
-def _metered_coverage(rows: PlacedRows, grid: Grid, known: Bools) -> tuple[Floats, Bools]:
+def _metered_coverage(rows: PlacedRows, grid: CellGrid, known: Bools) -> tuple[Floats, Bools]:
     """The share of its expected rows that each cell has, and the series for which that is known."""
     calendar, native = rows.calendar, rows.timeline.native_calendar
     if native is None or not known.any():
@@ -72,7 +73,7 @@ def _metered_coverage(rows: PlacedRows, grid: Grid, known: Bools) -> tuple[Float
     return 1 - lacking.clip(0) / steps.clip(1), metered
 
 
-def _native_steps(rows: PlacedRows, grid: Grid) -> Ints:
+def _native_steps(rows: PlacedRows, grid: CellGrid) -> Ints:
     """How many steps of the data's own calendar each cell spans, less its closing days."""
     native = rows.timeline.native_calendar
     assert native
@@ -81,7 +82,7 @@ def _native_steps(rows: PlacedRows, grid: Grid) -> Ints:
     steps = native.floor(ends - 1) - native.floor(starts - 1)
     if native.unit == "time" and native.step == DAY and not native.opening:
         seen = sorted_distinct(rows.timeline.times.wall // DAY)
-        days = np.arange(max(seen[0], seen[-1] - YEARS_SEARCHED * 365), seen[-1] + 1)
+        days = searched_days(seen)
         missing = ~np.isin(days, seen)
         closures = find_closures(days, missing, may_be_market=False)
         closed = days[missing][is_closed(closures, days[missing])] * DAY
@@ -96,7 +97,7 @@ def _is_lasting(coverage: Floats) -> Bools:
     return middle | np.roll(middle, 1) | np.roll(middle, -1)
 
 
-def _log_coverage(rows: PlacedRows, grid: Grid, known: Bools) -> Floats:
+def _log_coverage(rows: PlacedRows, grid: CellGrid, known: Bools) -> Floats:
     """The share of each cell outside the log's outages: rare silences, ten times the usual."""
     calendar, coverage = rows.calendar, np.ones(grid.size)
     if not calendar.labels or not calendar.has_dates:
@@ -118,5 +119,5 @@ def _log_coverage(rows: PlacedRows, grid: Grid, known: Bools) -> Floats:
     return np.asarray(1 - lost / (ends - starts), float)
 
 
-def _medians(values: Floats, grid: Grid) -> Floats:
+def _medians(values: Floats, grid: CellGrid) -> Floats:
     return np.asarray(pd.Series(values).groupby(grid.owners).median(), float)

@@ -5,12 +5,12 @@ import numpy as np
 from rnnforecast.data.arrays import Bools, sorted_distinct
 from rnnforecast.data.calendars.placement import period_ends, period_starts
 from rnnforecast.data.cells.dates import WEEK
-from rnnforecast.data.gridding.grid import Grid, combine
+from rnnforecast.data.gridding.grid import CellGrid, combine
 from rnnforecast.data.gridding.rows import PlacedRows
 from rnnforecast.panel import Floats, Ints
 
 
-def zero_cells(rows: PlacedRows, grid: Grid, history: Bools, end: int) -> Bools:
+def zero_cells(rows: PlacedRows, grid: CellGrid, history: Bools, end: int) -> Bools:
     """The empty cells up to `end`, but for times that all series lack against the odds.
 
     Such a time is a fault in the export, or a day when the shop was shut, and stays a gap.
@@ -40,7 +40,9 @@ def _closes_weekly(rows: PlacedRows, is_seen: Bools) -> Bools:
     return (np.bincount(slots, is_seen) < 0.5 * np.bincount(slots))[slots]
 
 
-def held_values(rows: PlacedRows, grid: Grid, values: Floats, history: Bools, end: int) -> Floats:
+def held_values(
+    rows: PlacedRows, grid: CellGrid, values: Floats, history: Bools, end: int
+) -> Floats:
     """A value for each cell up to `end`, where each row's holds until the next row.
 
     A mean over a period weights each value by how long it held. A blank row holds nothing.

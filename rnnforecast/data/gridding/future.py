@@ -50,9 +50,8 @@ def read_future(rows: PlacedRows, source: Source, ends: Ints) -> FutureRows:
     matches = theirs.reset_index(names="group").merge(ours.reset_index(names="series"))
     positions, on = place(rows.calendar, times.wall[times.codes])
     wanted = np.flatnonzero(on & (positions > ends.min()) & (positions <= ends.max() + MAX_HORIZON))
-    pairs = pd.DataFrame({"row": wanted, "group": groups[wanted]}).merge(
-        matches[["group", "series"]]
-    )
+    pairs = pd.DataFrame({"row": wanted, "group": groups[wanted]})
+    pairs = pairs.merge(matches[["group", "series"]])
     row, series = pairs["row"].to_numpy(np.int64), pairs["series"].to_numpy(np.int64)
     ahead = positions[row] > ends[series]
     row, series = row[ahead], series[ahead]
@@ -89,10 +88,8 @@ def _check_unique(
     distinct = pd.DataFrame(dict(enumerate([future.series, future.positions, *values])))
     distinct = distinct.drop_duplicates()
     clashes = distinct.index[distinct.duplicated([0, 1])].to_numpy()
-    if rows.calendar.unit == "time" and len(clashes):
-        clashes = clashes[
-            ~may_be_clock_change(wall[clashes], rows.calendar.zone) | (rows.calendar.step > HOUR)
-        ]
+    if rows.calendar.unit == "time" and rows.calendar.step <= HOUR and len(clashes):
+        clashes = clashes[~may_be_clock_change(wall[clashes], rows.calendar.zone)]
     if len(clashes):
         lacking = [name for name in rows.ids if name not in keys]
         fix = f"Add the column {listed(lacking)}." if lacking else "Keep one of them."

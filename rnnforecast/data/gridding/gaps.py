@@ -79,17 +79,11 @@ class Gaps:
         return (self.counts >= np.maximum(2, 0.05 * self.filled)) & (self.shares >= 0.1)
 
     @cached_property
-    def lasts(self) -> Ints:
-        """The last gap of each series that has any."""
-        return np.cumsum(self.counts)[self.counts > 0] - 1
-
-    @cached_property
     def tails(self) -> Ints:
         """The filled cells after the last gap; 0 with no gaps."""
-        tails, series = np.zeros(len(self.counts), np.int64), self.series[self.lasts]
-        tails[series] = (
-            self.offsets[series + 1] - self.firsts[self.lasts] - self.lengths[self.lasts]
-        )
+        tails, last = np.zeros_like(self.counts), np.cumsum(self.counts)[self.counts > 0] - 1
+        series = self.series[last]
+        tails[series] = self.offsets[series + 1] - self.firsts[last] - self.lengths[last]
         return tails
 
     @cached_property

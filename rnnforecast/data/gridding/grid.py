@@ -14,7 +14,7 @@ from rnnforecast.panel import Floats, Ints
 
 
 @dataclass(frozen=True)
-class Grid:
+class CellGrid:
     """Series `i` has the cells `offsets[i]:offsets[i + 1]`, from position `firsts[i]`."""
 
     firsts: Ints
@@ -23,7 +23,7 @@ class Grid:
     row_positions: Ints
 
     @classmethod
-    def spanning(cls, firsts: Ints, lasts: Ints, series: Codes, positions: Ints) -> Grid:
+    def spanning(cls, firsts: Ints, lasts: Ints, series: Codes, positions: Ints) -> CellGrid:
         return cls(firsts, np.concatenate([[0], np.cumsum(lasts - firsts + 1)]), series, positions)
 
     @cached_property
@@ -106,22 +106,6 @@ def combine(cells: Ints, values: Floats, size: int, how: str, order: Ints | None
         counts, sums = np.bincount(cells, minlength=size), np.bincount(cells, values, size)
         np.divide(sums, counts if how == "mean" else 1, out=combined, where=counts > 0)
     return combined
-
-
-def extremes(series: Codes, values: Ints, count: int) -> tuple[Ints, Ints]:
-    """The least and greatest value of each series. The least is the larger if it has no rows."""
-    starts = np.flatnonzero(series[1:] != series[:-1]) + 1
-    if (
-        len(starts) == count - 1
-        and series[0] == 0
-        and np.array_equal(series[starts], np.arange(1, count))
-    ):
-        starts = np.concatenate([[0], starts])  # one run of rows for each, as in a sorted file
-        return np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)
-    least, greatest = np.full(count, values.max() + 1), np.full(count, values.min() - 1)
-    np.minimum.at(least, series, values)
-    np.maximum.at(greatest, series, values)
-    return least, greatest
 
 
 def check_size(name: str, points: float, rows: int, frequency: str) -> None:

@@ -45,9 +45,9 @@ def check_for_other_calendars(rows: PlacedRows) -> None:
             f"{rows.named(series)}, last {_span(rows, gaps, last)}. {_CHOICES}"
         )
     year = calendar.steps("1y") if calendar.has_dates else 0
-    if 4 <= year < np.diff(gaps.offsets).max() and _beyond_chance(
-        gaps, seasonal := gaps.is_seasonal(year), 0 * repeats
-    ):
+    if not 4 <= year < np.diff(gaps.offsets).max():
+        return
+    if _beyond_chance(gaps, seasonal := gaps.is_seasonal(year), 0 * repeats):
         series = np.flatnonzero(seasonal)
         last = np.flatnonzero((gaps.series == series[0]) & (gaps.lengths >= year / 6.5))[-1]
         raise InputError(

@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from rnnforecast.data.arrays import Bools, Codes, sorted_distinct
+from rnnforecast.data.arrays import Bools, Codes, extremes, sorted_distinct
 from rnnforecast.data.calendars.calendar import MONTH_END, Calendar
 from rnnforecast.data.calendars.placement import nearest, period_ends, period_starts, place
 from rnnforecast.data.calendars.time_options import parse_end
 from rnnforecast.data.cells.dates import DAY, HOUR
 from rnnforecast.data.columns.zones import now
-from rnnforecast.data.gridding.grid import extremes
 from rnnforecast.data.gridding.rows import PlacedRows
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn

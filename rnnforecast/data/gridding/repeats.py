@@ -8,7 +8,7 @@ from rnnforecast.data.cells import names
 from rnnforecast.data.cells.dates import DAY, HOUR
 from rnnforecast.data.columns.roles import FILE_COLUMN
 from rnnforecast.data.columns.zones import may_be_clock_change
-from rnnforecast.data.gridding.grid import Grid
+from rnnforecast.data.gridding.grid import CellGrid
 from rnnforecast.data.gridding.rows import PlacedRows
 from rnnforecast.data.table import file_numbers
 from rnnforecast.errors import InputError
@@ -17,7 +17,7 @@ from rnnforecast.panel import Ints
 from rnnforecast.wording import counted, listed
 
 
-def check_repeats(rows: PlacedRows, grid: Grid) -> None:
+def check_repeats(rows: PlacedRows, grid: CellGrid) -> None:
     """Let identical rows and a repeated clock-change hour pass, and refuse anything else."""
     repeated = np.flatnonzero(np.bincount(grid.cells)[grid.cells] > 1)
     cells, name = grid.cells[repeated], rows.table.name
@@ -64,7 +64,7 @@ def check_repeats(rows: PlacedRows, grid: Grid) -> None:
         )
 
 
-def _may_be_events(rows: PlacedRows, grid: Grid) -> bool:
+def _may_be_events(rows: PlacedRows, grid: CellGrid) -> bool:
     """Whether only the number of rows varies, as in a log of single sales at a fixed price."""
     if not rows.is_numeric or np.count_nonzero(np.bincount(np.bincount(grid.cells))[1:]) < 3:
         return False

@@ -7,14 +7,14 @@ from functools import cached_property
 
 import numpy as np
 
-from rnnforecast.data.arrays import Bools
+from rnnforecast.data.arrays import Bools, extremes
 from rnnforecast.data.calendars.calendar import Calendar
 from rnnforecast.data.calendars.timeline import Timeline
 from rnnforecast.data.columns.identity import Ids
 from rnnforecast.data.columns.measures import Measure
 from rnnforecast.data.columns.roles import Roles
 from rnnforecast.data.gridding.gaps import Gaps
-from rnnforecast.data.gridding.grid import Grid, check_size, extremes
+from rnnforecast.data.gridding.grid import CellGrid, check_size
 from rnnforecast.data.table import Table
 from rnnforecast.panel import Ints
 from rnnforecast.settings.reading import ReadSettings
@@ -61,7 +61,7 @@ class PlacedRows:
         return bool(targets) and all(target.categories is None for target in targets)
 
     @cached_property
-    def grid(self) -> Grid:
+    def grid(self) -> CellGrid:
         """From each series' first row to its last."""
         return self.grid_between(*extremes(self.timeline.series, self.positions, self.series_count))
 
@@ -72,19 +72,18 @@ class PlacedRows:
             return Gaps(self.grid.offsets, *np.zeros((3, 0), np.int64))
         return Gaps.of(self.grid.occupied, self.grid.offsets)
 
-    def grid_between(self, firsts: Ints, lasts: Ints) -> Grid:
+    def grid_between(self, firsts: Ints, lasts: Ints) -> CellGrid:
         width = len(self.roles.target or self.roles.past)
         points = (lasts - firsts + 1).sum(dtype=float) * width
         check_size(self.table.name, points, len(self.positions) * width, self.calendar.name)
-        return Grid.spanning(firsts, lasts, self.timeline.series, self.positions)
+        return CellGrid.spanning(firsts, lasts, self.timeline.series, self.positions)
 
     def filter(self, keep: Bools) -> PlacedRows:
         """Only these rows, which must include some of each series."""
         table, old = self.table.filter(keep), self.timeline
-        columns = tuple(table.column(column.name, "--time") for column in old.columns)
         return replace(
             self,
-            timeline=Timeline(table, columns, old.times.filter(keep), old.series[keep]),
+            timeline=Timeline(table, old.columns, old.times.filter(keep), old.series[keep]),
             positions=self.positions[keep],
             measures={name: replace(m, values=m.values[keep]) for name, m in self.measures.items()},
             flagged=None if self.flagged is None else self.flagged[keep],

@@ -4,19 +4,16 @@ import io
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
 
-import pyarrow as pa
-
 from rnnforecast import urls
 from rnnforecast.data.dataframes import as_pandas, is_frame
-from rnnforecast.data.files.frames import as_type, common_type, read_frame
+from rnnforecast.data.files.frames import read_frame
 from rnnforecast.data.files.wide import lengthened
 from rnnforecast.data.sources.contents import file_tables, stream_tables, with_partitions
 from rnnforecast.data.sources.folders import Disk, data_files
-from rnnforecast.data.table import Column, Table, folded, stacked
+from rnnforecast.data.table import Table, folded, stacked
 from rnnforecast.errors import InputError
 from rnnforecast.notices import warn
 from rnnforecast.settings.base import Frame
@@ -87,7 +84,7 @@ def joined(name: str, tables: Sequence[Table]) -> Table:
     """The rows of several files. One with no rows has no say in the columns."""
     tables = [table for table in tables if len(table)] or tables[:1]
     _check_alike(tables)
-    return stacked(name, _with_common_types(tables))
+    return stacked(name, tables)
 
 
 def _names(source: Source) -> list[str]:
@@ -125,16 +122,3 @@ def _check_alike(tables: Sequence[Table]) -> None:
         if not (found < expected or expected < found):
             raise InputError(f"{problem}. Name only the files that belong together.")
         warn("columns-differ", f"{problem}, which are blank where a file lacks them.")
-
-
-def _with_common_types(tables: Sequence[Table]) -> list[Table]:
-    """Numbers stay numbers where one part has them whole, or empty, or lacks the column."""
-    columns = [{column.name: column for column in table.columns} for table in tables]
-    for name in dict.fromkeys(name for table in tables for name in table.names):
-        found = [table.find(name) for table in tables]
-        if (kind := common_type([column.data for column in found if column])) is None:
-            continue
-        for table, named, column in zip(tables, columns, found, strict=True):
-            column = column or Column(name, pa.chunked_array([pa.nulls(len(table))]))
-            named[column.name] = Column(column.name, as_type(column.data, kind))
-    return [replace(t, columns=tuple(c.values())) for t, c in zip(tables, columns, strict=True)]

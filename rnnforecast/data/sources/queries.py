@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rnnforecast.data.files.frames import concatenated, typed_cells
-from rnnforecast.data.table import Column, Table, unique_names
+from rnnforecast.data.files.frames import typed_cells
+from rnnforecast.data.table import Column, Table, concatenated, unique_names
 from rnnforecast.errors import InputError
 from rnnforecast.remote.database import Database
 from rnnforecast.settings.durations import parse_seconds
