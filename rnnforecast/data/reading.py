@@ -65,15 +65,13 @@ def panel_of(rows: PlacedRows) -> Panel:
     numbers = NumberReader(table, rows.settings)
     owners = matching_series(panel.ids, rows.ids, len(panel))
     columns = {name: table.column(name, "--attribute") for name in rows.roles.attribute}
-    starts = np.flatnonzero(np.r_[True, series[1:] != series[:-1]])
-    places = np.argsort(pd.unique(series[starts]))  # of each series in the file
     return replace(
         panel,
         attributes={
             name: latest_cells(numbers, column, series, rows.positions)[owners]
             for name, column in columns.items()
         },
-        subtotals=find_subtotals(panel, np.argsort(places[owners], kind="stable")),
+        subtotals=find_subtotals(panel, owners, series),
         percentages=frozenset(name for name in rows.roles.target if is_percentage(table, name)),
     )
 
@@ -135,9 +133,8 @@ def read_rows(
     if not roles.label and "0" not in settings.keep_value:
         targets = {name: measures[name] for name in roles.target}
         measures |= without_unbooked(table.name, targets, positions, calendar)
-    flagged = None
-    for name in roles.exclude_when:
-        flagged = flagged_rows(numbers, table.column(name, "--exclude-when"))
+    flags = [flagged_rows(numbers, table.column(n, "--exclude-when")) for n in roles.exclude_when]
+    flagged = np.any(flags, axis=0) if flags else None
     found = Schema(
         calendar=calendar,
         time=time_columns,

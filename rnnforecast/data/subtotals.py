@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rnnforecast.data.arrays import Bools
+from rnnforecast.data.arrays import Bools, Codes, run_starts
 from rnnforecast.data.cells.kinds import names_a_total
 from rnnforecast.notices import notify
 from rnnforecast.panel import Floats, Ints, Panel
@@ -18,8 +18,8 @@ _RECENT = 60  # the steps that are compared
 _MOST_SERIES = 2_000  # among more, subtotals are looked for only if one is named as a total
 
 
-def find_subtotals(panel: Panel, order: Ints) -> frozenset[str]:
-    """The names of those series. `order` lists the panel's series as the file does."""
+def find_subtotals(panel: Panel, owners: Ints, row_owners: Codes) -> frozenset[str]:
+    """The names of those series, given which id each series and each row of the file has."""
     if len(panel) < 3 or panel.states is not None:
         return frozenset()
     named = np.zeros(len(panel), bool)
@@ -33,8 +33,9 @@ def find_subtotals(panel: Panel, order: Ints) -> frozenset[str]:
     values = np.nan_to_num(panel.take(np.arange(len(panel)), cuts, np.arange(-_RECENT, 0)))
     digits = (d for d in range(7) if np.array_equal(values[:200].round(d), values[:200]))
     rounding = 0.5 * 10.0 ** -next(digits, 12)
+    places = np.argsort(pd.unique(row_owners[run_starts(row_owners)]))  # of each id in the file
     found = np.zeros(len(panel), bool)
-    for group in _groups(panel, order):
+    for group in _groups(panel, np.argsort(places[owners], kind="stable")):
         if len(panel) <= _MOST_SERIES or named[group].any():
             group = group[~found[group]]
             found[group] = _sums_of_others(values[group], named[group], rounding)

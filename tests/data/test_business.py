@@ -127,3 +127,8 @@ def test_a_log_is_not_split_by_its_customers(read):
     log = ones("2024-01-01", "2024-01-10 23:00", "h")
     log["customer_id"] = np.random.default_rng(0).integers(0, 40, len(log))
     assert read(log, freq="daily", aggregate="sum").values == [24] * 10
+
+
+def test_each_of_several_flag_columns_masks_its_rows(read):
+    frame = ones("2024-01-01", "2024-01-04", out=[0, 1, 0, 0], shut=[0, 0, 1, 0])
+    assert read(frame, exclude_when="out,shut").values == [1, None, None, 1]

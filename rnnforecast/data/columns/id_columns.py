@@ -146,7 +146,8 @@ def _count_distinct(keys: Codes) -> int:
 
 def _pairs(columns: Sequence[Column], times: Codes) -> int:
     """How many different combinations of series and time there are."""
-    series, span = number_series(columns, len(times))[0], int(times.max()) + 1
+    series = number_series(columns, len(times))[0] if columns[1:] else columns[0].distinct[0]
+    span = int(times.max()) + 1
     keys: Codes = series.astype(np.int32 if span * (int(series.max()) + 1) < 2**31 else np.int64)
     keys *= span
     keys += times

@@ -82,8 +82,11 @@ def report_lookalikes(
 def _lookalikes(column: Column) -> Codes | None:
     """For each distinct cell, a number that its lookalikes share. None if it has none."""
     labels = column.distinct[1]
-    plain = pc.utf8_lower(pc.utf8_normalize(labels, "NFKD"))
-    keys = pc.dictionary_encode(pc.replace_substring_regex(plain, r"[\pC\s]|\.$", ""))
+    plain = pc.utf8_lower(labels)
+    if pc.any(pc.match_substring_regex(labels, r"[^!-~]|\.$")).as_py():  # quicker than replacing
+        plain = pc.utf8_lower(pc.utf8_normalize(labels, "NFKD"))
+        plain = pc.replace_substring_regex(plain, r"[\pC\s]|\.$", "")
+    keys = pc.dictionary_encode(plain)
     return None if len(keys.dictionary) == len(labels) else keys.indices.to_numpy()
 
 

@@ -26,7 +26,7 @@ def without_plans(table: Table, free: Sequence[Column]) -> Table:
             if plans and len(labels) <= len(plans) + 2:
                 message = f"skipped the rows of {listed(plans)}. To keep them, add it to --id."
                 notify("not-history", f"{table.where(column)}: {message}")
-                return table.filter(column.mapped(lambda cell: cell not in plans, bool))
+                return table.filter(~column.mapped(PLAN.match, bool))
     return table
 
 

@@ -80,13 +80,17 @@ def _given(typed: str) -> str:
 
 def _sniffed(name: str, lines: list[str]) -> str:
     """The delimiter with the best of CleverCSV's consistency scores."""
+    sample = "".join(f"{line[:10_000]}\n" for line in lines[:20] + lines[20:][-20:])
+    sample = sample[:100_000].replace("\0", "")  # Its parser stops at a NUL or a longer field.
+    unquoted = re.sub(r'"[^"\n]*"', "", sample)
+    marks = [mark for mark in "\t;,|" if mark in unquoted] or ["\t"]
+    is_tsv = marks[0] == "\t" and re.search(r"(?i)\.tsv(\.\w+)?$", name)
+    if is_tsv or len(marks) == 1:  # CleverCSV is slow to import, and would have no choice to make.
+        return marks[0]
     from clevercsv.consistency import ConsistencyDetector
     from clevercsv.dialect import SimpleDialect
 
-    sample = "".join(f"{line[:10_000]}\n" for line in lines[:20] + lines[20:][-20:])
-    sample = sample[:100_000].replace("\0", "")  # Its parser stops at a NUL or a longer field.
-    declared = re.search(r"(?i)\.tsv(\.\w+)?$", name) and "\t" in sample
-    dialects = [SimpleDialect(mark, '"', "") for mark in ("\t" if declared else "\t;,|")]
+    dialects = [SimpleDialect(mark, '"', "") for mark in marks]
     scores = ConsistencyDetector().compute_consistency_scores(sample, dialects)
     return str(max(dialects, key=lambda dialect: scores[dialect].Q or 0).delimiter)
 
