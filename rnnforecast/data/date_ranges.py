@@ -1,6 +1,5 @@
 """A table whose rows each name some series and a range of dates: adjustments, or events."""
 
-import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -8,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rnnforecast.data.calendars.calendar import Calendar, months_of
-from rnnforecast.data.cells.dates import DAY
+from rnnforecast.data.cells.dates import DAY, period_length
 from rnnforecast.data.columns.dates import text_times
 from rnnforecast.data.columns.escapes import unescaped
 from rnnforecast.data.columns.numbers import NumberReader
@@ -29,7 +28,7 @@ _ORDERS = {"day-first": "%d/%m/%Y", "month-first": "%m/%d/%Y"}
 class DateRanges:
     table: Table
     first: Ints  # microseconds on the data's clock, or millionths of a step
-    last: Ints  # inclusive: a day, month, quarter or year runs to its end
+    last: Ints  # inclusive: a day, or a longer period, runs to its end
 
 
 def read_date_ranges(
@@ -147,15 +146,7 @@ def _dates(table: Table, cells: list[str], zone: str | None, style: str | None) 
 
 def _last_moments(wall: Ints, cells: list[str], *, are_days: bool) -> Ints:
     """`are_days` says that all times are midnight, which is how a workbook holds plain dates."""
-    months = np.array([_months_named(cell) for cell in cells], np.int64)
+    months, days = np.array([*map(period_length, cells)], np.int64).reshape(-1, 2).T
     after = (months_of(wall) + months).view("M8[M]").astype("M8[us]").view(np.int64)
     is_day = (wall % DAY == 0) & np.array([are_days or ":" not in cell for cell in cells], bool)
-    return np.where(months > 0, after - 1, np.where(is_day, wall + DAY - 1, wall))
-
-
-def _months_named(cell: str) -> int:
-    """12 for "2025", 3 for "Q1 2025", 1 for "Mar 2025", and 0 for a day."""
-    parts = re.findall(r"\d+|[a-z]+", folded(cell))
-    if len(parts) == 1:
-        return {4: 12, 6: 1}.get(len(cell), 0)
-    return 3 if "q" in parts else int(len(parts) == 2)
+    return np.where(months > 0, after - 1, np.where(is_day, wall + days * DAY - 1, wall))

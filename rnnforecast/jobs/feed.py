@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from rnnforecast import urls
 from rnnforecast.classification.guards import is_numeric
 from rnnforecast.data import Dataset, Schema, read, source_files
 from rnnforecast.data.calendars.freq_option import EVENTS
@@ -73,7 +74,8 @@ def check_feed(
 ) -> AcceptedFeed:
     """Trip if the data departs from the last that was accepted. Puts its sizes in `state`."""
     panel, schema = dataset.panel, dataset.schema
-    feed = json.dumps([file_names(job.settings.data), job.reading.changed()])
+    files = {key: urls.public(name) for key, name in job.reading.files().items()}
+    feed = json.dumps([file_names(job.settings.data), job.reading.changed() | files])
     layout = json.dumps([feed, panel.calendar.name, schema.ids, schema.targets])
     points = int(np.count_nonzero(~np.isnan(panel.values)))
     faults = list(_shrinkage(job, state, dataset.rows, points)) if feed == state.feed else []

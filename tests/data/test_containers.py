@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import lzma
+import sys
 import zipfile
 from pathlib import Path
 
@@ -223,3 +224,16 @@ def test_a_large_file_reads_as_a_small_one_does(read, monkeypatch, case):
     fast = read(content)
     assert (fast.series, fast.times) == (careful.series, careful.times)
     assert fast.notices == careful.notices
+
+
+def test_a_folder_keeps_data_about_licenses_and_skips_its_own_license(read, frame):
+    Path("data").mkdir()
+    Path("data/LICENSE.txt").write_text("Free to use")
+    frame[:3].to_csv("data/january.csv", index=False)
+    frame[3:].to_csv("data/licenses_february.csv", index=False)
+    assert read("data").values == SALES
+
+
+def test_a_file_with_one_possible_delimiter_needs_no_detector(read, monkeypatch):
+    monkeypatch.setitem(sys.modules, "clevercsv.consistency", None)
+    assert read('date;note;y\n2024-01-01;"a, b";4\n2024-01-02;c;5\n').values == [4, 5]

@@ -196,3 +196,9 @@ def test_nines_are_a_sentinel_where_nothing_else_is_negative(refusal, daily):
 
 def test_dotted_dates_cast_doubt_on_a_point(refusal):
     assert "--decimal" in refusal("date\ty\n13.01.2024\t1.250\n14.01.2024\t2.500\n")
+
+
+def test_a_column_of_units_converts_though_some_of_its_cells_are_blank(read):
+    rows = ["900,MB", ",", "1.5,GB", "2,"]
+    text = "".join(f"2024-01-0{day},{row}\n" for day, row in enumerate(rows, 1))
+    assert read(f"date,used,unit\n{text}").values == [900, None, 1500, 2000]

@@ -8,6 +8,7 @@ from rnnforecast.data import read
 from rnnforecast.errors import GuardError, InputError
 from rnnforecast.forecasting.freshness import check_freshness
 from rnnforecast.jobs import feed
+from rnnforecast.jobs.archive import opened
 from rnnforecast.jobs.file import load_jobs
 from rnnforecast.notices import collected
 from rnnforecast.settings.reading import ReadSettings
@@ -171,3 +172,13 @@ def test_a_first_model_past_the_limit_is_not_put_to_use(project):
     project.configure("max_mase = 0.001")
     assert "held-out" in project.night(expect=4).reason
     assert project.published() == {}
+
+
+def test_the_feed_is_remembered_without_the_key_to_its_events(project):
+    project.configure('events = "s3://KEYID:hush@bucket/events.csv"')
+    job, dataset = project.job, read(project.folder / "sales.csv", ReadSettings())
+    with opened(job.archive) as archive:
+        state = archive.state(job.name)
+        accepted = feed.check_feed(job, dataset, archive, state, accept=False)
+    assert "s3://bucket/events.csv" in state.feed
+    assert "hush" not in state.feed + accepted.layout

@@ -53,6 +53,7 @@ _CLOCK = re.compile(
     r"(z|[a-z]{3,5})? ?(?:([-+])(\d\d?):?(\d\d)?)?"
 )
 _EPOCH = datetime.date(1970, 1, 1)
+_MONTHS_IN = {"q": 3, "h": 6, "m": 1}
 
 
 class Date(NamedTuple):
@@ -143,12 +144,27 @@ def _period(kind: str, numbers: list[str], letter_at: int) -> Date | None:
     if len(year) != 4 and (len(year) != 2 or kind != "q"):
         return None
     if kind != "w":
-        return Date((int(year), (int(count) - 1) * {"q": 3, "h": 6, "m": 1}[kind] + 1, 1))
+        return Date((int(year), (int(count) - 1) * _MONTHS_IN[kind] + 1, 1))
     try:
         day = datetime.date.fromisocalendar(int(year), int(count), int([*numbers, "1"][2]))
     except (ValueError, OverflowError):
         return None
     return Date((day.year, day.month, day.day))
+
+
+def period_length(text: str) -> tuple[int, int]:
+    """The months and days that a readable date covers: (3, 0) for 2020Q1, and (0, 1) for a day."""
+    sizes = [len(number) for number in re.findall(r"\d+", text)]
+    words = re.findall(r"[^\W\d_]+", re.sub("[年第]", " ", _normalised(text)))
+    months = [month for word in words if (month := month_number(word))]
+    if len(sizes) == 1 and months:  # one month, or a span such as Nov-Jan 2020
+        return (months[-1] - months[0]) % 12 + 1, 0
+    if len(sizes) == 1:
+        return {2: (12, 0), 4: (12, 0), 6: (1, 0)}.get(sizes[0], (0, 1))
+    if len(sizes) != 2 or max(sizes) > 4 or months:
+        return 0, 1
+    kind = next((PERIODS[word] for word in words if word in PERIODS), "m")
+    return (0, 7) if kind == "w" else (_MONTHS_IN[kind], 0)
 
 
 def parse_clock(text: str) -> tuple[int, int | None] | None:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from rnnforecast.data.arrays import Codes
 from rnnforecast.data.cells.names import is_percentage_name
-from rnnforecast.data.cells.numbers import Spelling, is_status, spelling_of, unit_size
+from rnnforecast.data.cells.numbers import Spelling, is_missing, is_status, spelling_of, unit_size
 from rnnforecast.data.table import Column, Table, folded
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify, warn
@@ -63,12 +63,13 @@ def in_one_unit(table: Table, column: Column, values: Floats) -> Floats:
 def unit_factors(table: Table, free: Sequence[Column], series: Codes) -> Floats | None:
     """For each row, its unit over its series' first, where a column of units changes prefix."""
     for column in (c for c in free if folded(c.name) in ("unit", "units", "uom", "einheit")):
-        codes, labels = column.distinct
-        sizes = [unit_size(label) for label in labels[:20].to_pylist()]
-        if len(sizes) == len(labels) > 1 and len({base for base, _ in sizes}) == 1:
-            factors = pd.Series(np.array([size for _, size in sizes], float)[codes])
+        labels = column.distinct[1]
+        sizes = [unit_size(label) for label in labels[:20].to_pylist() if not is_missing(label)]
+        if len(labels) <= 20 and len(sizes) > 1 and len({base for base, _ in sizes}) == 1:
+            stated = column.mapped(lambda c: np.nan if is_missing(c) else unit_size(c)[1], float)
+            factors = pd.Series(stated).groupby(series)  # A blank unit repeats the one above it.
             notify("units", f"{table.where(column)}: each series is read in its first row's unit.")
-            return np.asarray(factors / factors.groupby(series).transform("first"))
+            return np.asarray((factors.ffill() / factors.transform("first")).fillna(1))
     return None
 
 

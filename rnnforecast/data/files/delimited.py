@@ -48,9 +48,10 @@ def read_delimited(name: str, data: bytes, settings: ReadSettings) -> Table:
     data, delimiter = with_delimiter(name, data, settings)
     try:
         top = find_table_start(name, data, delimiter, settings)
-        stop = _table_end(name, data, top, delimiter, chosen=bool(settings.header_row))
-        body = pa.py_buffer(data)[top.offset : stop]
-        if not settings.holds_series:  # so that no last line passes for cut off
+        if settings.holds_series:
+            stop = _table_end(name, data, top, delimiter, chosen=bool(settings.header_row))
+            body = pa.py_buffer(data)[top.offset : stop]
+        else:  # with a line end, so that no last line passes for cut off
             body = pa.py_buffer(data[top.offset :] + b"\n")
         table = _body(name, body, top.names, delimiter, top.line)
     except (csv.Error, pa.ArrowInvalid) as error:

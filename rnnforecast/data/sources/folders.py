@@ -20,6 +20,7 @@ _MARKER = re.compile(
     r"_(SUCCESS|(common_|spark_)?metadata|temporary|delta_log|change_data|(started|committed)_.*)"
     r"|.*\.crc|.*_\$folder\$|~\$.*"
 )
+_NOTES = re.compile(r"(?i)(readme|metadata_).*|licen[cs]e([-_. ].*)?\.txt")
 _OTHER_TABLE_FORMATS = {"Iceberg": r"metadata/[^/]*\.metadata\.json$", "Hudi": r"\.hoodie/"}
 
 
@@ -88,7 +89,7 @@ def data_among(files: Sequence[PurePath]) -> list[PurePath]:
         file
         for file in files
         if not any(part.startswith((".", "_", "~$")) for part in file.parts)
-        and not file.stem.lower().startswith(("readme", "license", "metadata_"))
+        and not _NOTES.fullmatch(file.name)
     ]
     documents = [file for file in visible if _JSON & {*map(str.lower, file.suffixes[-2:])}]
     tables = [
