@@ -9,9 +9,14 @@ def quoted(text: object) -> str:
     return f'"{text[:57]}..."' if len(text) > 60 else f'"{text}"'
 
 
-def listed(items: Sequence[object], most: int = 5) -> str:
+def joined(items: Sequence[str], most: int) -> str:
+    """The first few, and how many more there are."""
     more = f" and {len(items) - most:,} more" if len(items) > most else ""
-    return ", ".join(quoted(item) for item in items[:most]) + more
+    return ", ".join(items[:most]) + more
+
+
+def listed(items: Sequence[object], most: int = 5) -> str:
+    return joined([quoted(item) for item in items], most)
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,12 +1,14 @@
 """Write a result's table where it was asked for."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 import pandas as pd
 
+from rnnforecast import atomic
 from rnnforecast.atomic import StrPath
-from rnnforecast.notices import notify
+from rnnforecast.notices import collected, notify
 from rnnforecast.output.tables import Prediction
 from rnnforecast.output.writers import write_table
 from rnnforecast.panel import Calendar
@@ -38,6 +40,15 @@ def write_output(
     )
     if written:
         notify("written", f"Wrote {counted(len(table), 'row')} to {written}.")
+
+
+@contextmanager
+def all_or_nothing() -> Iterator[None]:
+    """Write every file of the block or none, and only then say so."""
+    with collected(forward=False) as notices, atomic.together():
+        yield
+    for notice in notices:
+        notice.tell()
 
 
 def writer_name(sources: Iterable[str], reading: ReadSettings) -> str:

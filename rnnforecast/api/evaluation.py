@@ -20,7 +20,7 @@ from rnnforecast.evaluation.backtest import run_backtest
 from rnnforecast.evaluation.classification.backtest import backtest_states
 from rnnforecast.evaluation.classification.comparison import (
     ClassifierComparison,
-    grade_classifier,
+    compare_stored_classes,
     in_classes,
 )
 from rnnforecast.evaluation.comparison import Comparison
@@ -193,7 +193,7 @@ def score(
         panel, source = dataset.panel, source_name(dataset.sources)
         comparison: Comparison | ClassifierComparison
         if trained and task:
-            comparison = grade_classifier(stored, panel, task, source=source)
+            comparison = compare_stored_classes(stored, panel, task, source=source)
             if dataset.schema.label and set(dataset.sources) & set(trained.sources):
                 notify("trained-on", f"The model was trained on {source}, which may flatter it.")
         else:

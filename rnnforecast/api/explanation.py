@@ -1,26 +1,21 @@
 """Say why a forecast is what it is."""
 
-from dataclasses import replace
 from typing import Any
 
-from rnnforecast import atomic
-from rnnforecast.api.delivery import write_output
+from rnnforecast.api.delivery import all_or_nothing
 from rnnforecast.api.frames import Rows, as_given
 from rnnforecast.api.plots import write_chart
-from rnnforecast.api.prediction import DirectRun, ShippedRun, TrainedRun
+from rnnforecast.api.prediction import run_for
 from rnnforecast.api.run import Result
 from rnnforecast.api.sources import Data
 from rnnforecast.atomic import StrPath
 from rnnforecast.classification.guards import require_numeric_model
-from rnnforecast.errors import InputError
 from rnnforecast.evaluation.explanation import split_forecast
 from rnnforecast.forecasting.model import Model
-from rnnforecast.notices import collected
 from rnnforecast.output.explanation_table import Explanation
 from rnnforecast.output.tables import Prediction
-from rnnforecast.settings.base import Settings, flag
-from rnnforecast.settings.commands import ExplainOptions, ForecastOptions, PredictOptions
-from rnnforecast.settings.output import PredictSettings
+from rnnforecast.settings.base import Settings
+from rnnforecast.settings.commands import ExplainOptions
 from rnnforecast.store.model_file import TrainedModel
 
 
@@ -61,44 +56,13 @@ def run_explain(
     model: TrainedModel | StrPath | None,
     output: StrPath | None,
 ) -> Explanation:
-    run = _forecast_run(data, options, model, output)
-    run.prepare()
+    run = run_for("explain", data, options, model, output)
     chosen = run.choose_model()
     result = explain_on(chosen, run.forecast(chosen, options.output), threads=run.threads)
-    with collected(forward=False) as notices, atomic.together():
+    with all_or_nothing():
         if (plot := options.plotting.plot) is not None:
             from rnnforecast.output.charts.explanation import explanation_chart
 
             write_chart(explanation_chart(result, options.plotting.plot_series), plot, run.inputs)
-        if output is not None:
-            write_output(
-                result.table,
-                output,
-                options.writing,
-                calendar=run.dataset.panel.calendar,
-                inputs=run.inputs,
-                writer=run.writer,
-            )
-    for notice in notices:
-        notice.tell()
+        run.write_main(result.table)
     return result
-
-
-def _forecast_run(
-    data: Data | None,
-    options: ExplainOptions,
-    model: TrainedModel | StrPath | None,
-    output: StrPath | None,
-) -> DirectRun:
-    """The run of `forecast` or `predict`, so that the forecast is theirs."""
-    if model is None:
-        if data is None:
-            raise InputError("Give the data whose forecast to explain, or a model.")
-        return ShippedRun(data, ForecastOptions.of(options), destination=output)
-    for name in options.network.changed().keys() - set(PredictSettings.names()):
-        raise InputError(f"{flag(name)} does not apply with a model, which is used as it is.")
-    network = PredictSettings.pick(options.network.changed())
-    rest = PredictOptions.of(network, options.output, options.writing, options.plotting)
-    run = TrainedRun(model, data, replace(rest, reading=options.reading), destination=output)
-    require_numeric_model(run.trained.model, "explain")
-    return run

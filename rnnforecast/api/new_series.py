@@ -22,7 +22,7 @@ from rnnforecast.wording import listed
 _SUPPLY = "Give each series of --new-series a row for every step, or leave the column out."
 
 
-def predict_newcomers(
+def predict_new_series(
     model: Model, dataset: Dataset, source: Data, options: PredictOptions
 ) -> Prediction:
     """For the series that `source` lists, going by those of `dataset`."""

@@ -9,9 +9,9 @@ import pandas as pd
 
 from rnnforecast.api.delivery import write_output, writer_name
 from rnnforecast.api.models import training_files
+from rnnforecast.api.partitions import PartitionReader, regrouped, shared_files
 from rnnforecast.api.prediction import DirectRun
 from rnnforecast.api.run import ForecastRun, Result
-from rnnforecast.api.shares import Shares, regrouped, shared_files
 from rnnforecast.api.sources import Data, last_time
 from rnnforecast.atomic import resolved
 from rnnforecast.classification.guards import require_numeric_data, require_numeric_model
@@ -91,25 +91,25 @@ def forecast_partitions(
 
 def _forecast_each(
     run: DirectRun, data: Data, into: PartsFolder | None, progress: Progress
-) -> list["_Part"]:
+) -> list["_PartitionResult"]:
     """The partitions that have any series, once the guards on the data have passed."""
     options, trained, settings = run.options, run.trained, run.options.cluster
     schema, model = (trained.schema, trained.model) if trained else (None, None)
     reading = options.full_reading.carrying(model and model.settings.holidays)
     scratch = resolved(into.path).parent if into else Path()
     with regrouped(data, reading, schema, settings, scratch=scratch, progress=progress) as opened:
-        cluster, shares, folder = opened
-        partitions = shares.shuffled.partitions(settings.partition_rows)
+        cluster, reader, folder = opened
+        partitions = reader.shuffled.partitions(settings.partition_rows)
         draft = into and replace(into, path=folder / "parts")
-        task = _Task(shares.agreed(cluster, partitions), model, options, draft)
-        results: list[_Part] = []
+        task = _PartitionTask(reader.agreed(cluster, partitions), model, options, draft)
+        results: list[_PartitionResult] = []
         for part in cluster(task, enumerate(partitions)):
             results.append(part)
             progress("Forecasting", len(results) / len(partitions))
-        _repeat_notices(task.shares.choices, results)
+        _repeat_notices(task.reader.choices, results)
         results = [part for part in results if part.series]
         newest = max(results, key=lambda part: part.end)
-        notify("source", f"Forecast from {shares.shuffled.name}, which ends at {newest.last_time}.")
+        notify("source", f"Forecast from {reader.shuffled.name}, which ends at {newest.last_time}.")
         _check_age(results, newest)
         if into and draft:
             into.replace_with(draft.path)
@@ -123,7 +123,7 @@ def _forecast_each(
 
 
 @dataclass(kw_only=True)
-class _Part:
+class _PartitionResult:
     schema: Schema
     series: int
     rows: int = 0
@@ -136,18 +136,20 @@ class _Part:
 
 
 @dataclass(frozen=True)
-class _Task:
-    shares: Shares
+class _PartitionTask:
+    reader: PartitionReader
     model: Model | None
     options: PredictOptions | ForecastOptions
     draft: PartsFolder | None
 
-    def __call__(self, partition: tuple[int, range]) -> _Part:
+    def __call__(self, partition: tuple[int, range]) -> _PartitionResult:
         number, slots = partition
         with collected(forward=False) as notices:
-            dataset = self.shares.read(slots)
+            dataset = self.reader.read(slots)
             require_numeric_data(dataset, "--scheduler")
-            part = _Part(schema=dataset.schema, series=len(dataset.panel), notices=notices)
+            part = _PartitionResult(
+                schema=dataset.schema, series=len(dataset.panel), notices=notices
+            )
             if part.series:  # --inactive-after may leave none
                 _PartitionRun(self, dataset, number, part).perform()
         return part
@@ -156,7 +158,9 @@ class _Task:
 class _PartitionRun(ForecastRun):
     """Its guards only take note: whether the run fails depends on all the partitions."""
 
-    def __init__(self, task: _Task, dataset: Dataset, number: int, part: _Part) -> None:
+    def __init__(
+        self, task: _PartitionTask, dataset: Dataset, number: int, part: _PartitionResult
+    ) -> None:
         network = task.options.network
         super().__init__(task.options, horizon=network.horizon, threads=network.threads or 1)
         self.task, self.dataset, self.number, self.part = task, dataset, number, part
@@ -203,7 +207,7 @@ class _PartitionRun(ForecastRun):
 
     @property
     def source(self) -> str:
-        return self.task.shares.shuffled.name
+        return self.task.reader.shuffled.name
 
 
 def _check_options(options: PredictOptions | ForecastOptions, trained: TrainedModel | None) -> None:
@@ -225,7 +229,7 @@ def _refuse_driver(what: str) -> None:
     )
 
 
-def _repeat_notices(choices: Iterable[Notice], results: Sequence[_Part]) -> None:
+def _repeat_notices(choices: Iterable[Notice], results: Sequence[_PartitionResult]) -> None:
     """Each kind of notice once, in the words of the first partition that gave it."""
     kinds: dict[str, list[Notice]] = {}
     for notice in (notice for part in results for notice in part.notices):
@@ -241,7 +245,7 @@ def _repeat_notices(choices: Iterable[Notice], results: Sequence[_Part]) -> None
         replace(first, message=message).tell()
 
 
-def _check_age(results: Sequence[_Part], newest: _Part) -> None:
+def _check_age(results: Sequence[_PartitionResult], newest: _PartitionResult) -> None:
     if newest.stale:
         raise GuardError(newest.stale)
     if series := sum(part.series for part in results if part.stale):

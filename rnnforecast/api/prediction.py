@@ -12,16 +12,21 @@ from rnnforecast.api.models import files_of, loaded, read_for
 from rnnforecast.api.run import ForecastRun, Result
 from rnnforecast.api.sources import Data
 from rnnforecast.atomic import StrPath
-from rnnforecast.classification.guards import require_numeric_data
+from rnnforecast.classification.guards import require_numeric_data, require_numeric_model
 from rnnforecast.data import Dataset, read
 from rnnforecast.data.dataframes import is_frame
 from rnnforecast.data.sources import check_query
 from rnnforecast.errors import InputError
 from rnnforecast.forecasting.horizon import with_horizon
 from rnnforecast.forecasting.model import Model
-from rnnforecast.settings.base import Settings
-from rnnforecast.settings.commands import ForecastOptions, PredictOptions
-from rnnforecast.settings.output import OutputSettings
+from rnnforecast.settings.base import Settings, flag
+from rnnforecast.settings.commands import (
+    ExplainOptions,
+    ForecastOptions,
+    PredictOptions,
+    ReviewOptions,
+)
+from rnnforecast.settings.output import OutputSettings, PredictSettings
 from rnnforecast.store.model_file import TrainedModel
 
 
@@ -88,10 +93,11 @@ class ShippedRun(DirectRun):
 
     options: ForecastOptions
     data: Data
+    command = "forecast"  # as a message names it
 
     def read(self) -> Dataset:
         dataset = read(self.data, self.options.full_reading)
-        require_numeric_data(dataset, "forecast")
+        require_numeric_data(dataset, self.command)
         return dataset
 
     def choose_model(self) -> Model:
@@ -133,9 +139,32 @@ class TrainedRun(DirectRun):
     def forecast(self, model: Model, output: OutputSettings) -> Result:
         if self.new_series is None:
             return super().forecast(model, output)
-        from rnnforecast.api.new_series import predict_newcomers
+        from rnnforecast.api.new_series import predict_new_series
 
-        return predict_newcomers(model, self.dataset, self.new_series, self.options)
+        return predict_new_series(model, self.dataset, self.new_series, self.options)
+
+
+def run_for(
+    command: str,
+    data: Data | None,
+    options: ExplainOptions | ReviewOptions,
+    model: TrainedModel | StrPath | None,
+    destination: StrPath | None,
+) -> DirectRun:
+    """The run of `predict`, or with no model of `forecast`, for a command that builds on either."""
+    run: DirectRun
+    if model is not None:
+        for name in options.network.changed().keys() - set(PredictSettings.names()):
+            raise InputError(f"{flag(name)} does not apply with --model, which is used as it is.")
+        run = TrainedRun(model, data, options.narrowed(PredictOptions), destination=destination)
+        require_numeric_model(run.trained.model, command)
+    elif data is not None:
+        run = ShippedRun(data, options.narrowed(ForecastOptions), destination=destination)
+        run.command = command
+    else:
+        raise InputError(f"Name the DATA to {command}, or a model with --model.")
+    run.prepare()
+    return run
 
 
 def _table(run: DirectRun, *, like: Data | None) -> Rows:

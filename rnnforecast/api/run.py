@@ -7,9 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from rnnforecast import atomic
 from rnnforecast.api.classification import classify, refuse_numeric_options
-from rnnforecast.api.delivery import write_output, writer_name
+from rnnforecast.api.delivery import all_or_nothing, write_output, writer_name
 from rnnforecast.api.numeric import adjustments_for, predict_on
 from rnnforecast.api.plots import check_plot, plot_forecast
 from rnnforecast.api.sources import source_name
@@ -19,7 +18,6 @@ from rnnforecast.errors import InputError
 from rnnforecast.forecasting.alerts import Crossings, check_thresholds, path_crossings
 from rnnforecast.forecasting.freshness import check_freshness
 from rnnforecast.forecasting.model import Model
-from rnnforecast.notices import collected
 from rnnforecast.output.classification_table import Classification
 from rnnforecast.output.crossings import crossings_table
 from rnnforecast.output.destinations import STDOUT, check_destination
@@ -101,29 +99,30 @@ class ForecastRun(ABC):
         return result
 
     def deliver(self, result: Result) -> None:
-        """Write every file or none, and only then say so."""
-        with collected(forward=False) as notices, atomic.together():
+        with all_or_nothing():
             self.write(result)
-        for notice in notices:
-            notice.tell()
 
     def write(self, result: Result) -> None:
-        writing, calendar, inputs = self.options.writing, result.panel.calendar, self.inputs
-        plot_forecast(result, self.options.plotting, inputs=inputs)
+        plot_forecast(result, self.options.plotting, inputs=self.inputs)
         if path := self.options.guards.crossings:
             if self.crossings is None:
                 raise InputError("--crossings needs series that have a history.")
             self.write_beside(crossings_table(result.panel, self.crossings), path)
         if self.destination is not None:  # Last, since a database cannot be held back.
-            table = self.output_table(result)
+            prediction = result if isinstance(result, Prediction) else None
+            self.write_main(self.output_table(result), prediction)
+
+    def write_main(self, table: pd.DataFrame, prediction: Prediction | None = None) -> None:
+        """To the destination, if there is one."""
+        if self.destination is not None:
             write_output(
                 table,
                 self.destination,
-                writing,
-                calendar=calendar,
-                inputs=inputs,
+                self.options.writing,
+                calendar=(prediction or self.dataset).panel.calendar,
+                inputs=self.inputs,
                 writer=self.writer,
-                prediction=result if isinstance(result, Prediction) else None,
+                prediction=prediction,
             )
 
     def write_beside(self, table: pd.DataFrame, path: str) -> None:

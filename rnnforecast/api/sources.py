@@ -6,10 +6,9 @@ from rnnforecast.atomic import StrPath
 from rnnforecast.data import Dataset, Source
 from rnnforecast.panel import Panel
 from rnnforecast.settings.reading import ReadSettings
+from rnnforecast.wording import joined
 
 Data = Source
-
-_NAMED = 3
 
 
 def input_files(dataset: Dataset, reading: ReadSettings) -> list[StrPath]:
@@ -17,8 +16,7 @@ def input_files(dataset: Dataset, reading: ReadSettings) -> list[StrPath]:
 
 
 def source_name(sources: Sequence[str]) -> str:
-    more = f" and {len(sources) - _NAMED:,} more" if len(sources) > _NAMED else ""
-    return ", ".join(sources[:_NAMED]) + more if sources else "the data"
+    return joined(sources, 3) or "the data"
 
 
 def last_time(panel: Panel) -> str:

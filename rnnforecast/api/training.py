@@ -8,7 +8,7 @@ from typing import Any
 
 from rnnforecast import __version__, atomic
 from rnnforecast.api.models import files_of, load_init, with_absolute_paths
-from rnnforecast.api.shares import read_sample
+from rnnforecast.api.partitions import read_sample
 from rnnforecast.api.sources import Data, input_files, last_time, source_name
 from rnnforecast.atomic import StrPath
 from rnnforecast.classification.guards import is_numeric

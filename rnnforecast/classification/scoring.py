@@ -47,7 +47,7 @@ def score_classifier(
 ) -> Scores:
     """`predictions` are [point, output]. `origins` holds each point's series and cut."""
     errors = {name: errors_of(task, actual, each) for name, each in predictions.items()}
-    beats, verdict = _judge(
+    beats, verdict = _verdict(
         task, errors, np.unique(origins, axis=0, return_inverse=True)[1].ravel()
     )
     return unscored(task) | {
@@ -115,7 +115,7 @@ def errors_of(task: Task, actual: Floats, predicted: Floats) -> Floats:
     return (predicted.argmax(axis=1) != actual).astype(float)
 
 
-def _judge(task: Task, errors: Mapping[str, Floats], windows: Ints) -> tuple[bool | None, str]:
+def _verdict(task: Task, errors: Mapping[str, Floats], windows: Ints) -> tuple[bool | None, str]:
     own = errors["model"]
     best = min((name for name in errors if name != "model"), key=lambda name: errors[name].sum())
     rival, rule = errors[best], _RULES[best]

@@ -13,9 +13,15 @@ from rnnforecast.cli import _mistakes
 from rnnforecast.cli._parser import OTHER
 from rnnforecast.cli._session import session
 from rnnforecast.errors import InputError
+from rnnforecast.output.destinations import STDOUT
 from rnnforecast.settings.base import Option, Settings, flag
 from rnnforecast.settings.commands import Options
 from rnnforecast.settings.reading import ReadSettings
+
+
+def model_option(help: str) -> Any:
+    return typer.Option("--model", "-m", metavar="FILE", help=help)
+
 
 _DATA_HELP = "Files, a folder, a quoted glob, a database or s3:// URL, or - for standard input."
 Data = Annotated[list[str], typer.Argument(metavar="DATA", help=_DATA_HELP)]
@@ -23,7 +29,7 @@ OptionalData = Annotated[
     list[str] | None,
     typer.Argument(metavar="DATA", help=f"{_DATA_HELP} By default, the training data."),
 ]
-ModelPath = Annotated[str, typer.Option("--model", "-m", metavar="FILE", help="The model file.")]
+ModelPath = Annotated[str, model_option("The model file.")]
 Output = Annotated[
     str | None,
     typer.Option(
@@ -37,6 +43,12 @@ Output = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 DEFAULT_MODEL = "model.rnnf"
 _NOT_TYPED: tuple[Any, ...] = (None, False, [])
+
+
+def refuse_two_on_stdout(output: str | None, *, as_json: bool) -> None:
+    """For a command whose JSON is not its table."""
+    if output == STDOUT and as_json:
+        raise InputError("--json and --output - both want standard output. Name a file.")
 
 
 def command(

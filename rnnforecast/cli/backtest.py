@@ -1,8 +1,6 @@
 from typing import Annotated
 
-import typer
-
-from rnnforecast.cli._command import Data, Json, Output, command
+from rnnforecast.cli._command import Data, Json, Output, command, model_option
 from rnnforecast.cli._evaluation import deliver_evaluation
 from rnnforecast.cli._session import progress_bar
 from rnnforecast.settings.commands import BacktestOptions
@@ -24,9 +22,7 @@ def backtest(
     options: BacktestOptions,
     writing: WriteSettings,
     limits: AccuracySettings,
-    model: Annotated[
-        str | None, typer.Option("--model", "-m", metavar="FILE", help=_MODEL_HELP)
-    ] = None,
+    model: Annotated[str | None, model_option(_MODEL_HELP)] = None,
     output: Output = None,
     as_json: Json = False,
 ) -> None:

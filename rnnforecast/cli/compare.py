@@ -2,8 +2,7 @@ from typing import Annotated
 
 import typer
 
-from rnnforecast.cli._command import Json, Output, command
-from rnnforecast.cli._delivery import refuse_two_on_stdout
+from rnnforecast.cli._command import Json, Output, command, refuse_two_on_stdout
 from rnnforecast.cli._session import is_quiet, print_json
 from rnnforecast.settings.output import WriteSettings
 

@@ -1,9 +1,14 @@
 import sys
 from typing import Annotated
 
-import typer
-
-from rnnforecast.cli._command import DEFAULT_MODEL, Json, OptionalData, Output, command
+from rnnforecast.cli._command import (
+    DEFAULT_MODEL,
+    Json,
+    OptionalData,
+    Output,
+    command,
+    model_option,
+)
 from rnnforecast.output.destinations import STDOUT
 from rnnforecast.settings.commands import ExplainOptions
 
@@ -19,9 +24,7 @@ _MODEL_HELP = f"Explain this model's forecast. With no DATA, {DEFAULT_MODEL} by 
 def explain(
     options: ExplainOptions,
     data: OptionalData = None,
-    model: Annotated[
-        str | None, typer.Option("--model", "-m", metavar="FILE", help=_MODEL_HELP)
-    ] = None,
+    model: Annotated[str | None, model_option(_MODEL_HELP)] = None,
     output: Output = None,
     as_json: Json = False,
 ) -> None:

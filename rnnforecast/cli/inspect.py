@@ -3,8 +3,7 @@ from typing import Annotated
 
 import typer
 
-from rnnforecast.cli._command import Json, Output, command
-from rnnforecast.cli._delivery import refuse_two_on_stdout
+from rnnforecast.cli._command import Json, Output, command, refuse_two_on_stdout
 from rnnforecast.cli._session import is_quiet, print_json
 from rnnforecast.errors import InputError
 from rnnforecast.settings.commands import InspectOptions
@@ -31,44 +30,18 @@ def inspect(
 
     With --output, write the data as it was read: one row for each series and time.
     """
-    if len(files) == 1 and _is_model(Path(files[0])):
-        if output is not None or options.given() or writing.given():
-            raise InputError(f"{files[0]} is a model: of the options, only --json applies to it.")
-        _inspect_model(files[0], as_json)
-    else:
-        _inspect_data(files, options, writing, output, as_json)
-
-
-def _is_model(path: Path) -> bool:
-    from rnnforecast.store.codec import is_ours
-
-    try:
-        return path.suffix == ".rnnf" or (path.is_file() and is_ours(path))
-    except OSError:
-        return False  # the reader will say why
-
-
-def _inspect_model(path: str, as_json: bool) -> None:
-    from rnnforecast.api.inspection import describe_model
-    from rnnforecast.output.summaries import show_model
-    from rnnforecast.store.model_file import load
-
-    summary = describe_model(load(path))
-    (print_json if as_json else show_model)(summary)
-
-
-def _inspect_data(
-    files: list[str],
-    options: InspectOptions,
-    writing: WriteSettings,
-    output: str | None,
-    as_json: bool,
-) -> None:
     from rnnforecast.api import inspection
     from rnnforecast.api.delivery import write_output
     from rnnforecast.api.sources import input_files
     from rnnforecast.output.destinations import STDOUT, check_destination
+    from rnnforecast.output.summaries import show_data, show_model
+    from rnnforecast.store.model_file import load
 
+    if len(files) == 1 and _is_model(Path(files[0])):
+        if output is not None or options.given() or writing.given():
+            raise InputError(f"{files[0]} is a model: of the options, only --json applies to it.")
+        (print_json if as_json else show_model)(inspection.describe_model(load(files[0])))
+        return
     refuse_two_on_stdout(output, as_json=as_json)
     check_destination(output, files, table=writing.output_table)
     found = inspection.inspect(files, options)
@@ -78,6 +51,13 @@ def _inspect_data(
     if as_json:
         print_json(found.summary)
     elif output is None or (output != STDOUT and not is_quiet()):
-        from rnnforecast.output.summaries import show_data
-
         show_data(found.summary, panel)
+
+
+def _is_model(path: Path) -> bool:
+    from rnnforecast.store.codec import is_ours
+
+    try:
+        return path.suffix == ".rnnf" or (path.is_file() and is_ours(path))
+    except OSError:
+        return False  # the reader will say why

@@ -1,9 +1,7 @@
 import sys
 from typing import Annotated
 
-import typer
-
-from rnnforecast.cli._command import Json, OptionalData, Output, command
+from rnnforecast.cli._command import Json, OptionalData, Output, command, model_option
 from rnnforecast.output.destinations import STDOUT
 from rnnforecast.settings.commands import ReviewOptions
 
@@ -19,9 +17,7 @@ _MODEL_HELP = "Judge by this model's forecasts, not the shipped network's."
 def review(
     options: ReviewOptions,
     data: OptionalData = None,
-    model: Annotated[
-        str | None, typer.Option("--model", "-m", metavar="FILE", help=_MODEL_HELP)
-    ] = None,
+    model: Annotated[str | None, model_option(_MODEL_HELP)] = None,
     output: Output = None,
     as_json: Json = False,
 ) -> None:

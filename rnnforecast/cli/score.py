@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from rnnforecast.cli._command import Json, Output, command
+from rnnforecast.cli._command import Json, Output, command, model_option
 from rnnforecast.cli._evaluation import deliver_evaluation
 from rnnforecast.settings.commands import ScoreOptions
 from rnnforecast.settings.guards import AccuracySettings
@@ -26,9 +26,7 @@ def score(
     options: ScoreOptions,
     writing: WriteSettings,
     limits: AccuracySettings,
-    model: Annotated[
-        str | None, typer.Option("--model", "-m", metavar="FILE", help=_MODEL_HELP)
-    ] = None,
+    model: Annotated[str | None, model_option(_MODEL_HELP)] = None,
     output: Output = None,
     as_json: Json = False,
 ) -> None:

@@ -40,7 +40,7 @@ class Finding:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Search:
+class _ReviewPlan:
     model: Model
     recent: int  # steps in which an anomaly is reported
     span: int  # steps in which a shift may have begun
@@ -68,7 +68,7 @@ def review_panel(
     steps = usual if recent is None else panel.calendar.steps(recent)
     steps = min(steps, int(panel.lengths.max()))
     cycles = 2 * max(model.plan.naive_lag, 4)
-    search = _Search(
+    plan = _ReviewPlan(
         model=model,
         recent=steps,
         span=max(span, 2 * steps),
@@ -79,10 +79,10 @@ def review_panel(
         threads=threads,
     )
     findings: list[Finding] = []
-    size = max(1, _POINTS_AT_ONCE // (_HISTORY * search.span))
+    size = max(1, _POINTS_AT_ONCE // (_HISTORY * plan.span))
     for first in range(0, len(panel), size):
         part = panel.select(np.arange(first, min(first + size, len(panel))))
-        findings += [replace(one, series=first + one.series) for one in _review(search, part)]
+        findings += [replace(one, series=first + one.series) for one in _review(plan, part)]
     return _ranked(findings, panel)
 
 
@@ -97,9 +97,9 @@ def _spans(calendar: Calendar) -> tuple[int, int]:
     return day, max(28, min(4 * day, 96))
 
 
-def _review(search: _Search, panel: Panel) -> list[Finding]:
+def _review(plan: _ReviewPlan, panel: Panel) -> list[Finding]:
     every = np.arange(len(panel))
-    length = min(_HISTORY * search.span, int(panel.lengths.max()))
+    length = min(_HISTORY * plan.span, int(panel.lengths.max()))
     history = panel.take(every, panel.lengths, np.arange(-length, 0))
     seen = ~np.isnan(history)
     begun = np.logical_or.accumulate(seen, axis=1) | (panel.lengths > length)[:, None]
@@ -120,26 +120,26 @@ def _review(search: _Search, panel: Panel) -> list[Finding]:
         )
 
     def level_before(series: int, back: int) -> float:
-        return float(window_means(history[series, : length - back][-search.span :]))
+        return float(window_means(history[series, : length - back][-plan.span :]))
 
     # Later findings replace earlier ones.
     ages = begun.sum(axis=1)
-    for series in np.flatnonzero(ages < search.shortest).tolist():
+    for series in np.flatnonzero(ages < plan.shortest).tolist():
         add("short-history", series, ages[series], ages[series], level_before(series, 0), np.nan)
 
-    late = (search.end - panel.ends).clip(min=0)
+    late = (plan.end - panel.ends).clip(min=0)
     blank, chance = surprises.final_run(np.where(begun, ~seen, np.nan), beyond=late)
-    is_silent = chance < np.where(blank > search.span, 1, search.level)
+    is_silent = chance < np.where(blank > plan.span, 1, plan.level)
     zeros, chance = surprises.final_run(np.where(seen, history == 0, np.nan))
     zeros[(history < 0).any(axis=1) | ~(history > 0).any(axis=1)] = 0
-    has_stopped = (zeros > 1) & (chance < search.level)
+    has_stopped = (zeros > 1) & (chance < plan.level)
 
-    live = np.flatnonzero((ages >= search.shortest) & ~is_silent)
-    for flag, series, back, steps, *figures in _departures(search, panel, history, live):
+    live = np.flatnonzero((ages >= plan.shortest) & ~is_silent)
+    for flag, series, back, steps, *figures in _departures(plan, panel, history, live):
         add(flag, series, back, steps, *figures)
         has_stopped[series] |= zeros[series] > 1 and back <= zeros[series]
-    if len(rows := np.flatnonzero(has_stopped & (zeros <= search.span))):
-        since = search.residuals(panel, rows, zeros[rows])
+    if len(rows := np.flatnonzero(has_stopped & (zeros <= plan.span))):
+        since = plan.residuals(panel, rows, zeros[rows])
         lasting = np.where(np.isnan(since.actual), np.nan, 1)
         due = window_means(since.mean * lasting)
         z = due / window_means(since.spread * lasting) * zeros[rows] ** 0.5
@@ -147,7 +147,7 @@ def _review(search: _Search, panel: Panel) -> list[Finding]:
             # Zeros that were foreseen, as on a holiday, are no stock-out.
             if mean > level_before(series, zeros[series]) / 4:
                 add("stock-out", series, zeros[series], zeros[series], 0, mean, surprise)
-    for series in np.flatnonzero(has_stopped & (zeros > search.span)).tolist():
+    for series in np.flatnonzero(has_stopped & (zeros > plan.span)).tolist():
         back = zeros[series]
         add("dormant", series, back, back, 0, level_before(series, back))
     for series in np.flatnonzero(is_silent).tolist():
@@ -157,41 +157,41 @@ def _review(search: _Search, panel: Panel) -> list[Finding]:
 
 
 def _departures(
-    search: _Search, panel: Panel, history: Floats, series: Ints
+    plan: _ReviewPlan, panel: Panel, history: Floats, series: Ints
 ) -> list[tuple[Flag, int, int, int, float, float, float]]:
     """One forecast of the latest span suggests where; one from just before that place decides."""
 
     def jumps(rows: Ints, back: Ints) -> Floats:
         """Nothing if there are effects of drivers, which may account for the earlier jumps."""
-        drivers = search.model.drivers
+        drivers = plan.model.drivers
         own = np.nan_to_num(surprises.jump_spread(history[rows], back, lag))
         return own * (drivers is None or not drivers.used)
 
     if not len(series):
         return []
-    span = np.minimum(search.span, panel.lengths[series] // 3)
-    whole, lag = search.residuals(panel, series, span), search.model.plan.naive_lag
+    span = np.minimum(plan.span, panel.lengths[series] // 3)
+    whole, lag = plan.residuals(panel, series, span), plan.model.plan.naive_lag
     found: list[tuple[Flag, int, int, int, float, float, float]] = []
 
-    place, size = surprises.largest_jump(whole, span - search.recent)
+    place, size = surprises.largest_jump(whole, span - plan.recent)
     if len(rows := series[size > _SCREEN]):
         back = (span - place)[size > _SCREEN]
-        one = search.residuals(panel, rows, back, 1)
+        one = plan.residuals(panel, rows, back, 1)
         spread = np.fmax(one.spread[:, 0], jumps(rows, back))
         actual, expected = one.actual[:, 0], one.point[:, 0]
         z = np.abs(actual - expected) / spread
-        for i in np.flatnonzero(z > search.threshold(search.recent)):
+        for i in np.flatnonzero(z > plan.threshold(plan.recent)):
             found.append(("anomaly", rows[i], back[i], 1, actual[i], expected[i], z[i]))
 
     place, size = surprises.change_point(whole)
     if len(rows := series[size > _SCREEN]):
         back = (span - place)[size > _SCREEN]
-        since = search.residuals(panel, rows, back)
+        since = plan.residuals(panel, rows, back)
         usual = surprises.shift_spread(history[rows], back, lag)
         z = surprises.shift_score(since, np.maximum(usual, jumps(rows, back) / back**0.5))
         actual = window_means(since.actual)
         expected = actual - window_means(since.actual - since.mean)
-        for i in np.flatnonzero(z > search.threshold(search.span / 8)):
+        for i in np.flatnonzero(z > plan.threshold(plan.span / 8)):
             found.append(("level-shift", rows[i], back[i], back[i], actual[i], expected[i], z[i]))
     return found
 

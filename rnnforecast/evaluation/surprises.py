@@ -13,7 +13,7 @@ from rnnforecast.panel import Floats, Ints, Panel
 _TAIL, _TAIL_SCORE = 0.01, 2.326
 _RESOLUTION = 1e-3  # of a forecast: a smaller miss is of no interest, however smooth the series
 _MIN_SHIFT = 3  # steps
-_TRUST = 7  # steps' worth of belief that the forecast starts at the right level
+_PRIOR_STEPS = 7  # steps' worth of belief that the forecast starts at the right level
 _SHARED_ERROR = 0.2  # the least part of a forecast's spread that no averaging removes
 
 
@@ -57,7 +57,7 @@ def change_point(found: Residuals) -> tuple[Ints, Floats]:
     seen = ~np.isnan(errors)
     errors = np.nan_to_num(errors / window_means(np.where(seen, found.spread, np.nan))[:, None])
     after, count = (np.cumsum(x[:, ::-1], axis=1)[:, ::-1] for x in (errors, seen))
-    earlier = count[:, :1] - count + _TRUST
+    earlier = count[:, :1] - count + _PRIOR_STEPS
     step = after / count.clip(min=1) - (after[:, :1] - after) / earlier
     sizes = np.abs(step) * np.sqrt(count * earlier / (count + earlier)) * (count >= _MIN_SHIFT)
     return sizes.argmax(axis=1), sizes.max(axis=1)

@@ -20,7 +20,7 @@ BASELINES = {
     "seasonal_naive": "repeating the last season",
 }
 _CLEAR_GAIN = 0.02  # a smaller gain is a tie
-_LUCK_MARGIN = 2  # standard errors
+_NOISE_MARGIN = 2  # standard errors
 FEW_POINTS = 50
 
 
@@ -75,7 +75,7 @@ def score_points(
     if overall["model"][measure] is None:
         measure = "mae"
     losses = {name: _losses(actual, point, scale, measure) for name, point in points.items()}
-    beats, verdict = _judge(overall, losses, measure, count, naive_lag)
+    beats, verdict = _verdict(overall, losses, measure, count, naive_lag)
     return {
         "metrics": overall,
         "by_target": {name: within(targets == name) for name in names} if len(names) > 1 else {},
@@ -139,7 +139,7 @@ def _losses(actual: Floats, point: Floats, scale: Floats, measure: str) -> Float
         return losses / counts * counts.sum() / np.count_nonzero(counts)
 
 
-def _judge(
+def _verdict(
     figures: dict[str, errors.Metrics],
     losses: dict[str, Floats],
     measure: str,
@@ -168,7 +168,7 @@ def _judge(
         verdict += " Rely on the intervals more than on the forecast itself."
     if points < FEW_POINTS:
         verdict += f" With only {points} held-out point{'s' * (points > 1)}, luck plays a part."
-    elif beats and not gain.is_better(_LUCK_MARGIN):
+    elif beats and not gain.is_better(_NOISE_MARGIN):
         verdict += " A gain of this size could be luck."
     return beats, verdict
 

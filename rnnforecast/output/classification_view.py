@@ -65,11 +65,8 @@ def show_classifier_scores(scores: Mapping[str, Any]) -> None:
 
 
 def figures_table(metrics: Mapping[str, Mapping[str, float]]) -> Table:
-    table = new_table()
-    table.add_column()
     measures = [measure for measure, value in metrics["model"].items() if value is not None]
-    for measure in measures:
-        table.add_column(TITLES[measure], justify="right")
+    table = new_table([""], [TITLES[measure] for measure in measures])
     for name, figures in metrics.items():
         cells = (f"{figures[m]:.1%}" if m == "accuracy" else number(figures[m]) for m in measures)
         table.add_row(TITLES[name], *cells)
@@ -78,10 +75,7 @@ def figures_table(metrics: Mapping[str, Mapping[str, float]]) -> Table:
 
 def confusion_table(classes: list[str], counts: list[list[int]]) -> Table:
     shown = np.sort(np.argsort(-np.sum(counts, axis=1), kind="stable")[:_CLASSES_SHOWN])
-    table = new_table()
-    table.add_column("Actual \\ predicted", overflow="fold")
-    for column in shown:
-        table.add_column(plain(classes[column]), justify="right", overflow="fold")
+    table = new_table(["Actual \\ predicted"], [classes[column] for column in shown])
     for row in shown:
         styles = ("bold" if i == row else "yellow" if counts[row][i] else "dim" for i in shown)
         cells = (plain(f"{counts[row][i]:,}", s) for i, s in zip(shown, styles, strict=True))

@@ -80,10 +80,7 @@ def breakdown_table(key: str, entries: list[Entry], naive_lag: int) -> Table:
         rival: [number(figures[measure]) for figures in rule],
     }
     columns = {title: cells for title, cells in columns.items() if set(cells) != {"-"}}
-    table = new_table()
-    table.add_column(key.capitalize(), overflow="fold")
-    for title in columns:
-        table.add_column(title, justify="right", overflow="fold")
+    table = new_table([key.capitalize()], columns)
     table.add_column(no_wrap=True)
     largest = max(figures[measure] or 0 for figures in own) or 1
     for index, entry in enumerate(entries):
@@ -96,10 +93,8 @@ def breakdown_table(key: str, entries: list[Entry], naive_lag: int) -> Table:
 
 def _classifier_breakdown(key: str, entries: list[Entry]) -> Table:
     [measure] = entries[0]["metrics"]["model"]
-    table = new_table()
-    table.add_column(key.capitalize(), overflow="fold")
-    for name in entries[0]["metrics"]:
-        table.add_column(TITLES[measure if name == "model" else name], justify="right")
+    titles = [TITLES[measure if name == "model" else name] for name in entries[0]["metrics"]]
+    table = new_table([key.capitalize()], titles)
     for entry in entries:
         figures = (each[measure] for each in entry["metrics"].values())
         table.add_row(plain(entry[key]), *map(_share if measure == "accuracy" else number, figures))

@@ -69,12 +69,8 @@ class _Replacement:
         formatted: pa.Table,
         step: Callable[[], None],
     ) -> None:
-        self.connection, self.database, self.formatted, self.step = (
-            connection,
-            database,
-            formatted,
-            step,
-        )
+        self.connection, self.database = connection, database
+        self.formatted, self.step = formatted, step
         self.where = f"{database.name}, table {quoted(name)}"
         schema, name = _placed(connection, name)
         kinds = [_type(frame[n], formatted[n], database.backend) for n in formatted.column_names]

@@ -41,11 +41,9 @@ def show_explanation(explanation: Explanation) -> None:
 
 
 def _table(title: str, times: list[str], columns: list[tuple[str, Floats]], most: int) -> Table:
-    table, spread = new_table(), max(np.abs(values).max() for _, values in columns)
-    table.add_column(plain(title), no_wrap=True)
-    for place, (name, _) in enumerate(columns):
-        style = "" if place else "bold cyan"
-        table.add_column(plain(shortened(name, 24)), justify="right", style=style, overflow="fold")
+    table = new_table([title], [shortened(name, 24) for name, _ in columns])
+    table.columns[0].no_wrap = True
+    spread = max(np.abs(values).max() for _, values in columns)
     for step, time in enumerate(times[:most]):
         cells = (
             _amount(values[step], spread, is_change=place > 0 and name != LEVEL)

@@ -67,7 +67,7 @@ def _show_details(console: Console, overview: Overview) -> bool:
 
 def sums_table(overview: Overview, rows: Ints) -> Table:
     """A line for each of `rows` and each of its spans."""
-    table, changes = new_table(), overview.changes
+    changes = overview.changes
     wider = sorted(overview.result.settings.level)[1:]
     hidden = {f"{end}_{level:g}" for level in wider for end in ("lo", "hi")}  # to fit a screen
     numbers = {
@@ -78,11 +78,10 @@ def sums_table(overview: Overview, rows: Ints) -> Table:
     period = overview.periods.name.capitalize() if overview.periods else ""
     has_names = len(rows) > 1 or not period
     has_changes = not np.isnan(changes[rows]).all()
-    for title in ["Series"] * has_names + [period] * bool(period):
-        table.add_column(title, overflow="fold")
-    _add_number_columns(table, list(numbers))
-    if has_changes:
-        table.add_column(f"on {overview.reference}", justify="right")
+    table = new_table(
+        ["Series"] * has_names + [period] * bool(period),
+        [*numbers, *[f"on {overview.reference}"] * has_changes],
+    )
     for row in rows.tolist():
         for span, title in enumerate(overview.titles(row)):
             cells = [grid[row, span] for grid in numbers.values()]
@@ -97,9 +96,7 @@ def sums_table(overview: Overview, rows: Ints) -> Table:
 
 
 def adjustments_table(result: Prediction, most: int) -> Table:
-    table, calendar = new_table(), result.panel.calendar
-    for title in ("Series", "From", "To", "Change", "Reason"):
-        table.add_column(title, overflow="fold")
+    table, calendar = new_table(["Series", "From", "To", "Change", "Reason"]), result.panel.calendar
     for row in result.adjustments[:most]:
         ends = (readable_time(calendar.text(end)) for end in (row.first, row.last))
         what = f"{row.kind} {row.amount:,.12g}"
@@ -107,12 +104,6 @@ def adjustments_table(result: Prediction, most: int) -> Table:
     if len(result.adjustments) > most:
         table.caption = f"There are {len(result.adjustments) - most:,} more."
     return table
-
-
-def _add_number_columns(table: Table, names: list[str]) -> None:
-    for name in names:
-        style = "bold cyan" if name == "forecast" else ""
-        table.add_column(name, justify="right", style=style, overflow="fold")
 
 
 def forecast_table(result: Prediction, index: int, most: int) -> Table:
@@ -124,9 +115,8 @@ def forecast_table(result: Prediction, index: int, most: int) -> Table:
     numbers = {name: grid[index, steps] for name, grid in result.numbers.items()}
     numbers = {name: cells for name, cells in numbers.items() if not np.isnan(cells).all()}
     spread = float(np.ptp(list(numbers.values())))
-    table = new_table()
-    table.add_column(plain(result.panel.time_name), no_wrap=True)
-    _add_number_columns(table, list(numbers))
+    table = new_table([result.panel.time_name], numbers)
+    table.columns[0].no_wrap = True
     for row, time in enumerate(result.panel.calendar.iso(times)):
         if row and steps[row] > steps[row - 1] + 1:
             table.add_row("⋮", style="dim")

@@ -16,7 +16,7 @@ from rnnforecast.evaluation.memory import step_name
 from rnnforecast.evaluation.totals import rows_of
 from rnnforecast.forecasting.totals.forecasting import Totals, with_sums
 from rnnforecast.forecasting.totals.groups import Grouping, groupings, with_totals
-from rnnforecast.forecasting.totals.periods import Periods, TimeSpans, missing_points
+from rnnforecast.forecasting.totals.periods import Periods, TimeSpans
 from rnnforecast.notices import collected
 from rnnforecast.output.selection import largest_first
 from rnnforecast.output.tables import Prediction
@@ -196,9 +196,8 @@ class Overview:
     def _sums_within(self, spans: TimeSpans) -> Floats:
         """Of the history, and of the forecast where a span reaches it. Gaps count as average."""
         panel, point = self.asked.panel, np.nan_to_num(self.asked.forecast.point)
-        series, is_gap = np.arange(len(panel)), np.zeros(len(panel.values))
-        is_gap[missing_points(panel)[0]] = 1
-        gaps = spans.sum_history(panel, series, is_gap)
+        series = np.arange(len(panel))
+        gaps = spans.gaps(panel, series)
         seen = spans.sum_history(panel, series, ~np.isnan(panel.values))
         seen += spans.sum_ahead(np.ones_like(point), panel.ends)
         sums = spans.sum_history(panel, series) + spans.sum_ahead(point, panel.ends)

@@ -1,4 +1,4 @@
-"""A review's findings as the table that users get, and on a terminal."""
+"""A review's findings as the table that users get."""
 
 from collections.abc import Sequence
 

@@ -19,10 +19,7 @@ def show_revision(revision: Revision) -> None:
     console, times = stdout_console(), revision.times
     span = " to ".join(dict.fromkeys(readable_time(time) for time in (times[0], times[-1])))
     console.print(plain(f"\nSums over the {counted(len(times), 'time')} in both: {span}", "bold"))
-    table = new_table()
-    table.add_column("Series", overflow="fold")
-    for title in ("Old", "New", "Change", ""):
-        table.add_column(title, justify="right", overflow="fold")
+    table = new_table(["Series"], ["Old", "New", "Change", ""])
     _add_rows(table, revision.totals[:_SHOWN], "bold")
     _add_rows(table, revision.changed[:_SHOWN], "")
     console.print(table)

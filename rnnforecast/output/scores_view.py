@@ -69,10 +69,7 @@ def target_table(by_target: Summary) -> Table:
 
 def _metrics_table(rows: Mapping[str, Summary], heading: str = "") -> Table:
     """A row of error measures for each name."""
-    table = new_table()
-    table.add_column(heading, overflow="fold")
-    for title in _MEASURES.values():
-        table.add_column(title, justify="right", overflow="fold")
+    table = new_table([heading], _MEASURES.values())
     for name, figures in rows.items():
         table.add_row(plain(name), *(_figure(key, figures[key]) for key in _MEASURES))
     return table

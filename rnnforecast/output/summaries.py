@@ -1,6 +1,7 @@
 """A data set or a model, summed up on a terminal."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 
 from rich.table import Table
 
@@ -11,14 +12,14 @@ from rnnforecast.output.terminal_chart import history_chart
 from rnnforecast.output.text import number
 from rnnforecast.panel import Panel
 from rnnforecast.settings.base import flag
-from rnnforecast.wording import counted
+from rnnforecast.wording import counted, joined
 
 _ORIGINS = {
     "shipped": "the shipped network",
     "scratch": "random weights",
     "model": "an earlier model",
 }
-_LISTED = 12
+_listed = partial(joined, most=12)
 
 
 def show_data(summary: Summary, panel: Panel) -> None:
@@ -112,11 +113,6 @@ def _values(summary: Summary) -> str:
 
 def _seasons(seasons: Sequence[float]) -> str:
     return " and ".join(f"{season:g}" for season in seasons) + " steps" if seasons else "none"
-
-
-def _listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
-    return ", ".join(names[:_LISTED]) + more
 
 
 def _typed(options: Summary) -> Iterable[str]:

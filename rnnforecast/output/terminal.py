@@ -1,7 +1,7 @@
 """Consoles, and text that is safe to put on them."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from rich import box
@@ -38,8 +38,15 @@ def plain(text: object, style: str = "") -> Text:
     return Text.assemble((printable(text), style))
 
 
-def new_table() -> Table:
-    return Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+def new_table(words: Iterable[object] = (), figures: Iterable[object] = ()) -> Table:
+    """With these columns of text, and then of numbers."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for title in words:
+        table.add_column(plain(title), overflow="fold")
+    for title in figures:
+        style = "bold cyan" if title == "forecast" else ""
+        table.add_column(plain(title), justify="right", style=style, overflow="fold")
+    return table
 
 
 @contextmanager

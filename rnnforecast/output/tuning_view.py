@@ -38,14 +38,8 @@ def _leaders(trials: list[Summary], best: dict[str, Any]) -> Table:
         enumerate(trials, 1), key=lambda pair: math.inf if (x := pair[1]["loss"]) is None else x
     )
     names = list(trials[-1]["options"])
-    table = new_table()
-    for title in (
-        "Trial",
-        "Loss",
-        *(name.replace("_", " ").capitalize() for name in names),
-        "Time",
-    ):
-        table.add_column(title, justify="right", overflow="fold")
+    titles = [name.replace("_", " ").capitalize() for name in names]
+    table = new_table(figures=["Trial", "Loss", *titles, "Time"])
     for rank, (index, trial) in enumerate(ranked):
         options = trial["options"]
         if rank < _SHOWN or not options:

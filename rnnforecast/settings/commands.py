@@ -2,7 +2,7 @@
 
 import dataclasses
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from rnnforecast.errors import InputError, suggestion
 from rnnforecast.settings.base import Settings
@@ -21,6 +21,7 @@ from rnnforecast.settings.reading import ReadSettings
 from rnnforecast.settings.review import ReviewSettings
 from rnnforecast.settings.totals import AdjustSettings, TotalSettings
 
+_Other = TypeVar("_Other", bound="Options")
 _MAY_NAME_COLUMNS = ("holidays", "alert_above", "alert_below")
 
 
@@ -62,6 +63,14 @@ class Options:
                 raise InputError(f'"{name}" is not an option here.{suggestion(name, known)}')
         groups: dict[str, Any] = {name: group.pick(values) for name, group in cls.groups().items()}
         return cls(**groups)
+
+    def narrowed(self, other: type[_Other]) -> _Other:
+        """As another command's options, leaving out those that it does not take."""
+        chosen = self.given()
+        groups: dict[str, Any] = {
+            name: group.pick(chosen) for name, group in other.groups().items()
+        }
+        return other(**groups | {"reading": self.reading})
 
     def given(self) -> dict[str, Any]:
         return {name: value for group in self._all() for name, value in group.given().items()}

@@ -126,7 +126,7 @@ class ClassifierComparison:
         return {"points": len(points), "metrics": metrics}
 
 
-def grade_classifier(
+def compare_stored_classes(
     stored: StoredForecast, actuals: Panel, task: Task, *, source: str
 ) -> ClassifierComparison:
     """Stored states or labels beside the true ones. `task` is that of the model that gave them."""

@@ -41,12 +41,16 @@ class TimeSpans:
         flat = np.nan_to_num(panel.values) if values is None else values
         return self._sum(flat, panel.offsets[series], panel.starts[series], panel.lengths[series])
 
+    def gaps(self, panel: Panel, series: Ints) -> Floats:
+        """How many values are missing from each span, at times that exist."""
+        is_gap = np.zeros(len(panel.values))
+        is_gap[missing_points(panel)[0]] = 1
+        return self.sum_history(panel, series, is_gap)
+
     def actual(self, panel: Panel, series: Ints) -> Floats:
         """The sum of each whole span: NaN if it has a gap, or runs past its series' end."""
-        gaps = np.zeros(len(panel.values))
-        gaps[missing_points(panel)[0]] = 1
         is_whole = self.used & (self.last <= panel.ends[series, None])
-        is_whole &= self.sum_history(panel, series, gaps) == 0
+        is_whole &= self.gaps(panel, series) == 0
         return np.where(is_whole, self.sum_history(panel, series), np.nan)
 
     def _sum(self, flat: np.ndarray, offsets: Ints, starts: Ints, lengths: Ints | int) -> Floats:

@@ -6,6 +6,7 @@ model forecasts again from earlier origins, and the errors show where between th
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from statistics import NormalDist
 
 import numpy as np
@@ -29,8 +30,8 @@ _WANTED_WINDOWS = 20_000
 _POINTS_AT_ONCE = 500_000
 _LEAST_HISTORY = 3
 _ENOUGH_ORIGINS = 3
-_PEERS_WORTH = 3  # horizons of a total's own errors
-_WILDEST = 6  # deviations: one freak error must not set the correlation
+_POOLING_WEIGHT = 3  # horizons of a total's own errors
+_LARGEST_ERROR = 6  # deviations: one freak error must not set the correlation
 _LEAST_VARIANCE = 0.02  # as a share of what independent errors would give
 
 
@@ -50,7 +51,7 @@ class Sum:
 
 
 @dataclass(frozen=True)
-class _Outlook:
+class _Moments:
     mean: Floats  # [window, step]
     deviation: Floats
     lowest: Floats
@@ -71,13 +72,19 @@ def forecast_sums(
     `forecast` holds `SUM_LEVELS`, and may have been adjusted.
     """
     horizon = forecast.point.shape[1]
-
-    def outlook(windows: Windows) -> _Outlook:
-        return _outlook(model, panel, windows, horizon, bounds, threads)
-
-    ahead = _Outlook(*_moments(forecast))
+    predict = partial(
+        predict_at,
+        model,
+        panel,
+        horizon=horizon,
+        levels=SUM_LEVELS,
+        minimum=bounds.min,
+        maximum=bounds.max,
+        threads=threads,
+    )
+    ahead = _Moments(*_moments(forecast))
     backs = _origins(panel, horizon)
-    found = _correlations(sums, ahead.deviation, _past_errors(panel, backs, horizon, outlook))
+    found = _correlations(sums, ahead.deviation, _past_errors(panel, backs, horizon, predict))
     correlations = [
         _pooled(add, own, ahead.deviation, apart=backs[-1] / horizon)
         for add, own in zip(sums, found, strict=True)
@@ -94,28 +101,10 @@ def forecast_sums(
     ]
 
 
-def _outlook(
-    model: Model,
-    panel: Panel,
-    windows: Windows,
-    horizon: int,
-    bounds: IntervalSettings,
-    threads: int | None,
-) -> _Outlook:
-    parts, size = [], max(1, _POINTS_AT_ONCE // horizon)
-    for first in range(0, len(windows), size):
-        made = predict_at(
-            model,
-            panel,
-            windows[first : first + size],
-            horizon=horizon,
-            levels=SUM_LEVELS,
-            minimum=bounds.min,
-            maximum=bounds.max,
-            threads=threads,
-        )
-        parts.append(_moments(made))
-    return _Outlook(*np.concatenate(parts, axis=1))
+def _moments_at(predict: Callable[[Windows], Forecast], windows: Windows, horizon: int) -> _Moments:
+    size = max(1, _POINTS_AT_ONCE // horizon)
+    parts = (predict(windows[first : first + size]) for first in range(0, len(windows), size))
+    return _Moments(*np.concatenate([_moments(part) for part in parts], axis=1))
 
 
 def _moments(forecast: Forecast) -> Floats:
@@ -136,7 +125,7 @@ def _origins(panel: Panel, horizon: int) -> Ints:
 
 
 def _past_errors(
-    panel: Panel, backs: Ints, horizon: int, outlook: Callable[[Windows], _Outlook]
+    panel: Panel, backs: Ints, horizon: int, predict: Callable[[Windows], Forecast]
 ) -> Iterator[Floats]:
     """For each earlier origin: the errors [series, step] in deviations, with NaN where unknown."""
     count = len(panel)
@@ -146,10 +135,10 @@ def _past_errors(
         errors = np.full((*cuts.shape, horizon), np.nan)
         if usable.any():
             windows = Windows(np.nonzero(usable)[1], cuts[usable])
-            made = outlook(windows)
+            made = _moments_at(predict, windows, horizon)
             missed = panel.take(windows.series, windows.cuts, np.arange(horizon)) - made.mean
             with np.errstate(divide="ignore", invalid="ignore"):
-                errors[usable] = (missed / made.deviation).clip(-_WILDEST, _WILDEST)
+                errors[usable] = (missed / made.deviation).clip(-_LARGEST_ERROR, _LARGEST_ERROR)
         yield from errors
 
 
@@ -175,12 +164,12 @@ def _pooled(add: Sum, own: Floats, deviation: Floats, *, apart: float) -> Floats
     """A few horizons `apart` say little of one total, so it leans on the others of its kind."""
     known = own[~np.isnan(own)]
     if len(known):
-        own = (apart * own + _PEERS_WORTH * known.mean()) / (apart + _PEERS_WORTH)
+        own = (apart * own + _POOLING_WEIGHT * known.mean()) / (apart + _POOLING_WEIGHT)
     is_one_term = (add(deviation > 0) <= 1).all(axis=1)
     return np.where(is_one_term, 1.0, own)
 
 
-def _summed(add: Sum, forecast: Forecast, ahead: _Outlook, correlation: Floats) -> Forecast:
+def _summed(add: Sum, forecast: Forecast, ahead: _Moments, correlation: Floats) -> Forecast:
     mean, spread, apart = add(forecast.mean), add(ahead.deviation), add(ahead.deviation**2)
     variance = np.maximum(apart + correlation * (spread**2 - apart), _LEAST_VARIANCE * apart)
     with np.errstate(divide="ignore", invalid="ignore"):

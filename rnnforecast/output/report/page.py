@@ -68,7 +68,7 @@ def render(content: ReportContent) -> str:
         horizon=model.plan.horizon,
         unit=content.diagnosis.unit,
         forecast=_forecast(content, result) if isinstance(result, Overview) else None,
-        answers=_answers(content, result) if isinstance(result, Classification) else None,
+        classified=_classified(content, result) if isinstance(result, Classification) else None,
         tables=_score_tables(content),
         backtest=_backtest(content),
         traces=_traces(content),
@@ -131,25 +131,25 @@ def _search_script() -> dict[str, Markup]:
     return {"text": Markup(text), "digest": Markup(digest)}
 
 
-def _answers(content: ReportContent, answers: Classification) -> dict[str, Any]:
+def _classified(content: ReportContent, result: Classification) -> dict[str, Any]:
     """The whole in shares, with the series shown or else the labels most worth a look."""
-    table, ranking, task = answers.table, answers.ranking, answers.task
+    table, ranking, task = result.table, result.ranking, result.task
     shares, cards, labels = pd.Series(dtype=float), [], None
     if task.classes is not None:
         shares = pd.Series(ranking.classes[:, 0]).value_counts(normalize=True)
         shares = shares.rename(dict(enumerate(task.classes)))
     if task.shape == "label":
         order = ranking.values[:, 0].argsort(kind="stable")[:: 1 if task.classes else -1]
-        labels = classification_view.classification_table(answers, table.iloc[order[:_MOST_BARS]])
+        labels = classification_view.classification_table(result, table.iloc[order[:_MOST_BARS]])
     for index in content.shown if labels is None else ():
         rows = table[ranking.series == index].iloc[:, len(content.panel.ids) :]
         rows = rows.head(_MOST_ROWS) if task.shape == "categorical" else rows.tail(_MOST_ROWS)
-        draw = partial(draw_classification, answers, index=index)
+        draw = partial(draw_classification, result, index=index)
         cards.append(
             {
                 "name": content.panel.name(index),
                 "picture": _picture(draw, _size(len(content.shown))),
-                "table": classification_view.classification_table(answers, rows),
+                "table": classification_view.classification_table(result, rows),
             }
         )
     return {"rows": len(table), "shares": list(shares.items()), "cards": cards, "labels": labels}

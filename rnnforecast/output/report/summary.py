@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from rnnforecast.metrics.errors import window_means
 from rnnforecast.output.overview import Overview
 from rnnforecast.output.report.headline import Tile
 from rnnforecast.output.text import change, number, readable_time
@@ -113,9 +114,8 @@ def _sparklines(overview: Overview, rows: Ints) -> list[Any]:
     size = -(-point.shape[1] // _SPARK_POINTS)  # steps that are averaged into one point
     ahead, before = point.shape[1] // size, 2 * _SPARK_POINTS
     history = panel.take(rows, panel.lengths[rows], np.arange(-before * size, 0))
-    values = np.c_[history, point[:, : ahead * size]].reshape(len(rows), -1, size)
+    means = window_means(np.c_[history, point[:, : ahead * size]].reshape(len(rows), -1, size))
     with np.errstate(invalid="ignore"):
-        means = np.nansum(values, axis=2) / (~np.isnan(values)).sum(axis=2)
         low = np.fmin.reduce(means, axis=1, keepdims=True)
         high = np.fmax.reduce(means, axis=1, keepdims=True)
         heights = _SPARK_HEIGHT * np.where(

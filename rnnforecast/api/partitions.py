@@ -1,4 +1,4 @@
-"""Files too large for one process, regrouped on a cluster into shares of whole series."""
+"""Files too large for one process, regrouped on a cluster into partitions of whole series."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,7 +23,7 @@ from rnnforecast.urls import is_url
 
 
 @dataclass(frozen=True)
-class Shares:
+class PartitionReader:
     """Goes to the workers, which each read a range of slots."""
 
     shuffled: Shuffled
@@ -39,20 +39,20 @@ class Shares:
             reading = replace(reading, id=parts.merged_ids(table, reading, self.shuffled.ids))
         return parts.read_share(table, reading, self.schema, self.all_times)
 
-    def agreed(self, cluster: Cluster, partitions: list[range]) -> "Shares":
+    def agreed(self, cluster: Cluster, partitions: list[range]) -> "PartitionReader":
         """With what every partition must know of the others, so that all read alike."""
         if len(partitions) == 1:
             return self
-        shares = self
-        if shares.schema is None:
+        reader = self
+        if reader.schema is None:
             [(schema, notices)] = cluster(self._schema, partitions[:1])
-            shares = replace(self, schema=schema, choices=tuple(notices))
-        if parts.needs_all_times(self.reading, shares.schema):
+            reader = replace(self, schema=schema, choices=tuple(notices))
+        if parts.needs_all_times(self.reading, reader.schema):
             times = np.zeros(0, np.int64)
-            for _, found in cluster.as_completed(shares._times, partitions):
+            for _, found in cluster.as_completed(reader._times, partitions):
                 times = np.union1d(times, found)
-            shares = replace(shares, all_times=times)
-        return shares
+            reader = replace(reader, all_times=times)
+        return reader
 
     def _schema(self, slots: range) -> tuple[Schema, list[Notice]]:
         with collected(forward=False) as notices:
@@ -82,7 +82,7 @@ def regrouped(
     *,
     scratch: Path,
     progress: Progress,
-) -> Iterator[tuple[Cluster, Shares, Path]]:
+) -> Iterator[tuple[Cluster, PartitionReader, Path]]:
     """The cluster, the data, and a folder under `scratch` that both last as long as the block."""
     assert settings.scheduler
     sources, files = named_sources(data), shared_files(data)
@@ -100,7 +100,7 @@ def regrouped(
                 f"{name}: no column was found that names the series, so one process must hold "
                 f"all {shuffled.rows:,} rows. If there is one, give it with --id.",
             )
-        yield cluster, Shares(shuffled, reading, schema), folder
+        yield cluster, PartitionReader(shuffled, reading, schema), folder
 
 
 def read_sample(
@@ -108,12 +108,12 @@ def read_sample(
 ) -> Dataset:
     """Whole series from a cluster, each as likely as any other."""
     with regrouped(data, reading, None, settings, scratch=Path(), progress=progress) as opened:
-        _, shares, _ = opened
-        dataset = shares.read(shares.shuffled.sample(settings.sample_rows))
-    if dataset.rows < shares.shuffled.rows:
+        _, reader, _ = opened
+        dataset = reader.read(reader.shuffled.sample(settings.sample_rows))
+    if dataset.rows < reader.shuffled.rows:
         notify(
             "sample",
             f"Training on a random sample of {len(dataset.panel):,} whole series, with "
-            f"{dataset.rows:,} of the {shares.shuffled.rows:,} rows (--sample-rows).",
+            f"{dataset.rows:,} of the {reader.shuffled.rows:,} rows (--sample-rows).",
         )
     return replace(dataset, sources=named_sources(data), files=source_files(data))
