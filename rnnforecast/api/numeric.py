@@ -16,7 +16,7 @@ from rnnforecast.data.subtotals import without_subtotals
 from rnnforecast.drivers.checks import check_drivers
 from rnnforecast.errors import InputError
 from rnnforecast.forecasting import prediction
-from rnnforecast.forecasting.horizon import choose_horizon, filled, is_date
+from rnnforecast.forecasting.horizon import Horizon, choose_horizon, filled, is_date
 from rnnforecast.forecasting.model import Model
 from rnnforecast.notices import collected
 from rnnforecast.output.tables import Prediction
@@ -46,6 +46,15 @@ def adjustments_for(
     return read_adjustments(output.adjust, reading, replace(dataset, panel=panel))
 
 
+def horizon_of(
+    model: Model, panel: Panel, span: int | str | None, totals: TotalSettings
+) -> Horizon:
+    """The model's unless a `span` is given. One that was trained to a date keeps to it."""
+    if span is None and is_date(model.settings.horizon):
+        span = model.settings.horizon
+    return choose_horizon(panel, span, model.plan.horizon, totals)
+
+
 def predict_on(
     model: Model,
     panel: Panel,
@@ -59,10 +68,8 @@ def predict_on(
     if output.top > 1:
         raise InputError("--top ranks classes or states. For numbers, use --level or --quantile.")
     panel = addable(panel, output)
-    if horizon is None and is_date(model.settings.horizon):
-        horizon = model.settings.horizon
     panel = without_discontinued(panel, as_zeros=output.has_totals or adjustments is not None)
-    ahead = choose_horizon(panel, horizon, model.plan.horizon, output)
+    ahead = horizon_of(model, panel, horizon, output)
     needed = np.minimum(ahead.steps, ahead.last_steps[:, None])
     if panel.discontinued is None:
         check_drivers(model.drivers, panel, needed)
@@ -98,7 +105,7 @@ def predict_on(
         times=ahead.times,
         settings=output,
         unadjusted=plain.point if changes else None,
-        adjustments=changes.rows if changes else (),
+        changes=changes,
     )
     if output.has_totals:
         totals = forecast_totals(

@@ -56,8 +56,9 @@ def report(
         path = None if output is None else _page_name(output, inputs)
         result = _result(trained, dataset, options)
         panel = dataset.panel
-        forecast = result.asked.panel if isinstance(result, Overview) else panel
-        shown = series_to_draw(forecast, asked.plot_series)
+        if isinstance(result, Overview):  # the backtest is of the same series as the forecast
+            panel = addable(panel, result.asked.settings)
+        shown = series_to_draw(panel, asked.plot_series)
     past = _backtest(trained, panel, asked, intervals, lambda stage, x: progress(stage, 0.8 * x))
     progress("Diagnosing", 0.8)
     diagnosis = diagnose_model(trained.model, panel, threads=asked.threads)

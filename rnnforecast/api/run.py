@@ -94,7 +94,13 @@ class ForecastRun(ABC):
         )
         if (guards := self.options.guards).crossings is not None:
             self.crossings = path_crossings(
-                model, result.panel, result.forecast, output, guards, threads=self.threads
+                model,
+                result.panel,
+                result.forecast,
+                output,
+                guards,
+                result.changes,
+                threads=self.threads,
             )
         return result
 

@@ -36,7 +36,9 @@ def score(
     options apply to ACTUALS.
     """
     from rnnforecast.api import evaluation
+    from rnnforecast.output.destinations import check_destination
 
+    check_destination(output, [forecast, *actuals], table=writing.output_table)
     result = evaluation.score(forecast, actuals, options, model=model)
     deliver_evaluation(
         result, writing, limits, output=output, as_json=as_json, subject="of the forecast"

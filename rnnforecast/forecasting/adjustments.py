@@ -28,11 +28,12 @@ class Adjustments:
     low: Floats
     high: float
 
-    def apply(self, values: Floats) -> Floats:
-        """To `values` [series, step, ...]."""
-        changed, adjusted = (self.factor != 1) | (self.add != 0), values.copy("K")
+    def apply(self, values: Floats, series: Ints | slice = slice(None)) -> Floats:
+        """To `values` [series, step, ...], which may be of only some `series`."""
+        terms = self.factor[series], self.add[series], self.low[series]
+        changed, adjusted = (terms[0] != 1) | (terms[1] != 0), values.copy("K")
         shape = (-1, *[1] * (values.ndim - 2))
-        factor, add, low = (x[changed].reshape(shape) for x in (self.factor, self.add, self.low))
+        factor, add, low = (term[changed].reshape(shape) for term in terms)
         adjusted[changed] = (values[changed] * factor + add).clip(low, self.high)
         return adjusted
 

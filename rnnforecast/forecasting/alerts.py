@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pandas as pd
 from rnnforecast.core.forecaster.forecast import Forecast
 from rnnforecast.core.forecaster.windows import Windows
 from rnnforecast.data.gridding.activity import last_seen, stopped
+from rnnforecast.drivers.effects import with_related
 from rnnforecast.errors import GuardError, InputError
 from rnnforecast.forecasting.dependence import FINE_LEVELS
 from rnnforecast.forecasting.model import Model
@@ -20,6 +22,9 @@ from rnnforecast.settings.base import flag
 from rnnforecast.settings.guards import AccuracySettings, GuardSettings
 from rnnforecast.settings.output import OutputSettings
 from rnnforecast.wording import quoted
+
+if TYPE_CHECKING:
+    from rnnforecast.forecasting.adjustments import Adjustments
 
 NAMED_SERIES = 10
 PATHS = 500
@@ -89,40 +94,35 @@ def path_crossings(
     forecast: Forecast,
     output: OutputSettings,
     settings: GuardSettings,
+    changes: "Adjustments | None",
     *,
     threads: int | None = None,
 ) -> Crossings:
     """The distribution of each series' first-passage time, from sample paths."""
     sides, horizon = list(point_crossings(panel, forecast, settings)), forecast.point.shape[1]
-    low, high = forecast.levels[0], forecast.levels[-1]
     reach = predict_at(
         model,
         panel,
         Windows.at_ends(panel),
         horizon=horizon,
-        levels=(FINE_LEVELS[0], low, high, FINE_LEVELS[-1]),
-        point=output.point_kind,
+        levels=(FINE_LEVELS[0], FINE_LEVELS[-1]),
         minimum=output.min,
         maximum=output.max,
         threads=threads,
-    )
-    # The paths follow any adjustment, as the straight line from the model's forecast to this one.
-    width, own_width = (each.quantile(high) - each.quantile(low) for each in (forecast, reach))
-    factor = np.divide(width, own_width, out=np.ones_like(width), where=own_width > 0)[..., None]
-    shift = forecast.point[..., None] - factor * reach.point[..., None]
-    bounds = (reach.quantiles * factor + shift).reshape(len(panel), -1)
-    within_reach = [_is_beyond(side, slice(None), bounds).any(axis=1) for side in sides]
+    ).quantiles
+    reach = changes.apply(reach) if changes else reach
+    within_reach = [_is_beyond(side, slice(None), reach).any(axis=(1, 2)) for side in sides]
     near = np.flatnonzero(np.any(within_reach, axis=0))
     steps = np.full((len(sides), len(panel), 3), np.inf)
     shares = np.zeros((len(sides), len(panel)))
-    is_real = _real_steps(panel, horizon)
+    is_wanted = _real_steps(panel, horizon) & ~np.isnan(forecast.point)
     ranks = (np.array([_EARLIEST, 0.5, _LATEST]) * PATHS).astype(int)
-    blocks = path_blocks(
-        model, panel.select(near), output, count=PATHS, horizon=horizon, threads=threads
-    )
+    part = with_related(model.drivers, panel).select(near)
+    blocks = path_blocks(model, part, output, count=PATHS, horizon=horizon, threads=threads)
     for rows, paths in blocks:
         series = near[rows]
-        paths = np.where(is_real[series, :, None], paths * factor[series] + shift[series], np.nan)
+        paths = changes.apply(paths, series) if changes else paths
+        paths = np.where(is_wanted[series, :, None], paths, np.nan)
         for index, side in enumerate(sides):
             first = np.sort(_first_step(_is_beyond(side, series, paths)))
             steps[index, series], shares[index, series] = first[:, ranks], (first < np.inf).mean(1)

@@ -28,6 +28,8 @@ def comparison_table(comparison: Comparison, settings: IntervalSettings) -> pd.D
         settings = replace(settings, min=None, max=None)
     # The table needs only each row's names, not another copy of its history.
     names = panel.head(np.zeros(len(panel), np.int64))
+    if comparison.period_starts is not None:  # a period starts on the same day for every series
+        names = replace(names, day_shifts=None)
     prediction = Prediction(
         panel=replace(names, drivers=(), driver_offsets=np.zeros(0, np.int64)).select(series),
         forecast=comparison.forecast,

@@ -143,11 +143,14 @@ class Overview:
             return np.full(self.spans.first.shape, np.nan)
         if spans is None:
             spans = TimeSpans(2 * self.spans.first - self.spans.last - 1, self.spans.first - 1)
-        earlier = self._sums_within(spans[first:])
-        if self.result.totals:
-            sums = with_sums(self.result.totals.groups, np.nan_to_num(earlier))
-            earlier = np.r_[sums[:first], earlier]
-        return self.numbers["forecast"] / np.where(earlier > 0, earlier, np.nan) - 1
+        earlier, now = self._sums_within(spans[first:]), self.numbers["forecast"].copy()
+        if totals := self.result.totals:
+            # Like for like: a series whose earlier figure is unknown is left out of both sums.
+            unknown = with_sums(totals.groups, np.where(np.isnan(earlier), now[first:], 0))[:first]
+            is_minor = np.abs(unknown) <= _MOST_GAPS * np.abs(now[:first])
+            now[:first] -= np.where(is_minor, unknown, np.nan)
+            earlier = np.r_[with_sums(totals.groups, np.nan_to_num(earlier))[:first], earlier]
+        return now / np.where(earlier > 0, earlier, np.nan) - 1
 
     @property
     def length(self) -> str:

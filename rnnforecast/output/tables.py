@@ -18,6 +18,7 @@ from rnnforecast.settings.totals import FIRST_TIME, LAST_TIME
 
 if TYPE_CHECKING:
     from rnnforecast.data.adjustments import AdjustmentRow
+    from rnnforecast.forecasting.adjustments import Adjustments
     from rnnforecast.forecasting.totals.forecasting import Totals
     from rnnforecast.forecasting.totals.periods import TimeSpans
 
@@ -37,10 +38,14 @@ class Prediction:
     times: pd.Index  # flat, series by series
     settings: OutputSettings
     unadjusted: Floats | None = None  # the point forecast before --adjust, on the grid
-    adjustments: tuple[AdjustmentRow, ...] = ()
+    changes: Adjustments | None = None  # what --adjust did
     totals: Totals | None = None  # only in `table`, `with_totals` and `over_time`
     paths: Floats | None = None  # [series, step, path], on the grid
     booked: Floats | None = None  # [series, period]: the actuals within a period
+
+    @property
+    def adjustments(self) -> tuple[AdjustmentRow, ...]:
+        return self.changes.rows if self.changes else ()
 
     @cached_property
     def numbers(self) -> dict[str, Floats]:

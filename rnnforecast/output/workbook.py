@@ -82,7 +82,8 @@ class _Sheets:
             return column.astype(str)
         if self.calendar is None:
             return column.map(lambda time: time.isoformat(), na_action="ignore")
-        return pd.Series(self.calendar.iso(pd.Index(column)), column.index)
+        times = column.dropna()
+        return pd.Series(self.calendar.iso(pd.Index(times)), times.index).reindex(column.index)
 
 
 def _suits_date_cells(column: pd.Series) -> bool:

@@ -268,3 +268,8 @@ def test_the_manuals_order_covers_demand_and_grows_with_the_promotions():
     assert planned.q_95.to_numpy() == pytest.approx(1.1 * sold, rel=0.12)
     assert (planned.q_95 > planned.forecast).all() and planned.q_95.sum() > sold.sum()
     assert (always.forecast > 1.1 * planned.forecast).all()
+
+
+def test_a_template_runs_to_the_end_of_a_period(cli, files):
+    plan = cli("predict", "data.csv", "--total-per", "month", "--future-template", "-").table
+    assert plan.date.max() == "2024-05-31"

@@ -115,3 +115,16 @@ def test_periods_are_drawn_as_named_bars(weekly):
     rnnforecast.score(rnnforecast.forecast(weekly(), **options), weekly(), plot="score.svg")
     assert ">Mar 2024<" in Path("plan.svg").read_text()
     assert ">2024-03-31<" in Path("score.svg").read_text()
+
+
+def test_months_start_on_the_first_whichever_weekday_a_series_keeps():
+    firsts = {"north": "2023-01-02", "south": "2023-01-02", "east": "2023-01-04"}
+    sales = np.random.default_rng(0).normal(100, 5, 60)
+    data = pd.concat(
+        pd.DataFrame(
+            {"store": store, "date": pd.date_range(first, periods=60, freq="7D"), "sales": sales}
+        )
+        for store, first in firsts.items()
+    )
+    table = rnnforecast.backtest(data, refit="never", folds=1, total_per="month").table
+    assert set(table.date.dt.day) == {1}

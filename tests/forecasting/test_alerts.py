@@ -133,3 +133,22 @@ def test_crossings_follow_an_adjustment(cli):
     Path("plan.csv").write_text("start,end,value,reason\n2024-06-10,2024-06-12,95.1,migration\n")
     row = crossings(cli, hosts(a=calm(0)), "--alert-above", 95, "--adjust", "plan.csv").iloc[0]
     assert {row.expected, row.earliest, row.latest} == {pd.Timestamp("2024-06-10")}
+
+
+def test_a_fixed_value_holds_on_every_path_of_a_sparse_count(cli):
+    Path("plan.csv").write_text("start,end,value,reason\n2024-05-30,2024-06-30,0,closed\n")
+    sparse = hosts(a=np.random.default_rng(0).poisson(0.15, 150))
+    options = ("--alert-above", 0.9, "--level", 20)
+    assert crossings(cli, sparse, *options, expect=0).probability.item() > 0
+    assert (
+        crossings(cli, sparse, *options, "--adjust", "plan.csv", expect=0).probability.item() == 0
+    )
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_crossings_need_no_interval_and_leave_zoned_times_blank_in_a_workbook():
+    times = pd.date_range("2024-01-01", periods=150, freq="h", tz="Europe/Berlin")
+    data = pd.DataFrame({"time": times, "used": calm(0)})
+    rnnforecast.forecast(data, level=(), alert_above=200, crossings="when.xlsx")
+    row = pd.read_excel("when.xlsx", engine="calamine").iloc[0]
+    assert pd.isna(row.expected) and row.probability == 0

@@ -161,3 +161,11 @@ def test_a_report_is_written_only_as_a_page(weekly):
     model = rnnforecast.train(weekly(), steps=0)
     with pytest.raises(InputError, match="a report is a web page"):
         rnnforecast.report(model, weekly(), output="report.pdf")
+
+
+def test_the_backtest_draws_the_series_named_where_the_data_has_its_own_total(stores):
+    data = stores(["east", "north", "west"])
+    data = pd.concat([data.groupby("date").sales.sum().reset_index().assign(store="All"), data])
+    model = rnnforecast.train(data, steps=0)
+    page = rnnforecast.report(model, data, folds=1, plot_series="north")
+    assert re.findall(r'alt="Past forecasts of (\w+)', page) == ["north"]

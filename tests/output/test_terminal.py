@@ -7,6 +7,7 @@ from rich.cells import cell_len
 from rich.console import Console
 
 from rnnforecast.output.forecast_view import show_forecast
+from rnnforecast.output.overview import Overview
 from rnnforecast.output.terminal_chart import forecast_chart, history_chart
 from rnnforecast.output.text import number, printable
 
@@ -110,3 +111,12 @@ def test_series_that_have_closed_do_not_head_the_view(predicted, stores, capsys)
     show_forecast(predicted(frame[(frame.store != "closed") | early]))
     out = capsys.readouterr().out
     assert "west" in out and "Total" in out and "closed" not in out
+
+
+@pytest.mark.parametrize(("gappy", "expected"), [(1, 0.5), (3, np.nan)])
+def test_an_outage_last_year_is_not_taken_for_growth(predicted, gappy, expected):
+    days = pd.date_range("2024-01-01", periods=400)
+    frame = pd.concat(pd.DataFrame({"shop": shop, "day": days, "sales": 10.0}) for shop in "abcdef")
+    outage = frame.shop.isin(list("abc"[:gappy])) & frame.day.between("2024-02-01", "2024-02-20")
+    result = predicted(frame.assign(sales=frame.sales.mask(outage)), point=(15.0, 15.0, 15.0))
+    assert Overview(result).changes[0, 0] == pytest.approx(expected, nan_ok=True)
