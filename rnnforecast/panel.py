@@ -16,7 +16,7 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 
 
-class Calendar(Protocol):
+class CalendarLike(Protocol):
     """Maps grid positions, whole numbers shared by all series, to the user's times."""
 
     @property
@@ -125,7 +125,7 @@ class Panel(RaggedSeries):
     label at each step, and its channels are past drivers.
     """
 
-    calendar: Calendar
+    calendar: CalendarLike
     time_name: str
     ids: dict[str, NDArray[np.object_]]  # id column -> its text for each series
     targets: NDArray[np.object_]  # the target column of each series

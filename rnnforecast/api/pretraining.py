@@ -3,16 +3,14 @@
 import json
 import time
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import safetensors.numpy
 from safetensors import SafetensorError
 
 from rnnforecast import atomic
-from rnnforecast.core.forecaster.inputs import GROUPS
-from rnnforecast.core.forecaster.shipped import pack_weights, read_weights
-from rnnforecast.core.nn.architecture import Architecture
+from rnnforecast.core.forecaster.shipped import SHIPPED, pack_weights, read_weights
 from rnnforecast.core.nn.devices import choose_device, cpu_threads
 from rnnforecast.core.pretraining.batches import LONGEST_HORIZON, validation_batches
 from rnnforecast.core.pretraining.run import Pretraining, Recipe
@@ -38,7 +36,7 @@ def pretrain(
     sources = [read_source(name) for name in sorted(data) if Path(name).resolve() not in held_out]
     validation = [read_source(name) for name in settings.validation]
     recipe = Recipe(
-        architecture=Architecture(cell=settings.cell, inputs=tuple(GROUPS)),
+        architecture=replace(SHIPPED, cell=settings.cell),
         steps=settings.steps,
         batch_size=settings.batch_size,
         learning_rate=settings.learning_rate,

@@ -29,7 +29,7 @@ _MOST_SEASONS = 40  # run-ups and aftermaths
 _WEEKEND = Term(driver=WEEKEND, shape="equal", centre=1.0)
 
 
-class Candidates:
+class CandidateTerms:
     def __init__(self, sample: Sample, grid: Grid, plan: Plan) -> None:
         self.sample, self.grid, self.plan = sample, grid, plan
         calendar = sample.panel.calendar

@@ -16,7 +16,7 @@ from rnnforecast.panel import Floats, Panel
 
 
 @dataclass(frozen=True)
-class Parts:
+class DriverParts:
     """Each is [series, step]. A name is a column's, an event's, a holiday's or "calendar".
 
     "season" is the week's own pattern in data finer than daily. An interaction is split evenly.
@@ -40,11 +40,11 @@ class Parts:
         return amounts
 
 
-def parts_ahead(drivers: Drivers | None, panel: Panel, horizon: int) -> Parts:
+def parts_ahead(drivers: Drivers | None, panel: Panel, horizon: int) -> DriverParts:
     """Past the end of each series, as `adjustment` puts them into the forecast."""
     if drivers is None or (effects := drivers.effects) is None:
-        return Parts(multiplicative=False, effects={}, closed={})
-    parts, steps = Parts(effects.multiplicative, {}, {}), np.arange(horizon)
+        return DriverParts(multiplicative=False, effects={}, closed={})
+    parts, steps = DriverParts(effects.multiplicative, {}, {}), np.arange(horizon)
     units = np.ones(len(panel)) if effects.multiplicative else units_for(effects, panel, None)
     for chosen, coefficients, whole in designs(drivers, panel, horizon):
         series, index = np.arange(len(chosen)), whole.panel.lengths[:, None] + steps

@@ -8,7 +8,7 @@ from rnnforecast.core.forecaster.plan import Plan
 from rnnforecast.core.stats.effects import Regression
 from rnnforecast.core.stats.filters import Grid
 from rnnforecast.core.stats.regression import Block, held_out_losses
-from rnnforecast.drivers.candidates import Candidates
+from rnnforecast.drivers.candidates import CandidateTerms
 from rnnforecast.drivers.dates import AFTER, BEFORE, SEASON, WEEKEND, is_from_dates, source_of
 from rnnforecast.drivers.forms import closing_term
 from rnnforecast.drivers.sample import Sample
@@ -40,7 +40,7 @@ def find_closers(sample: Sample) -> Iterator[Term]:
 def select(sample: Sample, plan: Plan) -> tuple[Regression, list[Term], Floats] | None:
     """With the terms' priors [(shared, own), column]. None if no driver shows an effect."""
     grid = sample.grid(plan.seasons)
-    offered = Candidates(sample, grid, plan)
+    offered = CandidateTerms(sample, grid, plan)
     if not _has_driver(offered.first):
         return None
     regression = _better_link(sample, grid, offered.first, plan.horizon)

@@ -11,7 +11,7 @@ from rnnforecast.core.forecaster.windows import Windows, alike
 from rnnforecast.core.stats.effects import LARGEST_LOG_EFFECT
 from rnnforecast.drivers.adjustment import adjust, stretches
 from rnnforecast.drivers.effects import with_related
-from rnnforecast.drivers.parts import Parts, parts_ahead
+from rnnforecast.drivers.parts import DriverParts, parts_ahead
 from rnnforecast.forecasting.model import Model
 from rnnforecast.forecasting.planning import window_builder
 from rnnforecast.forecasting.prediction import RESETS, predict_at
@@ -90,7 +90,7 @@ def _network_paths(
     return paths, levels
 
 
-def _without_drivers(point: Floats, drivers: Parts) -> Floats:
+def _without_drivers(point: Floats, drivers: DriverParts) -> Floats:
     total = sum(drivers.effects.values(), np.zeros(point.shape))
     if drivers.multiplicative:
         return point / np.exp(total.clip(-LARGEST_LOG_EFFECT, LARGEST_LOG_EFFECT))

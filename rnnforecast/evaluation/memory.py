@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from rnnforecast.panel import Calendar, Floats, Ints
+from rnnforecast.panel import CalendarLike, Floats, Ints
 from rnnforecast.wording import counted
 
 Flow = Literal["vanishing", "steady", "exploding"]
@@ -123,7 +123,7 @@ def attention_focus(weights: Sequence[Floats], stride: int, *, unit: str) -> Tra
     return Trace(**_points(steps, curve), reach=reach, verdict=verdict)
 
 
-def step_name(calendar: Calendar) -> str:
+def step_name(calendar: CalendarLike) -> str:
     return _UNITS.get(calendar.name, "step")
 
 

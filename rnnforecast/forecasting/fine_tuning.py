@@ -16,41 +16,42 @@ from rnnforecast.core.forecaster.tuning import Sampler, Tuner, blend
 from rnnforecast.core.nn.architecture import Weights
 from rnnforecast.core.nn.layers import weights_of
 from rnnforecast.core.nn.training import Run, Schedule
-from rnnforecast.forecasting.holdout import Block
+from rnnforecast.forecasting.holdout import HeldOutBlock
 from rnnforecast.forecasting.planning import window_builder
 from rnnforecast.forecasting.starting_point import StartingPoint
+from rnnforecast.metrics.paired import paired_gain
 from rnnforecast.panel import Floats, Panel
 from rnnforecast.settings.durations import parse_seconds
 from rnnforecast.settings.model import TrainSettings
 
 Advance = Callable[[float], None]
 
-_SHARES = (0.0, 0.25, 0.5, 0.75)  # the refit travels further than the weights that are judged
+_BLEND_WEIGHTS = (0.0, 0.25, 0.5, 0.75)  # the refit travels further than what is judged
 _FIRST_PART = 0.55  # of the steps and the time; the final refit gets the rest
-_MOST_WINDOWS = 30_000  # that a whole run passes through the shipped network
-_MOST_PATCHES = 700_000  # in all of them, which bounds the time when windows are long
+_MOST_WINDOWS = 24_000  # that a whole run passes through the shipped network
+_MOST_PATCHES = 500_000  # in all of them, which bounds the time when windows are long
 _CONTEXT_PER_PATCH = 80  # steps of seasonal history that take about as long as one patch
 _JUDGED_WINDOWS = 512
 _JUDGED_STEPS = 500_000  # in all of them, which bounds memory when the lookback is long
-_LUCK = 0.4  # set on validation data, where gains on short histories seldom lasted
-_PLENTY = 100  # independent windows, with which the first step helps more often than not
+_NOISE_MARGIN = 0.4  # set on validation data, where gains on short histories seldom lasted
+_MIN_VALIDATION_WINDOWS = 100  # independent ones, with which a quarter helps more often than not
 
 
 def blend_weight(errors: Floats, *, independent: float, horizons: float) -> float:
-    """From held-out `errors` [share, window], on series that are typically `horizons` long.
+    """The weight of the fine-tuned parameters in a linear blend with the starting ones.
 
-    The first step risks little, so any gain earns it, and with plenty of data only a loss beyond
-    luck forfeits it. A longer one must gain more than luck would.
+    `errors` [weight, window] are held out, on series that are typically `horizons` long. Any gain
+    earns the least weight; a larger one must gain more than one standard error and a margin.
     """
-    gains = errors[0] - errors
-    # Series share the luck of their times, and a history of few horizons passes it off as law.
-    luck = _LUCK / max(horizons, 5) * errors[0].mean()
-    excused = luck * _SHARES[1] if independent >= _PLENTY else 0
-    least = _SHARES[int(gains[1].mean() > -excused)]
+    gains = [paired_gain(row, errors[0], independent=independent) for row in errors]
+    # Series share the noise of their times, which a history of few horizons cannot average out.
+    margin = _NOISE_MARGIN / max(horizons, 5) * errors[0].mean()
+    excused = margin * _BLEND_WEIGHTS[1] if independent >= _MIN_VALIDATION_WINDOWS else 0
+    least = _BLEND_WEIGHTS[int(gains[1].mean > -excused)]
     if independent < 2:
         return least
-    assured = gains.mean(axis=1) - gains.std(axis=1) / math.sqrt(independent - 1)
-    return max(least, _SHARES[int((assured - luck * np.square(_SHARES)).argmax())])
+    assured = np.array([gain.lower_bound(1) for gain in gains])
+    return max(least, _BLEND_WEIGHTS[int((assured - margin * np.square(_BLEND_WEIGHTS)).argmax())])
 
 
 class FineTuning:
@@ -78,17 +79,17 @@ class FineTuning:
         self.independent = 0.0  # the judged windows, counting those that overlap as fewer
         self.horizons_seen = 0.0  # in a typical series
 
-    def explore(self, training: Panel, validation: Block, advance: Advance) -> None:
+    def explore(self, training: Panel, validation: HeldOutBlock, advance: Advance) -> None:
         self.horizons_seen = float(np.median(training.lengths)) / self.plan.horizon
         self._tune(training, self._batches(validation), _FIRST_PART, advance)
 
-    def judge(self, block: Block) -> None:
+    def judge(self, block: HeldOutBlock) -> None:
         if self.start.origin == "scratch" or not self.runs:
             return
         batches = self._batches(block)
         errors = [
             np.mean([self.tuner.errors(w, batches) for w in self.members(s)], axis=0)
-            for s in _SHARES
+            for s in _BLEND_WEIGHTS
         ]
         self.errors.append(np.nan_to_num(errors, nan=1e9))
         apart = block.windows.independent(self.plan.horizon)
@@ -118,7 +119,7 @@ class FineTuning:
         kept = pairs if share else pairs[: len(self.start.members)]
         return tuple(blend(origin, tuned, share) if share else origin for origin, tuned in kept)
 
-    def _batches(self, block: Block) -> list[Batch]:
+    def _batches(self, block: HeldOutBlock) -> list[Batch]:
         affordable = _JUDGED_STEPS // (self.plan.lookback + self.plan.horizon)
         count = min(len(block.windows), _JUDGED_WINDOWS, affordable)
         rows = np.linspace(0, len(block.windows) - 1, count)
@@ -161,14 +162,13 @@ class FineTuning:
         points = int(np.minimum(panel.lengths, 100 * plan.horizon).sum())
         affordable = min(_MOST_WINDOWS, _MOST_PATCHES / patches)
         windows = min(3 * affordable, 40 * points) if scratch else min(affordable, 4 * points)
-        batch_size = int(np.clip(windows // (500 if scratch else 300), 32, 96))
-        steps = int(np.clip(windows // batch_size, 200 if scratch else 40, 1500))
-        rate = 4e-3 if scratch else 2e-3 * min(1.0, max(0.1, math.sqrt(points / 20_000)))
+        batch_size = int(np.clip(windows // (500 if scratch else 200), 32 if scratch else 48, 128))
+        steps = int(np.clip(windows // batch_size, 200 if scratch else 30, 1500))
+        rate = 4e-3 if scratch else 6e-4 * min(1.0, max(0.1, math.sqrt(points / 20_000)))
         limit = math.inf if settings.max_time is None else settings.max_time
         schedule = Schedule(
             steps=steps if settings.steps is None else settings.steps,
             rate=rate if settings.learning_rate is None else settings.learning_rate,
             seconds=parse_seconds(limit, option="--max-time"),
-            muon=scratch,
         )
         return schedule, batch_size

@@ -11,7 +11,7 @@ from rnnforecast.drivers.adjustment import adjust
 from rnnforecast.drivers.estimation import fit_drivers
 from rnnforecast.forecasting.calibration import UNCHECKED, fit_calibration
 from rnnforecast.forecasting.fine_tuning import FineTuning
-from rnnforecast.forecasting.holdout import Block, hold_out
+from rnnforecast.forecasting.holdout import HeldOutBlock, hold_out
 from rnnforecast.forecasting.model import LossPoint, Model, TrainingRecord
 from rnnforecast.forecasting.planning import make_plan, window_builder
 from rnnforecast.forecasting.prediction import predict_at
@@ -44,35 +44,35 @@ def fit(
         drivers=drivers,
     )
     with cpu_threads(settings.threads):
-        adaptation = FineTuning(start, plan, settings, device)
+        tuning = FineTuning(start, plan, settings, device)
         if holdout is not None:
             validation, test = holdout.validation, holdout.test
             training, checks = adjust(drivers, holdout.training).panel, _adjusted(model, validation)
-            adaptation.explore(training, checks, lambda done: progress("Training", 0.5 * done))
+            tuning.explore(training, checks, lambda done: progress("Training", 0.5 * done))
             progress("Checking", 0.5)
-            adaptation.judge(checks)
-            model = _calibrated(replace(model, members=adaptation.members()), [validation])
+            tuning.judge(checks)
+            model = _calibrated(replace(model, members=tuning.members()), [validation])
             model = replace(model, scores=_score(model, test))
             # The scores are taken, so the test block may now help to shape the final model.
-            adaptation.judge(_adjusted(model, test))
-            model = _calibrated(replace(model, members=adaptation.members()), [validation, test])
+            tuning.judge(_adjusted(model, test))
+            model = _calibrated(replace(model, members=tuning.members()), [validation, test])
         drivers = fit_drivers(panel, plan, settings)
         everything = adjust(drivers, panel).panel
-        adaptation.refit(everything, lambda done: progress("Refitting", 0.6 + 0.4 * done))
+        tuning.refit(everything, lambda done: progress("Refitting", 0.6 + 0.4 * done))
     progress("Done", 1.0)
-    if adaptation.share == 0:
+    if tuning.share == 0:
         kept = "shipped network" if start.origin == "shipped" else "--init model's network"
         notify("not-tuned", f"Tuning showed no gain on held-out data, so the {kept} is kept.")
-    record = _record(adaptation, seconds=time.monotonic() - began, device=device.type)
-    return replace(model, members=adaptation.members(), record=record, drivers=drivers)
+    record = _record(tuning, seconds=time.monotonic() - began, device=device.type)
+    return replace(model, members=tuning.members(), record=record, drivers=drivers)
 
 
-def _adjusted(model: Model, block: Block) -> Block:
+def _adjusted(model: Model, block: HeldOutBlock) -> HeldOutBlock:
     adjustment = adjust(model.drivers, block.panel, block.windows, horizon=model.plan.horizon)
     return replace(block, panel=adjustment.panel)
 
 
-def _calibrated(model: Model, blocks: list[Block]) -> Model:
+def _calibrated(model: Model, blocks: list[HeldOutBlock]) -> Model:
     raw = replace(model, calibration=None)
     quantiles: list[Floats] = []
     actual: list[Floats] = []
@@ -91,7 +91,7 @@ def _calibrated(model: Model, blocks: list[Block]) -> Model:
     return replace(model, calibration=fit_calibration(np.vstack(quantiles), np.vstack(actual)))
 
 
-def _score(model: Model, block: Block) -> Scores:
+def _score(model: Model, block: HeldOutBlock) -> Scores:
     windows = block.windows
     forecast = predict_at(model, block.panel, windows, threads=model.settings.threads)
     actual = window_builder(model.plan, block.panel).actual(windows)
@@ -99,13 +99,13 @@ def _score(model: Model, block: Block) -> Scores:
     return scores | {"series": len(np.unique(windows.series))}
 
 
-def _record(adaptation: FineTuning, *, seconds: float, device: str) -> TrainingRecord:
-    runs = adaptation.runs
+def _record(tuning: FineTuning, *, seconds: float, device: str) -> TrainingRecord:
+    runs = tuning.runs
     steps = sum(run.steps for run in runs)
     return TrainingRecord(
-        started_from=adaptation.start.origin,
+        started_from=tuning.start.origin,
         steps=steps,
-        adaptation=adaptation.share,
+        adaptation=tuning.share,
         clipped_share=sum(run.clipped for run in runs) / steps if steps else None,
         curve=tuple(
             LossPoint(step=step, training_loss=training, validation_loss=validation)

@@ -15,7 +15,7 @@ _LARGEST_SHARE = 0.15  # of a typical series, in a block that holds several hori
 
 
 @dataclass(frozen=True)
-class Block:
+class HeldOutBlock:
     panel: Panel  # as it stood at the end of the block
     windows: Windows  # with their cuts inside the block
 
@@ -23,8 +23,8 @@ class Block:
 @dataclass(frozen=True)
 class Holdout:
     training: Panel
-    validation: Block
-    test: Block
+    validation: HeldOutBlock
+    test: HeldOutBlock
 
 
 def hold_out(panel: Panel, horizon: int, random: np.random.Generator) -> Holdout | None:
@@ -43,7 +43,9 @@ def hold_out(panel: Panel, horizon: int, random: np.random.Generator) -> Holdout
     return Holdout(panel.until(end - 2 * size), validation, test)
 
 
-def _block(panel: Panel, end: int, size: int, horizon: int, random: np.random.Generator) -> Block:
+def _block(
+    panel: Panel, end: int, size: int, horizon: int, random: np.random.Generator
+) -> HeldOutBlock:
     """Origins are spread evenly, and overlap when there are few series."""
     panel = panel.until(end)
     room = max(0, size - horizon)
@@ -60,6 +62,6 @@ def _block(panel: Panel, end: int, size: int, horizon: int, random: np.random.Ge
 
     history = observed_before(windows.cuts)
     usable = (history >= _LEAST_HISTORY) & (observed_before(windows.cuts + horizon) > history)
-    return Block(
+    return HeldOutBlock(
         panel, windows[np.sort(random.permutation(np.flatnonzero(usable))[:_MOST_WINDOWS])]
     )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rnnforecast.core.forecaster.dates import Dates, calendar_keys
+from rnnforecast.core.forecaster.dates import GridDays, calendar_keys
 from rnnforecast.core.forecaster.features import whole_patches
 from rnnforecast.core.forecaster.plan import Plan
 from rnnforecast.core.forecaster.windows import WindowBuilder
@@ -53,7 +53,7 @@ def window_builder(plan: Plan, panel: Panel, horizon: int | None = None) -> Wind
     )
 
 
-def dates_of(panel: Panel, horizon: int) -> Dates | None:
+def dates_of(panel: Panel, horizon: int) -> GridDays | None:
     """None unless weeks are whole numbers of steps, and some series can show a date's effect."""
     calendar = panel.calendar
     if not calendar.has_dates or not len(panel):
@@ -65,7 +65,7 @@ def dates_of(panel: Panel, horizon: int) -> Dates | None:
     first, stop = first - 6 * week, int(panel.ends.max()) + whole_patches(horizon) + 6 * week
     if not calendar_keys(week, int(panel.lengths.max())) or stop - first > _MOST_DATED_STEPS:
         return None
-    return Dates(first, calendar.wall(np.arange(first, stop)) // _DAY, week)
+    return GridDays(first, calendar.wall(np.arange(first, stop)) // _DAY, week)
 
 
 def _usual_lookback(seasons: tuple[float, ...], horizon: int, *, is_coarse: bool) -> int:

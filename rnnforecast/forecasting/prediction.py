@@ -77,7 +77,7 @@ def predict_at(
 ) -> Forecast:
     """One row for each window, made from what was known at its cut alone; NaN if it has no past.
 
-    A future driver that has no value counts as unchanged if it is a measure, or else as average.
+    A future driver with no value counts as usual; a measure first keeps its last value a while.
     """
     if model.drivers is not None and len(windows) < len(panel):
         series, among = np.unique(windows.series, return_inverse=True)

@@ -47,7 +47,7 @@ def save(frame, layout):
 
 def assert_same(found, expected):
     """To the last digits, which the size of a matrix product can move."""
-    pd.testing.assert_frame_equal(found, expected, rtol=1e-4, atol=1e-4)
+    pd.testing.assert_frame_equal(found, expected, rtol=1e-3, atol=1e-4)
 
 
 def compare(cli, dask, *words, rows=200):

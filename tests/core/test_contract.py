@@ -64,7 +64,8 @@ def test_it_learns_saves_loads_and_agrees(choice):
 
     network = Network(architecture)
     assert weights.keys() == weights_of(network).keys()
-    assert all(value.any() for value in weights.values()), "a part has stayed silent"
+    silent = {name for name, value in weights.items() if not value.any()}
+    assert silent <= {"combiner.query.weight"}  # with no season, there are no analogs to query
     load_weights(network, weights)
     features = make_features(HISTORY.y.to_numpy()[None, -16:].copy(), (), lookback=16, horizon=16)
     in_torch = network(map_arrays(torch.tensor, features)).quantiles.detach()

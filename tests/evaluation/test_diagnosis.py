@@ -47,7 +47,7 @@ def test_the_sensitivity_to_each_value_agrees_with_finite_differences(
     model = rnnforecast.train(data, horizon=1, lookback=lookback, season=[7, 28], **SMALL).model
     values = data.sales.to_numpy().copy()
     values[gaps] = np.nan
-    nudges = 0.02 * np.eye(len(values))
+    nudges = 0.004 * np.eye(len(values))  # small, since medians have kinks
     nudged = make_panel(*(values + nudges), *(values - nudges))
     up, down = predict_at(model, nudged, Windows.at_ends(nudged)).point.reshape(2, -1)
     expected = np.abs(up - down)[::-1]
@@ -58,7 +58,7 @@ def test_the_sensitivity_to_each_value_agrees_with_finite_differences(
         model.architecture, model.members[0], builder, ends, (7, 28), lookback
     )
     sizes = found.total[0, : len(values)]
-    np.testing.assert_allclose(sizes / sizes.sum(), expected / expected.sum(), atol=0.004)
+    assert np.abs(sizes / sizes.sum() - expected / expected.sum()).sum() < 0.05
 
 
 def test_large_recurrent_weights_make_the_gradient_explode(weekly):

@@ -19,7 +19,7 @@ def calendar_keys(week: int, length: int) -> tuple[str, ...]:
 
 
 @dataclass(frozen=True)
-class Dates:
+class GridDays:
     """The days of a run of grid positions, for data that is weekly or finer."""
 
     first: int  # a grid position
@@ -40,6 +40,20 @@ class Dates:
         like = self._like(key, used, np.arange(1, back.max() + 1))
         table = np.where(like >= 0, starts[used, None] - starts[like], 0)
         return table[among.reshape(positions.shape)[..., None], back - 1]
+
+    @cached_property
+    def classes(self) -> list[Ints]:
+        """Ways to number days or weeks so that like ones share a number; 0 is for none."""
+        month = self.days.astype("M8[D]").astype("M8[M]").astype(np.int64)
+        steps, since = np.arange(len(month)), self.days - easter(month // 12)
+        to_end = np.searchsorted(month, month, "right") - steps
+        classes = [
+            np.where(since == since.clip(*_EASTER_REACH), since + 1 - _EASTER_REACH[0], 0),
+            np.where(to_end <= 5, to_end, 0),
+            steps + 1 - np.searchsorted(month, month),
+            month % 12 * 31 + self.days + 1 - _first_day(month),
+        ]
+        return classes if self.week > 1 else classes[:3]
 
     @cached_property
     def _distinct(self) -> tuple[Ints, Ints]:

@@ -91,6 +91,7 @@ def _forecast_block(
         level = _latest(context.history[is_constant])
         spread = quantiles[is_constant] - quantiles[is_constant][..., [MEDIAN]]
         quantiles[is_constant], mean[is_constant] = level[..., None] + spread, level
+    is_constant = is_constant & (context.units.factor == context.units.unit).all(axis=1)
     keep_zeros(quantiles, mean, context, periods)
     return QuantileForecast(context.units.undo(quantiles), context.units.undo(mean), is_constant)
 

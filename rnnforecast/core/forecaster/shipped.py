@@ -13,7 +13,7 @@ from rnnforecast.core.forecaster.inputs import GROUPS
 from rnnforecast.core.nn.architecture import Architecture, Weights
 
 FOLDER = Path(__file__).parent / "weights"
-SHIPPED = Architecture(inputs=tuple(GROUPS)[:3])  # with any cell
+SHIPPED = Architecture(inputs=tuple(GROUPS))  # with any cell
 
 
 @cache

@@ -19,8 +19,8 @@ from rnnforecast.core.nn.training import Run, Schedule, train
 from rnnforecast.panel import Floats
 
 _MOST_SERIES = 20_000  # more than one run can draw
-_RECENT_HORIZONS = 6
-_ALL_HORIZONS = 100
+_MOST_HORIZONS = 1000  # back from the end
+_RECENCY = 1.3  # more would have the network learn the last few weeks by heart
 
 
 class Sampler:
@@ -42,9 +42,9 @@ class Sampler:
         lengths = self.ends.cuts[rows]
         # A very short history is unlike the one that the forecast will start from.
         room = lengths - np.clip(lengths // 3, 2, self.builder.lookback)
-        horizons = np.where(random.random(size) < 0.5, _RECENT_HORIZONS, _ALL_HORIZONS)
-        reach = np.minimum(room, np.maximum(horizons * horizon, 20 * horizons // len(self.ends)))
-        windows = Windows(self.ends.series[rows], lengths - 1 - random.integers(reach))
+        reach = np.minimum(room, _MOST_HORIZONS * horizon)
+        ages = (reach * random.random(size) ** _RECENCY).astype(np.int64)
+        windows = Windows(self.ends.series[rows], lengths - 1 - ages)
         return self.builder.batch(windows, self.periods[rows])
 
 

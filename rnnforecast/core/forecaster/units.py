@@ -16,7 +16,7 @@ class Units:
     """The data's values are the network's times `factor`, plus `shift`."""
 
     unit: Floats  # [window, 1]: negative for a series that is; the price of one sale, if it shows
-    factor: Floats  # [window, step or 1]: the unit, with the yearly season of hourly data
+    factor: Floats  # [window, step or 1]: the unit, times calendar peaks and the yearly season
     shift: Floats | float = 0.0
 
     def apply(self, ahead: Floats) -> Floats:

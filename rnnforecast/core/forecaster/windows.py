@@ -10,7 +10,7 @@ from rnnforecast.core.arrays import single
 from rnnforecast.core.forecaster.batch import Batch, join_batches
 from rnnforecast.core.forecaster.calendar_effects import NEIGHBOURS, LikeDays
 from rnnforecast.core.forecaster.cycles import SEARCHED, find_periods
-from rnnforecast.core.forecaster.dates import Dates, calendar_keys
+from rnnforecast.core.forecaster.dates import GridDays, calendar_keys
 from rnnforecast.core.forecaster.features import (
     LOG_BIAS,
     Features,
@@ -22,6 +22,7 @@ from rnnforecast.core.forecaster.features import (
     whole_patches,
 )
 from rnnforecast.core.forecaster.outliers import find_outliers
+from rnnforecast.core.forecaster.peaks import peak_factors
 from rnnforecast.core.forecaster.sizes import PATCH
 from rnnforecast.core.forecaster.units import Units, find_unit, in_unit, with_yearly_season
 from rnnforecast.core.threads import one_blas_thread
@@ -72,7 +73,7 @@ class WindowBuilder:
     horizon: int
     seasons: tuple[float, ...]
     find_cycles: bool
-    dates: Dates | None = None
+    dates: GridDays | None = None
 
     def history(self, windows: Windows, length: int) -> Floats:
         return self.panel.take(windows.series, windows.cuts, np.arange(-length, 0))
@@ -99,6 +100,13 @@ class WindowBuilder:
         silent = np.flatnonzero(np.isnan(history[:, -scaled:]).all(axis=1))
         if len(silent):
             history[silent, -min(length, scaled)] = self.latest_value(windows[silent])
+        horizon, origins = (
+            whole_patches(self.horizon),
+            self.panel.starts[windows.series] + windows.cuts,
+        )
+        peaks = self.dates and peak_factors(history, self.dates, origins, horizon)
+        if peaks is not None:
+            history /= peaks[:, :length]
         outliers = find_outliers(history, periods)
         outliers[silent] = 0
         history[outliers != 0] = np.nan
@@ -109,10 +117,14 @@ class WindowBuilder:
             windows.series,
             windows.cuts,
             week=self.dates.week if self.dates else 0,
-            horizon=whole_patches(self.horizon),
+            horizon=horizon,
         )
+        if peaks is not None:
+            units = replace(units, factor=units.factor * peaks[:, length:])
         outliers *= np.sign(unit)
-        return Context(in_unit(history, unit), outliers, self._like_days(windows, unit), units)
+        return Context(
+            in_unit(history, unit), outliers, self._like_days(windows, unit, peaks), units
+        )
 
     def features(
         self,
@@ -181,7 +193,7 @@ class WindowBuilder:
     def _observed(self) -> Ints:
         return np.append(-1, np.flatnonzero(~np.isnan(self.panel.values)))
 
-    def _like_days(self, windows: Windows, unit: Floats) -> LikeDays | None:
+    def _like_days(self, windows: Windows, unit: Floats, peaks: Floats | None) -> LikeDays | None:
         if (dates := self.dates) is None:
             return None
         steps = np.arange(whole_patches(self.horizon))
@@ -199,6 +211,12 @@ class WindowBuilder:
             index = index[..., is_used] + dates.week * NEIGHBOURS[:, None, None, None]
             is_known = (index >= 0) & (index < cuts)
             found = self.panel.values.take(first + index, mode="clip") / unit[..., None]
+            if peaks is not None:
+                place = index - cuts + peaks.shape[1] - len(steps)
+                found /= peaks[
+                    np.arange(len(peaks))[:, None, None], place.clip(0, peaks.shape[1] - 1)
+                ]
+                is_known &= (place >= 0) | (peaks == 1).all(axis=1)[:, None, None]
             found[~is_known] = np.nan
             values[key] = found
             date_lags = lags if key == "date" and 1 < dates.week <= 7 else date_lags

@@ -14,11 +14,9 @@ _MOMENTUM, _SQUARES = 0.9, 0.98
 class Optimiser:
     """Muon makes a matrix's update orthogonal, then sizes it like Adam's so one rate fits both."""
 
-    def __init__(
-        self, parameters: Iterable[nn.Parameter], *, decay: float = 0, muon: bool = True
-    ) -> None:
+    def __init__(self, parameters: Iterable[nn.Parameter], *, decay: float = 0) -> None:
         self.parameters: list[Tensor] = list(parameters)
-        self.orthogonal = [muon and p.ndim == 2 and min(p.shape) > 64 for p in self.parameters]
+        self.orthogonal = [p.ndim == 2 and min(p.shape) > 64 for p in self.parameters]
         self.decay = decay
         self.means = [torch.zeros_like(p) for p in self.parameters]
         self.squares = [torch.zeros_like(p) for p in self.parameters]

@@ -24,7 +24,6 @@ class Schedule:
     rate: float
     seconds: float = math.inf  # the rate also falls to nothing by this time
     decay: float = 0.0
-    muon: bool = True  # it pays for its cost from random weights, but not from trained ones
 
 
 @dataclass
@@ -49,7 +48,7 @@ def train(
     A loss that isn't finite sends training back to the last check, at a quarter of the rate.
     """
     run = Run(weights_of(network))
-    new_optimiser = partial(Optimiser, decay=schedule.decay, muon=schedule.muon)
+    new_optimiser = partial(Optimiser, decay=schedule.decay)
     optimiser = new_optimiser(network.parameters())
     started, rate, sound = time.monotonic(), schedule.rate, run.weights
     best, stalled, recoveries, checks = math.inf, 0, 0, 0

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from rnnforecast.core.forecaster.batch import Batch, join_batches
-from rnnforecast.core.forecaster.dates import Dates
+from rnnforecast.core.forecaster.dates import GridDays
 from rnnforecast.core.forecaster.features import LOG_BIAS, history_length
 from rnnforecast.core.forecaster.windows import WindowBuilder, Windows
 from rnnforecast.core.pretraining.augmentation import augment
@@ -28,14 +28,14 @@ class _Shape:
 
 _SHAPES = (
     _Shape(8, 16, 6, "yearly monthly weekly weekly daily any"),
-    _Shape(24, 8, 14, "yearly yearly quarterly any"),
+    _Shape(24, 8, 20, "yearly yearly quarterly any"),
     _Shape(48, 16, 25, "yearly yearly quarterly quarterly quarterly monthly daily any"),
     _Shape(72, 24, 18, "quarterly monthly monthly monthly weekly daily any"),
     _Shape(112, 24, 40, "quarterly monthly monthly monthly weekly weekly weekly daily any"),
     _Shape(112, 64, 4, "yearly quarterly monthly monthly weekly"),
-    _Shape(192, 32, 48, "weekly daily daily daily daily daily daily hourly any"),
+    _Shape(192, 32, 46, "weekly daily daily daily daily daily daily hourly any"),
     _Shape(224, 64, 16, "weekly daily daily daily hourly any"),
-    _Shape(336, 48, 66, "hourly hourly hourly hourly hourly hourly minutes minutes minutes any"),
+    _Shape(336, 48, 62, "hourly hourly hourly hourly hourly hourly minutes minutes minutes any"),
     _Shape(512, 144, 11, "hourly hourly minutes minutes daily any"),
     _Shape(512, 368, 5, "daily daily hourly any"),
     _Shape(512, 720, 2, "hourly minutes any"),
@@ -48,9 +48,9 @@ _GROUP = 64  # windows that share a source
 # For each frequency: the share of real windows, and the least lookback that stands for a long
 # history. A shorter one stands for a history that short.
 _REAL = {
-    "yearly": (0.1, 48),
-    "quarterly": (0.25, 48),
-    "monthly": (0.3, 112),
+    "yearly": (0.03, 48),
+    "quarterly": (0.13, 48),
+    "monthly": (0.25, 112),
     "weekly": (0.55, 112),
     "daily": (0.62, 192),
     "hourly": (0.75, 336),
@@ -125,8 +125,10 @@ def _group(
         starts = source.data.starts[windows.series] + windows.cuts + steps[0]
     else:
         seasonality = _seasonality(random, name)
-        is_steady = random.random() < _STEADY * (0.4 if is_short or name == "yearly" else 1)
-        seasons, intensity = seasonality.periods, 2.0 if is_steady else 0.15 if is_short else 0.3
+        # Events are rare in quarters and years, where they would teach distrust of every trend.
+        eventful = 0.15 if name in ("yearly", "quarterly") else 0.45 if is_short else 1
+        is_steady = random.random() < _STEADY * eventful
+        seasons, intensity = seasonality.periods, 2.0 if is_steady else 0.3 * eventful
         context = shape.lookback if is_short else history_length(shape.lookback, seasons)
         values = _generated(random, seasonality, shape, context, count, is_steady=is_steady)
         dates = _generated_dates(random, seasonality, values.shape[1])
@@ -173,7 +175,7 @@ def _lengths(random: np.random.Generator, shape: _Shape, context: int, count: in
 
 
 def _as_source(
-    values: Floats, starts: Ints, horizon: int, seasons: tuple[float, ...], dates: Dates | None
+    values: Floats, starts: Ints, horizon: int, seasons: tuple[float, ...], dates: GridDays | None
 ) -> tuple[Source, Windows]:
     """Rows [window, history + horizon] as series that begin at their first values."""
     length = values.shape[1] - horizon
@@ -198,15 +200,15 @@ def _batch(shape: _Shape, source: Source, windows: Windows, bias: Floats | None 
 
 def _generated_dates(
     random: np.random.Generator, seasonality: Seasonality, steps: int
-) -> Dates | None:
+) -> GridDays | None:
     count, first = steps + 1700, int(random.integers(7000))
     if seasonality.kind == "daily":
         week, days = round(seasonality.periods[0]), first + np.arange(2 * count)
-        return Dates(0, days[(days + 3) % 7 < week][:count], week)
+        return GridDays(0, days[(days + 3) % 7 < week][:count], week)
     if seasonality.kind == "free" and random.random() < 0.6:  # daily, with a cycle of its own
-        return Dates(0, first + np.arange(count), 7)
+        return GridDays(0, first + np.arange(count), 7)
     is_weekly = seasonality.kind == "coarse" and max(seasonality.periods, default=0) > 50
-    return Dates(0, first + 7 * np.arange(count), 1) if is_weekly else None
+    return GridDays(0, first + 7 * np.arange(count), 1) if is_weekly else None
 
 
 def _seasonality(random: np.random.Generator, name: str) -> Seasonality:

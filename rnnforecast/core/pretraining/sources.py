@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rnnforecast.core.forecaster.dates import Dates
+from rnnforecast.core.forecaster.dates import GridDays
 from rnnforecast.core.forecaster.windows import Windows
 from rnnforecast.panel import RaggedSeries
 
@@ -18,7 +18,7 @@ class Source:
     name: str
     data: RaggedSeries
     seasons: tuple[float, ...]
-    dates: Dates | None
+    dates: GridDays | None
 
     @cached_property
     def frequency(self) -> str:

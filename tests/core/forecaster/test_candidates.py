@@ -37,10 +37,10 @@ def test_analogs_take_the_new_level_and_ignore_an_odd_week(make_panel):
     "is_peak", [DAYS.is_month_end, DAYS.strftime("%m-%d") == "11-11"], ids=["month end", "date"]
 )
 def test_a_calendar_peak_is_carried_over_to_another_weekday(make_panel, is_peak):
-    values = WEEKS * np.where(is_peak, 3, 1)
+    values = WEEKS * np.where(is_peak, 1.15, 1)  # too small to be divided out beforehand
     cut = np.flatnonzero(is_peak[:1480])[-1] - 5
     found = candidate(features_at(make_panel(values), cut), "calendar")
-    assert found[5] == pytest.approx(values[cut + 5], rel=0.1)
+    assert found[5] == pytest.approx(values[cut + 5], rel=0.03)
 
 
 @pytest.mark.parametrize("cut", [20, 100, 400, 1200])

@@ -59,6 +59,23 @@ def test_a_date_that_is_always_closed_stays_closed():
     assert found.index[found.hi_95 == 0].tolist() == [pd.Timestamp("2024-05-01")]
 
 
+@pytest.mark.parametrize(
+    ("freq", "is_peak"),
+    [
+        ("D", lambda days: days.day == 15),
+        ("B", lambda days: days.month != (days + pd.offsets.BDay()).month),
+        ("W", lambda days: days.isin(pd.date_range("2021", "2026", freq=pd.offsets.Easter()))),
+    ],
+    ids=["payday", "last working day", "Easter"],
+)
+def test_a_clear_calendar_peak_falls_on_its_day_and_on_no_other(freq, is_peak):
+    days = pd.date_range("2021-01-01", "2025-04-30", freq=freq)
+    mean = np.where(is_peak(days), 400, 100)
+    assert mean[-16:].max() == 400
+    found = forecast(mean[:-16] * noise(len(days) - 16, 0.04), 16, freq)
+    np.testing.assert_allclose(found.forecast, mean[-16:], rtol=0.12)
+
+
 def test_zeros_by_chance_bind_no_weekday():
     units = np.random.default_rng(1).poisson(0.3, 28)
     assert (units.reshape(4, 7) == 0).all(axis=0).any()

@@ -3,12 +3,12 @@ import pandas as pd
 import pytest
 from dateutil.easter import easter as published_easter
 
-from rnnforecast.core.forecaster.dates import Dates, easter
+from rnnforecast.core.forecaster.dates import GridDays, easter
 
 
 def like_days(index, key, day, week):
     """The dates of the occurrences that the first step ahead, at `day`, rests on."""
-    dates = Dates(0, index.to_numpy("M8[D]").astype(np.int64), week)
+    dates = GridDays(0, index.to_numpy("M8[D]").astype(np.int64), week)
     position = index.get_loc(day)
     lags = dates.lags(key, np.array([[position]]))[0, 0]
     return [str(index[position - lag]).removesuffix(" 00:00:00") for lag in lags if lag]
