@@ -104,7 +104,7 @@ class WindowBuilder:
             whole_patches(self.horizon),
             self.panel.starts[windows.series] + windows.cuts,
         )
-        peaks = self.dates and peak_factors(history, self.dates, origins, horizon)
+        peaks = peak_factors(history, self.dates, origins, horizon) if self.dates else None
         if peaks is not None:
             history /= peaks[:, :length]
         outliers = find_outliers(history, periods)
