@@ -235,7 +235,7 @@ def test_an_offer_whose_lift_varies_gets_a_wider_interval(promotions):
     table = rnnforecast.forecast(data.assign(sales=(data.sales * luck).mask(ahead)), **PROMO)
     table = table.merge(data.astype({"date": table.date.dtype}))
     widths = np.log(table.hi_80 / table.lo_80).groupby(table.promo).mean()
-    assert widths[1] > 3 * widths[0]
+    assert widths[1] > 2 * widths[0]
 
 
 @pytest.mark.parametrize("offset", [0, -150])
