@@ -59,3 +59,12 @@ def test_a_jobs_file_carries_on_with_its_model_and_archive(cli, release):
     assert_same(pd.read_csv(job["output"]), "forecast.from-revenue.csv")
     [after] = json.loads(cli("history", "--json").out)["jobs"]
     assert len(after["runs"]) == 4 and after["live"]["points"] == 3 + 2 + 1
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+def test_training_carries_on_from_an_earlier_model(release):
+    earlier = release / "tuned-monthly.rnnf"
+    trained = rnnforecast.train(release / "revenue.csv", init=earlier, steps=2)
+    assert trained.model.architecture == rnnforecast.load(earlier).model.architecture
+    expected = pd.read_csv(release / "tuned-monthly.from-revenue.csv").forecast.tolist()
+    assert rnnforecast.predict(trained).forecast.tolist() == pytest.approx(expected, rel=0.02)
