@@ -1,20 +1,21 @@
 """How forecasts would have done, and how a stored one did."""
 
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from rnnforecast.api.frames import Rows, as_given
 from rnnforecast.api.models import files_of, load_init, loaded
-from rnnforecast.api.numeric import addable
 from rnnforecast.api.plots import check_plot, plot_comparison
 from rnnforecast.api.sources import Data, input_files, source_name
 from rnnforecast.atomic import StrPath
 from rnnforecast.classification.guards import require_numeric_data
 from rnnforecast.cluster.connection import task_map
-from rnnforecast.data import Dataset, read, source_files
+from rnnforecast.data import Schema, read, source_files
 from rnnforecast.data.forecasts import read_forecast
-from rnnforecast.data.sources import check_query
+from rnnforecast.data.hindsight import without_hindsight
+from rnnforecast.data.reading import dataset_of
+from rnnforecast.data.sources import check_query, load
 from rnnforecast.errors import InputError
 from rnnforecast.evaluation.backtest import run_backtest
 from rnnforecast.evaluation.classification.backtest import backtest_states
@@ -119,7 +120,9 @@ def backtest(
         _refuse_idle(options, ForecastSettings.names(), "--refit never, which trains nothing")
     trained = loaded(model) if model else load_init(training)
     with collected() as notices, task_map(options.cluster.scheduler) as mapper:
-        dataset, reading = _read(data, options.full_reading, trained if model else None)
+        reading, schema = _reading(data, options.full_reading, trained if model else None)
+        table = load(data, reading)
+        dataset = dataset_of(table, data, reading, schema)
         if dataset.schema.label:
             raise InputError(
                 f'backtest tries forecasts, and "{dataset.schema.label}" is a --label. `train` '
@@ -130,12 +133,13 @@ def backtest(
         comparison: Comparison | ClassifierComparison
         if panel.states is None:
             comparison = run_backtest(
-                addable(panel, options.totals),
+                panel,
                 training,
                 folds,
                 output=intervals,
                 totals=options.totals,
                 init=start,
+                as_known_at=partial(without_hindsight, table, reading, schema, dataset),
                 earliest=earliest,
                 mapper=mapper,
                 progress=progress,
@@ -186,7 +190,8 @@ def score(
         if not task and stored.totals_asked().totals:  # which need all series on the same times
             asked = asked.updated(origin="common")
         with collected(forward=False) as remarks:
-            dataset, reading = _read(actuals, asked, trained)
+            reading, schema = _reading(actuals, asked, trained)
+            dataset = read(actuals, reading, schema)
         for remark in remarks:
             if remark.code not in _OF_FORECASTING:
                 remark.tell()
@@ -212,15 +217,15 @@ def score(
     )
 
 
-def _read(
+def _reading(
     data: Data, reading: ReadSettings, trained: TrainedModel | None
-) -> tuple[Dataset, ReadSettings]:
+) -> tuple[ReadSettings, Schema | None]:
     check_query(data, reading)
     if trained:
         # A model that was trained --until a date is tried on what came after it.
         reading = reading.over(trained.reading.updated(until=None))
         reading = reading.carrying(trained.model.settings.holidays)
-    return read(data, reading, trained.schema if trained else None), reading
+    return reading, trained.schema if trained else None
 
 
 def _refuse_idle(options: BacktestOptions, useful: tuple[str, ...], reason: str) -> None:

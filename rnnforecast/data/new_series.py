@@ -39,7 +39,7 @@ def read_new_series(source: Source, settings: ReadSettings, schema: Schema) -> P
     firsts, lasts = extremes(series, positions, count)
     check_size(table.name, (lasts - firsts + 1).sum(dtype=float), len(table), calendar.name)
     grid = CellGrid.spanning(firsts, lasts, series, positions)
-    numbers = NumberReader(table, settings, schema.decimal)
+    numbers = NumberReader(table, settings, schema.decimal, dict(schema.units))
     panel = Panel(
         values=np.zeros(0),
         offsets=np.zeros(count + 1, np.int64),

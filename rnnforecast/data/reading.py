@@ -1,13 +1,12 @@
 """The one way in: file, table, column roles, calendar, panel."""
 
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from rnnforecast.data.arrays import Bools, Codes, is_rising
+from rnnforecast.data.arrays import Codes, is_rising
 from rnnforecast.data.calendars.freq_option import EVENTS
 from rnnforecast.data.calendars.time_options import parse_end
 from rnnforecast.data.calendars.timeline import (
@@ -32,12 +31,12 @@ from rnnforecast.data.columns.units import is_percentage, unit_factors
 from rnnforecast.data.events import with_events
 from rnnforecast.data.gridding.absence import with_absences
 from rnnforecast.data.gridding.assembly import assemble
-from rnnforecast.data.gridding.rows import PlacedRows
+from rnnforecast.data.gridding.rows import PlacedRows, Uncut
 from rnnforecast.data.repeated_hour import repeated_hour
 from rnnforecast.data.schema import Dataset, Schema
 from rnnforecast.data.sources import Source, check_query, load, named_sources, source_files
 from rnnforecast.data.subtotals import find_subtotals
-from rnnforecast.data.table import Table
+from rnnforecast.data.table import Table, folded
 from rnnforecast.data.times import STEP, Times
 from rnnforecast.errors import InputError
 from rnnforecast.notices import collected, notify, warn
@@ -50,7 +49,15 @@ def read(source: Source, settings: ReadSettings, schema: Schema | None = None) -
     """Read a data set. With a model's `schema`, read it as the training data was read."""
     if schema is None:
         check_query(source, settings)
-    rows, found = read_rows(load(source, settings), settings, schema)
+    return dataset_of(load(source, settings), source, settings, schema)
+
+
+def dataset_of(
+    table: Table, source: Source, settings: ReadSettings, schema: Schema | None
+) -> Dataset:
+    """From a table that was loaded from `source`."""
+    rows, found = read_rows(table, settings, schema)
+    del table
     panel, count = panel_of(rows), len(rows.table)
     twice = repeated_hour(rows, panel)
     panel = with_events(panel, settings, found, strict=schema is None)
@@ -62,7 +69,9 @@ def read(source: Source, settings: ReadSettings, schema: Schema | None = None) -
 def panel_of(rows: PlacedRows) -> Panel:
     """The series on their grid, with what the table says about each."""
     panel, table, series = assemble(rows), rows.table, rows.timeline.series
-    numbers = NumberReader(table, rows.settings)
+    unit = rows.units.get(folded(rows.roles.target[0])) if rows.roles.target else None
+    units = dict.fromkeys(map(folded, rows.roles.attribute), unit) if unit else {}
+    numbers = NumberReader(table, rows.settings, units=units)  # a threshold in the target's unit
     owners = matching_series(panel.ids, rows.ids, len(panel))
     columns = {name: table.column(name, "--attribute") for name in rows.roles.attribute}
     return replace(
@@ -78,35 +87,42 @@ def panel_of(rows: PlacedRows) -> Panel:
 
 def identified(
     table: Table, settings: ReadSettings, schema: Schema | None
-) -> tuple[NumberReader, Roles, Times | None]:
-    """The rows that have a time, and the columns that give it and tell the series apart."""
+) -> tuple[NumberReader, Roles, Times | None, Uncut | None]:
+    """The rows that have a time, and the columns that give it and tell the series apart.
+
+    Rows after --until are cut off before anything else is chosen.
+    """
     if not len(table) or not table.columns:
         raise InputError(f"{table.name}: there are no rows of data.")
     table = with_implied_columns(table, settings, schema)
     roles = stated_roles(table, settings, schema)
     table = without_plans(table, [] if settings.label else roles.free(table))
     table, roles, times = _with_times(table, settings, roles, schema)
-    if times and (not roles.future or settings.freq == EVENTS):
-        wanted = ~_after_until(table, times, settings)
-        table, times = table.filter(wanted), times.filter(wanted)
-
+    uncut = None
+    if times:
+        table, times, uncut = _cut(table, times, settings)
     numbers = NumberReader(table, settings, schema.decimal if schema else None)
     if not settings.id and not schema:
         when = None if settings.freq == EVENTS else times
         roles = replace(roles, id=find_ids(numbers, roles, when))
-    return numbers, roles, times
+    if not times and settings.until:  # rows are counted within each series
+        table, times, uncut = _cut(table, _in_order(series_of(table, roles.id)[0]), settings)
+    if uncut:
+        with collected(forward=False):
+            uncut = replace(uncut, table=without_lookalikes(uncut.table, roles.id, uncut.times))
+    numbers = replace(numbers, table=table, units=dict(schema.units) if schema else {})
+    return numbers, roles, times, uncut
 
 
 def read_rows(
     table: Table, settings: ReadSettings, schema: Schema | None
 ) -> tuple[PlacedRows, Schema]:
-    if settings.until and _may_find_drivers(settings, schema):
-        settings = replace(settings, future=_drivers_after_until(table, settings) or ("none",))
-    numbers, roles, times = identified(table, settings, schema)
+    numbers, roles, times, uncut = identified(table, settings, schema)
     table = without_lookalikes(numbers.table, roles.id, times)
     numbers = replace(numbers, table=table)
     series, ids = series_of(table, roles.id)
-    roles = _with_measures(numbers, roles, series, times, schema)
+    roles = _with_measures(numbers, roles, series, times, schema, uncut)
+    uncut = uncut if roles.future and settings.freq != EVENTS else None
     time_columns, style = roles.time, times.style if times else "steps"
     if settings.freq == EVENTS:
         times, roles = _in_order(series, times), replace(roles, time=())
@@ -125,11 +141,10 @@ def read_rows(
         line = Timeline(table, roles.time, line.times.filter(on), series)
 
     measures = read_measures(numbers, roles, schema)
-    factors = unit_factors(table, roles.free(table), series) if len(roles.target) == 1 else None
-    if factors is not None and (measure := measures[roles.target[0]]).categories is None:
-        measures[roles.target[0]] = replace(measure, values=measure.values * factors)
-    if (late := _after_until(table, line.times, settings)).any():
-        measures |= {name: measures[name].masked(late) for name in roles.target}
+    if len(roles.target) == 1 and (measure := measures[roles.target[0]]).categories is None:
+        factors = unit_factors(table, roles.free(table), series, ids, numbers.units)
+        if factors is not None:
+            measures[roles.target[0]] = replace(measure, values=measure.values * factors)
     if not roles.label and "0" not in settings.keep_value:
         targets = {name: measures[name] for name in roles.target}
         measures |= without_unbooked(table.name, targets, positions, calendar)
@@ -148,27 +163,35 @@ def read_rows(
         unused=unused_columns(table, replace(roles, time=time_columns), tell=not schema),
         time_style=style,
         decimal=numbers.decimal,
+        units=numbers.units,
     )
     ids = dict(zip(roles.id, ids.values(), strict=True))
-    rows = PlacedRows(line, calendar, positions, ids, roles, measures, flagged, settings)
+    rows = PlacedRows(
+        line, calendar, positions, ids, roles, measures, flagged, settings, found.units, uncut
+    )
     rows = with_absences(rows, schema)
     absent = None if settings.absent else rows.absent
     return rows, replace(found, calendar=rows.calendar, absent=absent)
 
 
-def _may_find_drivers(settings: ReadSettings, schema: Schema | None) -> bool:
-    return not (schema or settings.future or settings.label)
-
-
 def _with_measures(
-    numbers: NumberReader, roles: Roles, series: Codes, times: Times | None, schema: Schema | None
+    numbers: NumberReader,
+    roles: Roles,
+    series: Codes,
+    times: Times | None,
+    schema: Schema | None,
+    uncut: Uncut | None,
 ) -> Roles:
     """With the targets and the known drivers, where no option or model names them."""
     is_guess = not roles.target
     if is_guess:
         roles = replace(roles, target=find_targets(numbers, roles, series))
-    if _may_find_drivers(numbers.settings, schema):
-        roles = with_known_drivers(numbers, roles, series, times or _in_order(series))
+    if not (schema or numbers.settings.future or numbers.settings.label):
+        if uncut:  # only the later rows show which columns are filled in ahead
+            numbers, times = replace(numbers, table=uncut.table), uncut.times
+            series = series_of(uncut.table, roles.id)[0]
+        late = uncut.late if uncut else None
+        roles = with_known_drivers(numbers, roles, series, times or _in_order(series), late)
         if roles.future:
             notify(
                 "known-drivers",
@@ -179,15 +202,6 @@ def _with_measures(
         verb = "Reading the channels" if roles.label else "Forecasting"
         notify("targets", f"{verb} {listed(roles.target, 10)} (--target).")
     return roles
-
-
-def _drivers_after_until(table: Table, settings: ReadSettings) -> tuple[str, ...]:
-    """The known drivers of the whole table, whose later rows --until would otherwise drop."""
-    with collected(forward=False), suppress(InputError):
-        numbers, roles, times = identified(table, replace(settings, until=None), None)
-        series, _ = series_of(numbers.table, roles.id)
-        return _with_measures(numbers, roles, series, times, None).future
-    return ()
 
 
 def _with_times(
@@ -219,13 +233,15 @@ def _without_empty_rows(numbers: NumberReader, roles: Roles) -> Table:
     return table.filter(filled) if filled.any() else table
 
 
-def _after_until(table: Table, times: Times, settings: ReadSettings) -> Bools:
+def _cut(table: Table, times: Times, settings: ReadSettings) -> tuple[Table, Times, Uncut | None]:
     if not settings.until:
-        return np.zeros(len(table), bool)
+        return table, times, None
     late = times.wall > parse_end(settings.until, times.has_dates, times.zone, "--until")
     if late.all():
         raise InputError(f"{table.name}: every row is later than --until {settings.until}.")
-    return late[times.codes]
+    late = late[times.codes]
+    uncut = Uncut(table, times, late) if late.any() else None
+    return table.filter(~late), times.filter(~late), uncut
 
 
 def _in_order(series: Codes, times: Times | None = None) -> Times:

@@ -1,6 +1,6 @@
 """What a model remembers about its data, so that new data is read the same way."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +24,8 @@ class Schema:
     unused: tuple[str, ...] = ()
     time_style: str | None = None  # "day-first", "unix" and so on
     decimal: str | None = None
+    # The unit of each column whose cells name one, or of each series beside a column of units.
+    units: dict[str, str] = field(default_factory=dict)
     absent: str | None = None  # "zero" where the data showed that a time with no row is one
 
     @property

@@ -9,6 +9,7 @@ import numpy as np
 from rnnforecast.core.forecaster.forecast import Forecast, stacked
 from rnnforecast.core.forecaster.plan import Plan
 from rnnforecast.core.forecaster.windows import Windows
+from rnnforecast.data.subtotals import without_subtotals
 from rnnforecast.errors import InputError
 from rnnforecast.evaluation.comparison import Comparison
 from rnnforecast.evaluation.folds import choose_cutoffs, known_at, windows_at
@@ -73,20 +74,28 @@ def run_backtest(
     totals: TotalSettings = _NO_TOTALS,
     init: Model | None = None,
     earliest: int | None = None,
+    as_known_at: Callable[[int], Panel] | None = None,
     mapper: Mapper = map,
     progress: Progress = no_progress,
 ) -> Comparison:
-    """`earliest` is the last position that `init` was trained on: no cutoff lies before it."""
+    """`earliest` is the last position that `init` was trained on: no cutoff lies before it.
+
+    `as_known_at` gives the panel with only what the reader could infer by a cutoff.
+    """
     given = init if folds.refit == "never" else None
     if is_date(settings.horizon) or totals.total_per:  # each fold looks as far ahead as today's
         usual = given.plan.horizon if given else panel.calendar.default_horizon
         steps = choose_horizon(panel, settings.horizon, usual, totals).last_steps.min()
         settings = settings.updated(horizon=int(steps))
-    plan, whole = _plan(panel, settings, given), panel_with_totals(panel, totals)
+    plan = _plan(panel, settings, given)
     periods = Periods.of(panel, totals) if totals.total_per else None
     cutoffs = choose_cutoffs(panel, plan.horizon, folds, earliest=earliest, periods=periods)
+    known = as_known_at(int(cutoffs[0])) if as_known_at else panel
+    known = without_subtotals(known) if totals.totals or totals.total_by else known
+    panel = replace(known, calendar=panel.calendar)  # The actuals lack every closing day.
+    whole = panel_with_totals(panel, totals)
     task = FoldTask(
-        panel=panel,
+        panel=known,
         cutoffs=cutoffs,
         horizon=plan.horizon,
         settings=settings,

@@ -8,6 +8,7 @@ import math
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -46,6 +47,17 @@ class ArchivedForecast:
     seasonal_naive: Floats
     scale: Floats  # [series]: what MASE divides by
     unadjusted: Floats | None = None
+    day_shifts: Ints | None = None  # [series]: as in `Panel`
+
+    @cached_property
+    def own_times(self) -> np.ndarray:
+        """As text, on the weekday or the day of the month that each series keeps."""
+        times = np.array(self.times, object)[self.when]
+        if self.day_shifts is None:
+            return times
+        days = times.astype("U10").astype("M8[D]") + self.day_shifts[:, None]
+        clocks = np.array([time[10:] for time in self.times], object)[self.when]
+        return np.asarray(days.astype(str).astype(object) + clocks)
 
     @property
     def by_model(self) -> Floats:
@@ -82,6 +94,7 @@ def archivable(prediction: Prediction, naive_lag: int) -> bytes:
         ticks=_ticks(times),
         when=times.get_indexer(prediction.times).reshape(prediction.steps.shape)[::every],
         scale=naive_scale(panel, naive_lag)[::every],
+        day_shifts=None if panel.day_shifts is None else panel.day_shifts[::every],
         **{name: prediction.at_real_times(values)[::every] for name, values in arrays.items()},
     )
     return blobs.pack(vars(points))
@@ -149,7 +162,7 @@ def archived_tables(archive: Archive, job: str) -> Iterator[pd.DataFrame]:
     for identity, points, actual in _read(archive, list(rows)):
         table = pd.DataFrame(
             {"job": job, "series": np.repeat(points.series, actual.shape[1])}
-            | {"time": np.array(points.times)[points.when.ravel()]}
+            | {"time": points.own_times.ravel()}
             | {name: getattr(points, name).ravel() for name in values}
             | {"actual": actual.ravel(), **rows[identity]}
         )
@@ -240,7 +253,7 @@ def _surprises(points: ArchivedForecast, actual: Floats) -> Iterator[dict[str, A
         at = np.unravel_index(index, actual.shape)
         yield {
             "series": points.series[at[0]],
-            "time": points.times[points.when[at]],
+            "time": points.own_times[at],
             "tick": int(points.ticks[points.when[at]]),
             "actual": float(actual[at]),
             "expected": float(points.forecast[at]),

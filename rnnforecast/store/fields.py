@@ -60,7 +60,7 @@ _FIELDS = {
     """,
     "Schema": """
         calendar time ids targets label future past static
-        categorical unused time_style decimal absent
+        categorical unused time_style decimal absent units
     """,
     "Calendar": """
         unit step phase opening days weekmask clock labels zone shows_offset closures

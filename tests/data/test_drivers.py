@@ -40,7 +40,7 @@ def test_trailing_rows_give_future_drivers_and_do_not_extend_the_series(read):
 
 
 def test_rows_after_until_still_give_future_drivers(read):
-    result = read(DATA, until="2024-01-01", **ROLES)
+    result = read(DATA, until="2024-01-01", id="store", freq="daily", **ROLES)
     assert result.series == {"a": [10]}
     assert drivers(result.panel)["promo"] == [0, 1, 1]
     assert drivers(result.panel)["visits"] == [5, None, None]

@@ -61,3 +61,33 @@ def test_future_none_forecasts_every_column(read):
 def test_known_drivers_outlast_until(read):
     result = read(planned(price=None), until="2024-01-20")
     assert (result.panel.lengths.tolist(), len(result.panel.drivers[0].values)) == ([20], 60)
+
+
+def test_a_column_that_varies_only_after_until_is_no_driver(read):
+    frame = planned(promo=np.arange(60) > 30)
+    assert read(frame).schema.future == ("promo",)
+    assert read(frame, until="2024-01-20").schema.future == ()
+
+
+def test_rows_after_until_give_the_values_of_known_drivers_and_nothing_else(read):
+    early = planned(promo=[0, 1], size="small", sky=["sun", "rain"])[:20]
+    later = planned(promo=1, size="big", sky="fog")[20::3].assign(sales=-999.0)
+    roles = {"target": "sales", "future": ["promo", "sky"], "static": "size"}
+    whole = read(pd.concat([early, later]), until="2024-01-20", **roles)
+    alone = read(early, **roles)
+    assert (whole.schema, whole.values) == (alone.schema, alone.values)
+    assert whole.notices == alone.notices
+    promo, sky, size = whole.panel.drivers
+    assert np.array_equal(promo.values[19:24], [1, 1, np.nan, np.nan, 1], equal_nan=True)
+    assert (sky.categories, size.categories) == (("rain", "sun", "fog"), ("small",))
+
+
+def test_a_week_that_until_cuts_keeps_all_its_days_of_a_driver(read):
+    frame = planned(promo=[7, 0, 0, 0, 0, 0, 0])
+    result = read(frame, until="2024-01-17", future="promo", freq="weekly", aggregate="sum")
+    assert result.panel.drivers[0].values[:4].tolist() == [1, 1, 1, 1]
+
+
+def test_until_counts_rows_where_there_is_no_time_column(read):
+    result = read(planned(price=None).drop(columns="date"), until="20", time="none")
+    assert (result.panel.lengths.tolist(), len(result.panel.drivers[0].values)) == ([20], 60)

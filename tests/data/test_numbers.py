@@ -202,3 +202,28 @@ def test_a_column_of_units_converts_though_some_of_its_cells_are_blank(read):
     rows = ["900,MB", ",", "1.5,GB", "2,"]
     text = "".join(f"2024-01-0{day},{row}\n" for day, row in enumerate(rows, 1))
     assert read(f"date,used,unit\n{text}").values == [900, None, 1500, 2000]
+
+
+@pytest.mark.parametrize(
+    ("later", "values"),
+    [
+        (["1.5 GB", "900 MB"], [1500, 900]),
+        (["2 GB", "3 GB"], [2000, 3000]),
+        (["5 B", "7 B"], [5e-6, 7e-6]),
+    ],
+)
+def test_a_model_keeps_its_unit_as_an_export_rolls_on(read, daily, later, values):
+    schema = read(daily(["800 MB", "900 MB"])).schema
+    assert read(daily(later), schema).values == pytest.approx(values)
+
+
+@pytest.mark.parametrize(("first", "b"), [("MB", [2000, 3000]), ("GB", [2, 3])])
+def test_a_model_keeps_each_series_unit_from_a_column_of_units(read, first, b):
+    frame = pd.DataFrame({"host": [*"aabb"], "t": [1, 2, 1, 2], "used": [1, 1.5, 2, 3]})
+    schema = read(frame.assign(unit=["MB", "MB", first, first])).schema
+    assert read(frame.assign(unit="GB"), schema).series == {"a": [1000, 1500], "b": b}
+
+
+def test_a_threshold_is_read_in_the_unit_of_the_target(read):
+    text = "date,used,size\n2024-01-01,900 GB,2 TB\n2024-01-02,1.1 TB,2 TB\n"
+    assert read(text, attribute="size").panel.attributes["size"].tolist() == ["2000"]

@@ -128,3 +128,31 @@ def test_months_start_on_the_first_whichever_weekday_a_series_keeps():
     )
     table = rnnforecast.backtest(data, refit="never", folds=1, total_per="month").table
     assert set(table.date.dt.day) == {1}
+
+
+def test_a_fold_does_not_skip_a_closing_day_that_only_later_rows_show():
+    days = pd.date_range("2022-01-01", "2023-12-31")
+    data = pd.DataFrame({"date": days, "level": 100 + np.sin(np.arange(730))})
+    data = data[days.strftime("%m-%d") != "12-25"]
+    options = {"horizon": 10, "horizon_total": True, "refit": "never", "folds": 1}
+    [fold] = rnnforecast.backtest(data, **options).table.itertuples()
+    assert fold.actual == pytest.approx(data.level[-9:].sum())
+    assert fold.forecast == pytest.approx(1000, rel=0.02)
+
+
+def test_a_fold_does_not_leave_out_a_subtotal_that_only_later_rows_show(data):
+    wide = data.pivot(index="date", columns="store", values="sales")
+    wide["rest"] = wide.sum(axis=1).where(wide.index > "2024-04-01", 5 + wide.iloc[:, 0])
+    long = wide.melt(ignore_index=False, value_name="sales").reset_index()
+    for horizon, is_left_out in ((7, True), (120, False)):
+        tried = rnnforecast.backtest(long, totals=True, horizon=horizon, refit="never", folds=1)
+        assert ("rest" not in set(tried.table.store)) == is_left_out
+
+
+def test_a_backtest_asks_about_zeros_that_only_later_rows_show():
+    counts = np.random.default_rng(0).poisson(0.7, 200) + (np.arange(200) < 110)
+    data = pd.DataFrame({"date": pd.date_range("2024-01-01", periods=200), "units": counts})
+    options = {"refit": "never", "folds": 1}
+    with pytest.raises(InputError, match="--absent zero"):
+        rnnforecast.backtest(data[counts > 0], horizon=90, **options)
+    assert rnnforecast.backtest(data[counts > 0], horizon=14, **options).table.actual.min() == 0

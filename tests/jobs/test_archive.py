@@ -173,3 +173,18 @@ def test_history_before_any_run_creates_nothing(project):
         "adjustments": None,
     }
     assert not project.job.archive.exists()
+
+
+def test_weekly_series_are_archived_on_their_own_weekdays(project, weekly):
+    mondays = weekly(60).assign(date=pd.date_range("2023-01-02", periods=60, freq="7D"), store="a")
+    fridays = mondays.assign(date=mondays.date + pd.Timedelta("4D"), store="b")
+    data = pd.concat([mondays, fridays]).sort_values("date")
+    project.configure()
+    data[:-2].to_csv(project.folder / "sales.csv", index=False)
+    written = pd.read_csv(project.night().output)
+    data.to_csv(project.folder / "sales.csv", index=False)
+    project.night()
+    first = archived(project)[:14]
+    assert first.time.tolist() == written.date.tolist()
+    assert pd.to_datetime(first.time).dt.day_of_week.tolist() == [0] * 7 + [4] * 7
+    assert first.actual.dropna().tolist() == pytest.approx(data.sales[-2:].tolist())

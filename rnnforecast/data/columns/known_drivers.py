@@ -22,8 +22,13 @@ _MOST_CATEGORIES = 30
 _MOST_COLUMNS = 200  # more are a column for each series
 
 
-def with_known_drivers(numbers: NumberReader, roles: Roles, series: Codes, times: Times) -> Roles:
-    """The roles with `future` filled in. Targets that were only guessed may turn out drivers."""
+def with_known_drivers(
+    numbers: NumberReader, roles: Roles, series: Codes, times: Times, late: Bools | None
+) -> Roles:
+    """The roles with `future` filled in. Targets that were only guessed may turn out drivers.
+
+    `late` rows, those after --until, are no history to learn from.
+    """
     table = numbers.table
     targets = [table.column(name, "--target") for name in roles.target]
     free = roles.unused(table)
@@ -52,7 +57,8 @@ def with_known_drivers(numbers: NumberReader, roles: Roles, series: Codes, times
     others = [column for column in table.columns if column in (*observed, *free)]
     candidates = {c: _values(numbers, c) for c in others if c not in outcomes}
     known = {c: v for c, v in candidates.items() if v is not None and reaches_ahead(v)}
-    future = [c.name for c, values in known.items() if _can_explain(values, series, ahead)]
+    history = ~ahead if late is None else ~ahead & ~late
+    future = [c.name for c, values in known.items() if _can_explain(values, series, history, ahead)]
     kept = [name for name, c in zip(roles.target, targets, strict=True) if c not in known]
     return replace(roles, target=tuple(kept), future=tuple(future))
 
@@ -89,10 +95,14 @@ def _values(numbers: NumberReader, column: Column) -> Floats | None:
     return read_measure(numbers, column, categorical=True).values
 
 
-def _can_explain(values: Floats, series: Codes, ahead: Bools) -> bool:
+def _can_explain(values: Floats, series: Codes, history: Bools, ahead: Bools) -> bool:
     """Whether a column has a history to learn from, and more than placeholders ahead."""
-    past = values[~ahead]
+    past = values[history]
     is_placeholder = not np.nan_to_num(values[ahead]).any() and len(np.unique(past[:5000])) > 20
-    if np.isnan(past).mean() > 0.5 or (is_placeholder and np.mean(past == 0) < 0.05):
+    if (
+        not len(past)
+        or np.isnan(past).mean() > 0.5
+        or (is_placeholder and np.mean(past == 0) < 0.05)
+    ):
         return False
-    return varies(past, series[~ahead]) and not is_counter(values)
+    return varies(past, series[history]) and not is_counter(values)

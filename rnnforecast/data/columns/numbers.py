@@ -1,7 +1,7 @@
 """A column of text as numbers, with a word about every cell that is not one."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -42,6 +42,7 @@ class NumberReader:
     table: Table
     settings: ReadSettings
     remembered_decimal: str | None = None
+    units: dict[str, str] = field(default_factory=dict)  # as in `Schema`; reading adds to them
 
     def filled(self, column: Column) -> list[str]:
         """A sample of the cells that are not missing."""
@@ -96,7 +97,7 @@ class NumberReader:
             values = values if number is None else np.where(values == number, np.nan, values)
         infinite = (values > MAX_MAGNITUDE) | (values < -MAX_MAGNITUDE)
         if stray is not None:
-            values = in_one_unit(self.table, column, values)
+            values = in_one_unit(self.table, column, values, self.units)
         if stray is not None or infinite.any():
             values = np.where(infinite, np.nan, values)
             self._report_stray(column, infinite if stray is None else stray | infinite, values)

@@ -13,7 +13,7 @@ from rnnforecast.data.gridding.absence import check_for_unwritten_zeros
 from rnnforecast.data.gridding.activity import active_series, is_discontinued, report_gaps
 from rnnforecast.data.gridding.coverage import correct_short_sums
 from rnnforecast.data.gridding.filling import held_values, zero_cells
-from rnnforecast.data.gridding.future import FutureRows, read_future
+from rnnforecast.data.gridding.future import FutureRows, continuing, read_future
 from rnnforecast.data.gridding.grid import CellGrid, combine
 from rnnforecast.data.gridding.patterns import check_for_change_log, check_for_other_calendars
 from rnnforecast.data.gridding.periods import history_rows
@@ -41,12 +41,13 @@ def assemble(rows: PlacedRows) -> Panel:
         check_for_other_calendars(rows)
         check_for_change_log(rows)
         check_for_unwritten_zeros(rows)
-    future = None
+    futures: list[FutureRows] = []
     if rows.absent in ("zero", "last") or settings.origin == "common":
         lasts = np.maximum(lasts, end)
-    if settings.future_data:
+    if settings.future_data or rows.uncut:
         ends = extremes(series[history], rows.positions[history], len(firsts))[1]
-        future = read_future(rows, settings.future_data, np.maximum(ends, firsts - 1))
+        futures += read_future(rows, np.maximum(ends, firsts - 1))
+    for future in futures:
         np.maximum.at(lasts, future.series, future.positions)
     if (lasts - firsts + 1).sum() > grid.size:
         grid = rows.grid_between(firsts, lasts)
@@ -90,7 +91,7 @@ def assemble(rows: PlacedRows) -> Panel:
     )
     if not roles.label:
         report_gaps(panel, rows, end)
-    return _with_drivers(panel, rows, grid, (owners, starts, stops), channels, future)
+    return _with_drivers(panel, rows, grid, (owners, starts, stops), channels, futures)
 
 
 def _collect(rows: PlacedRows, grid: CellGrid, measure: Measure, how: str) -> Floats:
@@ -180,7 +181,7 @@ def _with_drivers(
     grid: CellGrid,
     extents: tuple[Ints, Ints, Ints],
     channels: dict[str, Floats],
-    future: FutureRows | None,
+    futures: list[FutureRows],
 ) -> Panel:
     roles, (owners, starts, stops) = rows.roles, extents
     drivers, offsets = [], panel.driver_offsets
@@ -191,10 +192,10 @@ def _with_drivers(
         for name, values in channels.items():
             drivers.append(Driver(name, "past", values[cells], rows.measures[name].categories))
         for name in roles.future:
-            measure = _driver(rows, grid, name, future)
+            measure = _driver(rows, grid, name, futures)
             drivers.append(Driver(name, "future", measure.values[cells], measure.categories))
         for name in roles.past:
-            measure = _driver(rows, grid, name, None)
+            measure = _driver(rows, grid, name, [])
             values = np.where(ahead, np.nan, measure.values[cells])
             drivers.append(Driver(name, "past", values, measure.categories))
     for name in roles.static:
@@ -203,15 +204,16 @@ def _with_drivers(
     return replace(panel, drivers=tuple(drivers), driver_offsets=offsets)
 
 
-def _driver(rows: PlacedRows, grid: CellGrid, name: str, future: FutureRows | None) -> Measure:
+def _driver(rows: PlacedRows, grid: CellGrid, name: str, futures: list[FutureRows]) -> Measure:
     measure = rows.measures[name]
-    values = _collect(rows, grid, measure, "mean")
-    if future is None or name not in future.measures:
-        return replace(measure, values=values)
-    given = future.measures[name]
-    cells = (grid.offsets[:-1] - grid.firsts)[future.series] + future.positions
-    ahead = combine(cells, given.values, grid.size, "mean" if given.categories is None else "last")
-    return Measure(np.where(np.isnan(ahead), values, ahead), given.categories)
+    measure = replace(measure, values=_collect(rows, grid, measure, "mean"))
+    for future in (future for future in futures if name in future.measures):
+        given = continuing(future.measures[name], measure.categories)
+        cells = (grid.offsets[:-1] - grid.firsts)[future.series] + future.positions
+        how = "mean" if given.categories is None else "last"
+        ahead = combine(cells, given.values, grid.size, how)
+        measure = Measure(np.where(np.isnan(ahead), measure.values, ahead), given.categories)
+    return measure
 
 
 def _static(rows: PlacedRows, name: str) -> Floats:

@@ -1,6 +1,6 @@
-"""`--future-data`: values of the drivers beyond the end of each series."""
+"""Values of the drivers beyond the end of each series: after --until, or in --future-data."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,7 +16,9 @@ from rnnforecast.data.columns.numbers import NumberReader
 from rnnforecast.data.columns.timed_rows import companion_times, plain_settings
 from rnnforecast.data.columns.zones import may_be_clock_change
 from rnnforecast.data.gridding.rows import PlacedRows
-from rnnforecast.data.sources import Source, load
+from rnnforecast.data.sources import load
+from rnnforecast.data.table import Table
+from rnnforecast.data.times import Times
 from rnnforecast.errors import InputError
 from rnnforecast.notices import warn
 from rnnforecast.panel import Ints
@@ -28,17 +30,27 @@ from rnnforecast.wording import listed
 class FutureRows:
     series: Ints
     positions: Ints
-    measures: dict[str, Measure]  # their categories continue those of the history
+    measures: dict[str, Measure]
 
 
-def read_future(rows: PlacedRows, source: Source, ends: Ints) -> FutureRows:
+def read_future(rows: PlacedRows, ends: Ints) -> Iterator[FutureRows]:
     """`ends` is the last position of each series. Rows up to it, or of other ids, are ignored."""
-    if not rows.roles.future:
-        raise InputError("--future-data needs --future, to name the columns to take from it.")
-    settings = plain_settings(rows.settings)
-    table, times = companion_times(
-        load(source, settings), settings, rows.roles.time, rows.timeline.times.style, rows.calendar
-    )
+    if rows.uncut:
+        yield _rows_ahead(rows, rows.uncut.table, rows.uncut.times, ends)
+    if source := rows.settings.future_data:
+        if not rows.roles.future:
+            raise InputError("--future-data needs --future, to name the columns to take from it.")
+        settings, style = plain_settings(rows.settings), rows.timeline.times.style
+        table, times = companion_times(
+            load(source, settings), settings, rows.roles.time, style, rows.calendar
+        )
+        future = _rows_ahead(rows, table, times, ends)
+        if not len(future.series):
+            warn("future-unused", f"{table.name}: no row matches a series at a time after its end.")
+        yield future
+
+
+def _rows_ahead(rows: PlacedRows, table: Table, times: Times, ends: Ints) -> FutureRows:
     present = {name: column for name in rows.roles.future if (column := table.find(name))}
     if not present:
         table.column(rows.roles.future[0], "--future")  # raises, and lists the file's columns
@@ -55,13 +67,11 @@ def read_future(rows: PlacedRows, source: Source, ends: Ints) -> FutureRows:
     row, series = pairs["row"].to_numpy(np.int64), pairs["series"].to_numpy(np.int64)
     ahead = positions[row] > ends[series]
     row, series = row[ahead], series[ahead]
-    if not len(row):
-        warn("future-unused", f"{table.name}: no row matches a series at a time after its end.")
-    numbers, measures = NumberReader(table, settings), {}
+    numbers, measures = NumberReader(table, rows.settings, units=dict(rows.units)), {}
     for name, column in present.items():
         known = rows.measures[name].categories
         cells = column if known is None else unescaped(column, known)
-        measure = _continuing(read_measure(numbers, cells, categorical=known is not None), known)
+        measure = read_measure(numbers, cells, categorical=known is not None)
         measures[name] = replace(measure, values=measure.values[row])
     future = FutureRows(series, positions[row], measures)
     if not rows.settings.aggregate:
@@ -73,7 +83,8 @@ def _keyed(ids: Iterable[NDArray[np.object_]], count: int) -> pd.DataFrame:
     return pd.DataFrame(dict(enumerate([np.zeros(count, np.int8), *ids])))
 
 
-def _continuing(measure: Measure, known: tuple[str, ...] | None) -> Measure:
+def continuing(measure: Measure, known: tuple[str, ...] | None) -> Measure:
+    """With codes into the `known` categories, followed by its own."""
     if known is None or measure.categories is None:
         return measure
     categories = tuple(dict.fromkeys((*known, *measure.categories)))

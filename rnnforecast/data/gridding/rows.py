@@ -16,9 +16,19 @@ from rnnforecast.data.columns.roles import Roles
 from rnnforecast.data.gridding.gaps import Gaps
 from rnnforecast.data.gridding.grid import CellGrid, check_size
 from rnnforecast.data.table import Table
+from rnnforecast.data.times import Times
 from rnnforecast.panel import Ints
 from rnnforecast.settings.reading import ReadSettings
 from rnnforecast.wording import listed
+
+
+@dataclass(frozen=True)
+class Uncut:
+    """The table with its rows after --until, which give the values of known drivers alone."""
+
+    table: Table
+    times: Times
+    late: Bools
 
 
 @dataclass(frozen=True)
@@ -31,6 +41,8 @@ class PlacedRows:
     measures: dict[str, Measure]
     flagged: Bools | None  # by --exclude-when
     settings: ReadSettings
+    units: dict[str, str]  # as in `Schema`
+    uncut: Uncut | None
     absent: str | None = None  # as --absent gives it, or as the data shows
     # Where these are only some of the series: the positions at which any of them has a value.
     all_times: Ints | None = None
