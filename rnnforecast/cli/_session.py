@@ -14,16 +14,12 @@ from typing import Any, TextIO
 import typer
 
 from rnnforecast.errors import RnnForecastError, machine_faults_explained
+from rnnforecast.message_codes import ROUTINE_NOTICES
 from rnnforecast.notices import Notice, Progress, listening, no_progress
 from rnnforecast.output.text import printable
 
 # As a shell reports a program that these signals ended.
 _INTERRUPTED, _CLOSED_PIPE, _TERMINATED = 130, 141, 143
-# Notices that ask nothing of a person who is looking at the result. A log still gets them.
-_ROUTINE = (
-    *("source", "time-column", "id-columns", "targets", "frequency", "plan", "folds", "not-tuned"),
-    *("wide", "filled-down", "units", "snapped", "clock-change"),
-)
 
 
 class _Terminated(BaseException):
@@ -43,7 +39,7 @@ class _Reporter:
         self.heard.add(notice)
         if notice.level == "warning":
             _say(notice.shown, label=f"Warning [{notice.code}]: ", style="yellow")
-        elif not self.quiet and not (self.hides_routine and notice.code in _ROUTINE):
+        elif not self.quiet and not (self.hides_routine and notice.code in ROUTINE_NOTICES):
             _say(notice.shown, style="dim")
 
 

@@ -10,12 +10,20 @@ from rnnforecast.settings.durations import NEVER, parse_duration
 
 @dataclass(frozen=True, kw_only=True)
 class JobSettings(Settings):
-    data: tuple[str, ...] = option((), "A file, folder or glob to read.", metavar="FILE")
-    model: str = option("{job}.rnnf", "Where the model is kept.", metavar="MODEL")
-    output: str = option("{job}.forecast.csv", "Where the forecast goes.", metavar="FILE")
+    data: tuple[str, ...] = option((), "A file, folder, glob or URL, or a list.", metavar="FILE")
+    model: str = option(
+        "{job}.rnnf",
+        "Where the model is kept, with the one before it as NAME.previous.rnnf.",
+        metavar="MODEL",
+    )
+    output: str = option(
+        "{job}.forecast.csv",
+        "Where the forecast goes. Dated files are yours to delete.",
+        metavar="FILE",
+    )
     silence: tuple[str, ...] = option((), "The code of a warning to hide.", metavar="CODE")
     time_limit: float | str = option(
-        "6h", "Stop the job after this long.", minimum=0.001, metavar="DURATION"
+        "6h", "Kill the job after this long.", minimum=0.001, metavar="DURATION"
     )
     max_shrink: float = option(
         0.3, "The share of its size that the data may lose between runs.", minimum=0, maximum=1
@@ -26,9 +34,12 @@ class JobSettings(Settings):
     )  # fmt: skip
     review: str | None = option(None, "Where the series that need a look go.", metavar="FILE")
     explain: str | None = option(None, "Where the forecast's parts go.", metavar="FILE")
-    issued: bool = option(False, "Add a column with the time of the run.")
+    issued: bool = option(False, "Add the column `issued`: the time of the run in UTC.")
     prometheus_series: int | None = option(
-        None, "How many series get gauges of their own.", minimum=0, maximum=100_000
+        None,
+        "How many series get gauges: by default 100 with a threshold, else none.",
+        minimum=0,
+        maximum=100_000,
     )
     keep: int | str = option(
         100, "Archived forecasts and runs to keep: a number, or an age.", minimum=1, metavar="SPAN"
@@ -60,12 +71,18 @@ class RetrainSettings(Settings):
 class BatchSettings(Settings):
     """The `[batch]` table. `{file}` is the jobs file's name without its extension."""
 
-    parallel: int = option(1, "How many jobs run at once.", minimum=1, maximum=256)
+    parallel: int = option(1, "Jobs at once, at most one for each core.", minimum=1, maximum=256)
     scheduler: str | None = option(None, "Run the jobs as tasks on this Dask cluster.")
-    archive: str = option("{file}.sqlite", "The run archive.", metavar="FILE")
-    log: str = option("{file}.log", "A line for every notice and result.", metavar="FILE")
-    summary: str = option("{file}.summary.json", "The last run, as JSON.", metavar="FILE")
-    prometheus: str | None = option(None, "A textfile for node_exporter.", metavar="FILE")
+    archive: str = option("{file}.sqlite", "The run archive. Use a local disk.", metavar="FILE")
+    log: str = option(
+        "{file}.log", "Every notice and result. At 5 MB it moves to NAME.1.", metavar="FILE"
+    )
+    summary: str = option(
+        "{file}.summary.json", "The last run, as --json prints it.", metavar="FILE"
+    )
+    prometheus: str | None = option(
+        None, "A textfile for node_exporter, ending in .prom.", metavar="FILE"
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -33,7 +33,7 @@ class ForecastSettings(Settings):
     )
     season: tuple[float | str, ...] = option(
         (),
-        "The length of a cycle, in steps or as a duration; 1 for none.",
+        "The length of a cycle, in steps or as a duration; 1 for none. Up to two.",
         minimum=1,
         metavar="SPAN",
     )

@@ -1,6 +1,7 @@
 """The manual names everything that is public, and nothing that does not exist."""
 
 import re
+import runpy
 from pathlib import Path
 
 import pytest
@@ -9,14 +10,14 @@ import typer
 import rnnforecast
 from rnnforecast.cli import COMMANDS, _app
 from rnnforecast.jobs.file import JOB_KEYS
+from rnnforecast.message_codes import NOTICES, ROUTINE_NOTICES, WARNINGS
 from rnnforecast.settings.base import flag
-from rnnforecast.settings.guards import AccuracySettings
-from rnnforecast.settings.jobs import BatchSettings, JobSettings
+from rnnforecast.settings.jobs import BatchSettings
 
 ROOT = Path(__file__).parents[2]
 PAGES = {
     path: path.read_text(encoding="utf-8")
-    for path in [ROOT / "README.md", ROOT / "sample_data/README.md", *ROOT.glob("docs/*.md")]
+    for path in [*ROOT.glob("*.md"), ROOT / "sample_data/README.md", *ROOT.glob("docs/*.md")]
 }
 FLAG = re.compile(r"(?<![\w#-])--[a-z][a-z-]*[a-z]")
 
@@ -36,14 +37,26 @@ def options():
     return {flag for parameter in parameters for flag in parameter.opts if flag.startswith("--")}
 
 
+def test_the_reference_is_what_its_script_writes():
+    written = runpy.run_path(str(ROOT / "scripts/make_reference.py"))["reference"]()
+    assert page("reference") == written, "Run: python scripts/make_reference.py"
+
+
 @pytest.mark.parametrize("name", COMMANDS)
-def test_every_command_is_in_the_list_and_has_an_example(name):
-    assert f"| `{name}" in page("commands")
+def test_every_command_has_an_example(name):
     assert any(f"rnnforecast {name}" in text for text in PAGES.values())
 
 
 def test_every_option_is_in_the_reference(options):
-    assert "--horizon" in options and not options - set(FLAG.findall(page("commands")))
+    of_pretrain_alone = {"--batch-size", "--validation"}
+    assert options - set(FLAG.findall(page("reference"))) == of_pretrain_alone
+
+
+def test_every_jobs_key_is_in_the_reference():
+    keys = re.findall(r"^\| `(\w+)", page("reference").partition("## Jobs keys")[2], re.M)
+    flags = FLAG.findall(page("reference"))
+    every = [*JOB_KEYS, *BatchSettings.names()]
+    assert not [key for key in every if key not in keys and flag(key) not in flags]
 
 
 def test_no_page_names_an_option_that_does_not_exist(options):
@@ -53,20 +66,21 @@ def test_no_page_names_an_option_that_does_not_exist(options):
         assert not set(FLAG.findall(ours)) - known, path.name
 
 
-def test_every_jobs_key_is_an_option_of_the_same_name_or_is_explained(options):
-    own = [*BatchSettings.names(), *JobSettings.names(), *AccuracySettings.names()]
-    own += [key for key in JOB_KEYS if flag(key) not in options]
-    assert not [key for key in own if f"`{key}`" not in page("operations")]
-
-
 def test_every_public_python_name_is_listed():
     assert not {*rnnforecast.__all__} - {*re.findall(r"`(\w+)[`(]", page("python"))}
 
 
-def test_the_codes_of_the_source_are_those_of_the_manual(message_codes):
-    sections = (page(name).partition("## Messages")[2] for name in ("commands", "calendars"))
-    cells = re.findall(r"^\| (`.*?) \|", "".join(sections), re.M)
-    assert set(re.findall(r"`([a-z-]+)`", "".join(cells))) == message_codes
+def test_the_codes_that_the_source_uses_are_each_listed_once(message_codes):
+    assert sorted([*WARNINGS, *NOTICES, *ROUTINE_NOTICES]) == sorted(message_codes)
+
+
+def test_a_code_is_listed_as_a_warning_if_it_can_be_one():
+    warned, stated = (
+        set(re.findall(rf'\b{call}\(\s*"([a-z-]+)"', sources("rnnforecast")))
+        for call in ("warn", "notify")
+    )
+    assert warned and warned <= {*WARNINGS}
+    assert all("A notice" in WARNINGS[code] for code in stated & {*WARNINGS})
 
 
 def test_every_page_is_linked_from_the_readme():

@@ -1,79 +1,32 @@
-"""Every `sh` and `python` block that calls rnnforecast works, in the order of its page."""
+"""Every example that calls rnnforecast works. The guides' results are in test_guides.py."""
 
-import os
 import re
-import shlex
-import shutil
-import subprocess
-import sysconfig
 from pathlib import Path
 
 import pytest
 
-from rnnforecast.core.nn.training import Schedule
 from rnnforecast.jobs.file import parse_jobs
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-INSTALLS = re.compile(r"scripts/setup|\bpip install|-m venv|pytest")  # .ci/run does these
-# One command: a here-document, or lines joined by backslashes.
-COMMAND = re.compile(r"^[^\n]*<<-?\s*['\"]?(\w+).*?^\1$|^(?:[^\n]*\\\n)*[^\n]+", re.M | re.S)
+GUIDES = ("plan-revenue", "order-stock", "disk-alert")
 
 
-def blocks(page):
-    return re.findall(r"^ *```(\w*)\n(.*?)^ *```$", page.read_text(encoding="utf-8"), re.M | re.S)
+def blocks(page, kinds):
+    return re.findall(rf"^```(?:{kinds})\n(.*?)^```$", page.read_text("utf-8"), re.M | re.S)
 
 
 def has_examples(page):
-    return any(kind in ("sh", "python") and "rnnforecast" in text for kind, text in blocks(page))
-
-
-def commands(block):
-    for match in COMMAND.finditer(block.replace(".venv/bin/", "")):
-        parts = [match[0]] if match[1] else match[0].replace("\\\n", " ").split(" && ")
-        yield from (part for part in parts if not INSTALLS.search(part))
-
-
-def run_command(command, cli):
-    """In this process unless it needs a shell, since starting Python takes most of the time."""
-    stated = re.search(r"#.*\bexits? (?:with )?(?:code )?(\d+)", command)
-    code = int(stated[1]) if stated else 0
-    unquoted = re.sub(r"'[^']*'|#.*", "", command)
-    if command.startswith("rnnforecast ") and not re.search(r"[|<>;&*$`~]", unquoted):
-        cli(*shlex.split(command, comments=True)[1:], expect=code)
-        return
-    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
-    done = subprocess.run(
-        ["sh", "-ec", command], env=os.environ | {"PATH": path}, capture_output=True, text=True
-    )
-    assert done.returncode == code, f"{command}\n{done.stderr}"
-
-
-@pytest.fixture
-def brief_training(monkeypatch):
-    """Accuracy has its own tests, and training in full would take many minutes."""
-    original = Schedule.__init__
-
-    def brief(self, *, steps, **others):
-        original(self, steps=min(steps, 2), **others)
-
-    monkeypatch.setattr(Schedule, "__init__", brief)
+    return page.stem not in GUIDES and "rnnforecast" in "".join(blocks(page, "sh|python"))
 
 
 @pytest.mark.parametrize("page", [*filter(has_examples, PAGES)], ids=lambda page: page.stem)
-def test_the_examples_run(page, cli, brief_training):
-    shutil.copytree(ROOT / "sample_data", "sample_data")
-    names = {}
-    for kind, text in blocks(page):
-        if kind == "python":
-            exec(compile(text, page.name, "exec"), names)
-        elif kind == "sh" and "python benchmarks/" not in text:
-            for command in commands(text):
-                run_command(command, cli)
+def test_the_examples_run(page, follow):
+    follow(page)  # which checks each exit code
 
 
 def test_the_jobs_files_shown_are_valid():
-    shown = [text for page in PAGES for kind, text in blocks(page) if kind == "toml"]
+    shown = [text for page in PAGES for text in blocks(page, "toml")]
     assert shown
     for text in shown:
         assert parse_jobs(text, Path("jobs.toml").absolute()).jobs
