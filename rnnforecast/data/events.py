@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from rnnforecast.data.cells.dates import DAY
 from rnnforecast.data.date_ranges import SeriesSelector, read_date_ranges
 from rnnforecast.data.schema import Schema
 from rnnforecast.data.table import folded
@@ -23,6 +24,10 @@ def with_events(panel: Panel, settings: ReadSettings, schema: Schema, *, strict:
     )
     table, events, spellings, idle = ranges.table, [], dict[str, str](), 0
     column, selector = table.column("event", "--events"), SeriesSelector(table, panel, ["event"])
+    stops, calendar = ranges.last + 1, schema.calendar
+    if calendar.has_dates and calendar.step_length < DAY:  # an end at 20:00 includes that step
+        is_step = calendar.wall(calendar.floor(ranges.last)) == ranges.last
+        stops[is_step] += calendar.step - 1
     for row, name in enumerate(column.cells()):
         if not name:
             raise InputError(
@@ -37,7 +42,7 @@ def with_events(panel: Panel, settings: ReadSettings, schema: Schema, *, strict:
             series, idle = (), idle + 1
         # Each occurrence teaches the next, so "Fair" and "fair" must be one event.
         name = spellings.setdefault(folded(name), name)
-        events.append(Event(name, int(ranges.first[row]), int(ranges.last[row]) + 1, series))
+        events.append(Event(name, int(ranges.first[row]), int(stops[row]), series))
     if idle:
         notify("drivers", f"{table.name}: no series in the data matches {counted(idle, 'row')}.")
     return replace(panel, events=tuple(events))

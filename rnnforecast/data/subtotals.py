@@ -66,7 +66,7 @@ def _groups(panel: Panel, order: Ints) -> Iterator[Ints]:
 
 
 def _sums_of_others(values: Floats, named: Bools, rounding: float) -> Bools:
-    """The rows of `values` [series, time] that add up a run of rows above or below, or all."""
+    """The rows of `values` [series, time] that add up a run beside them, all, or any few."""
     found = np.zeros(len(values), bool)
     sizes = values.sum(1)
 
@@ -98,4 +98,24 @@ def _sums_of_others(values: Floats, named: Bools, rounding: float) -> Bools:
     if len(rest) > 2:
         row = rest[np.abs(2 * sizes[rest] - sizes[rest].sum()).argmin()]
         found[row] = is_sum(row, rest[rest != row])
+    for row, parts in _linear_combinations(values, np.flatnonzero(~found), rounding):
+        found[row] = is_sum(row, parts)
     return found
+
+
+def _linear_combinations(values: Floats, rows: Ints, rounding: float) -> Iterator[tuple[int, Ints]]:
+    """Rows that least squares finds to be sums of smaller ones, as regions among countries are.
+
+    It takes more times than rows.
+    """
+    rows = rows[np.argsort(np.abs(values[rows]).sum(1), kind="stable")]
+    if not 2 < len(rows) < np.count_nonzero(values.any(0)) - 2:
+        return
+    unexplained = np.abs(np.linalg.qr(values[rows].T, mode="r").diagonal())
+    noise = rounding * np.sqrt(values.size) + 1e-9 * np.linalg.norm(values[rows], axis=1)
+    is_free = unexplained > noise
+    for place in np.flatnonzero(~is_free).tolist():
+        smaller = rows[:place][is_free[:place]]
+        weights = np.linalg.lstsq(values[smaller].T, values[rows[place]])[0].round()
+        if weights.sum() > 1 and np.isin(weights, (0, 1)).all():
+            yield int(rows[place]), smaller[weights == 1]

@@ -86,7 +86,15 @@ def require_future(
     panel: Panel, steps: Ints, *, optional: Container[str] = (), fix: str = _SUPPLY
 ) -> None:
     required = (driver for driver in _future(panel) if driver.name not in optional)
-    if gaps := [gap for driver in required if (gap := _gap(panel, driver, steps))]:
+    alike: dict[str, list[str]] = {}
+    for driver in required:
+        if gap := _gap(panel, driver, steps):
+            alike.setdefault(gap, []).append(driver.name)
+    gaps = [
+        f"{listed(names)} {'are' if names[1:] else 'is'} missing for {gap}."
+        for gap, names in alike.items()
+    ]
+    if gaps:
         raise InputError(f"The forecast needs more values of --future. {' '.join(gaps)} {fix}")
 
 
@@ -101,7 +109,7 @@ def _gap(panel: Panel, driver: Driver, steps: Ints) -> str | None:
         return None
     positions = np.unique((panel.ends[:, None] + steps)[missing])
     names = listed(list(dict.fromkeys(map(panel.name, series.tolist()))), _NAMED)
-    return f"{quoted(driver.name)} is missing for {names} {_when(panel, positions)}."
+    return f"{names} {_when(panel, positions)}"
 
 
 def _when(panel: Panel, positions: Ints) -> str:

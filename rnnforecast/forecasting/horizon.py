@@ -10,6 +10,7 @@ import pandas as pd
 from rnnforecast.core.forecaster.forecast import Forecast
 from rnnforecast.data.calendars.calendar import Calendar
 from rnnforecast.data.calendars.time_options import parse_end
+from rnnforecast.data.cells.dates import WEEK
 from rnnforecast.drivers.checks import default_horizon
 from rnnforecast.errors import InputError
 from rnnforecast.forecasting.totals.periods import Periods
@@ -62,7 +63,15 @@ def count_steps(panel: Panel, span: int | str) -> int:
     """For a date, the steps that the series which ends first needs."""
     if is_date(span):
         return up_to(panel, _position_of(panel, str(span)), f"--horizon {span}").steps.shape[1]
-    return _within_limit(panel.calendar.steps(span), f"--horizon {span}")
+    calendar = panel.calendar
+    assert isinstance(calendar, Calendar)
+    is_coarse = calendar.has_dates and calendar.step_length >= WEEK
+    if is_coarse and re.fullmatch(r"20\d\d", str(span)):
+        raise InputError(
+            f"--horizon {span} is a number of steps, and the data is {calendar.name}. "
+            f"To forecast to the end of that year, give --horizon {span}-12."
+        )
+    return _within_limit(calendar.steps(span), f"--horizon {span}")
 
 
 def choose_horizon(

@@ -32,6 +32,7 @@ _LEVEL_WORDS = (
 )
 _PER_YEAR = {"week": 52, "month": 12, "quarter": 4, "year": 1}
 _MOST_GAPS = 0.2  # the share of an earlier span that may be missing
+_MOST_SKEW = 0.1  # of the sum of the means, by which that of the forecasts may differ
 
 
 def holds_levels(panel: Panel) -> bool:
@@ -144,6 +145,11 @@ class Overview:
         if spans is None:
             spans = TimeSpans(2 * self.spans.first - self.spans.last - 1, self.spans.first - 1)
         earlier, now = self._sums_within(spans[first:]), self.numbers["forecast"].copy()
+        if not self.asked.totals:
+            # A sum of medians falls short of a skewed series' total, which is no fall in it.
+            forecast = self.asked.forecast
+            point, mean = (np.nansum(each, axis=1) for each in (forecast.point, forecast.mean))
+            earlier[np.abs(mean - point) > _MOST_SKEW * np.abs(mean)] = np.nan
         if totals := self.result.totals:
             # Like for like: a series whose earlier figure is unknown is left out of both sums.
             unknown = with_sums(totals.groups, np.where(np.isnan(earlier), now[first:], 0))[:first]

@@ -5,29 +5,40 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from rnnforecast.data.calendars.calendar import Calendar
+from rnnforecast.data.cells.dates import DAY, HOUR, MINUTE
 from rnnforecast.evaluation.memory import step_name
 from rnnforecast.evaluation.review import Finding
 from rnnforecast.output.tables import series_table
 from rnnforecast.output.text import number, percent
-from rnnforecast.panel import Panel
+from rnnforecast.panel import CalendarLike, Panel
 from rnnforecast.wording import counted
 
 
 def review_table(findings: Sequence[Finding], panel: Panel) -> pd.DataFrame:
-    unit = step_name(panel.calendar)
     columns = {
         "flag": pd.Series([one.flag for one in findings], dtype=str),
         "actual": np.array([float(f"{one.actual:.12g}") for one in findings]),
         "expected": np.array([float(f"{one.expected:.6g}") for one in findings]),
-        "detail": pd.Series([_detail(one, unit) for one in findings], dtype=str),
+        "detail": pd.Series([_detail(one, panel.calendar) for one in findings], dtype=str),
     }
     series = np.array([one.series for one in findings], np.int64)
     positions = np.array([one.position for one in findings], np.int64)
     return series_table(panel, series, panel.calendar.times(positions), columns)
 
 
-def _detail(one: Finding, unit: str) -> str:
-    lasted, miss = counted(one.steps, unit), one.actual - one.expected
+def _duration(steps: int, calendar: CalendarLike) -> str:
+    """Steps shorter than a day are given as the time that they last."""
+    assert isinstance(calendar, Calendar)
+    if calendar.unit == "time" and calendar.step < DAY and not calendar.opening:
+        for unit, length in (("day", DAY), ("hour", HOUR), ("minute", MINUTE)):
+            if steps * calendar.step >= 3 * length:
+                return counted(round(steps * calendar.step / length), unit)
+    return counted(steps, step_name(calendar))
+
+
+def _detail(one: Finding, calendar: CalendarLike) -> str:
+    lasted, miss = _duration(one.steps, calendar), one.actual - one.expected
     if one.flag == "short-history":
         return f"Only {lasted} of history, so its forecast is rough."
     if one.flag == "dormant":

@@ -1,5 +1,7 @@
 """A review on a terminal."""
 
+from typing import Literal
+
 import pandas as pd
 
 from rnnforecast.output.terminal import new_table, plain, stdout_console
@@ -7,7 +9,7 @@ from rnnforecast.output.text import number, readable_time
 from rnnforecast.panel import Panel
 from rnnforecast.wording import counted
 
-_ROWS_SHOWN = 25
+_ROWS_SHOWN, _LONG_NAME = 25, 30
 
 
 def show_review(findings: pd.DataFrame, panel: Panel) -> None:
@@ -18,7 +20,10 @@ def show_review(findings: pd.DataFrame, panel: Panel) -> None:
     shown, table = findings.head(_ROWS_SHOWN), new_table()
     for name in shown.columns:
         is_figure = name in ("actual", "expected")
-        table.add_column(plain(name), justify="right" if is_figure else "left", overflow="fold")
+        # A name is broken only if it is very long, since it is what a reader searches for.
+        least = min(shown[name].str.len().max(), _LONG_NAME) if name in panel.ids else None
+        side: Literal["left", "right"] = "right" if is_figure else "left"
+        table.add_column(plain(name), justify=side, overflow="fold", min_width=least)
     times = panel.calendar.iso(pd.Index(shown.iloc[:, -5]))
     for (*ids, _, flag, actual, expected, detail), time in zip(
         shown.to_numpy(), times, strict=True

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from rnnforecast.panel import CalendarLike
 
 _MOST_ROWS, _MOST_COLUMNS = 1_048_575, 16_384
+_PRINTED_COLUMNS = 16  # that are still legible across one page
 _HORIZONS_OF_HISTORY, _LEAST_HISTORY, _MOST_HISTORY = 3, 24, 1000
 _LINES = {"Actual": ("#1F2933", 1.5), "Forecast": ("#1668C1", 2.25), "Unadjusted": ("#D9730D", 1)}
 _BOUND = ("#9DC0E6", 1)
@@ -57,6 +58,9 @@ class _Sheets:
         sheet = self.book.add_worksheet(name)
         sheet.freeze_panes(1, 0)
         sheet.repeat_rows(0)
+        sheet.set_landscape()
+        if frame.shape[1] <= _PRINTED_COLUMNS:
+            sheet.fit_to_pages(1, 0)
         left, right = ({"bold": True, "bottom": 1, "align": side} for side in ("left", "right"))
         heads = [self.book.add_format(style) for style in (left, right)]
         numbers = self.book.add_format({"num_format": number_format})
@@ -115,7 +119,6 @@ def _add_periods(sheets: _Sheets, result: Prediction) -> None:
     frame = pd.concat([names, figures], axis=1)
     sheet = sheets.add("By period", frame, _number_format(grid))
     sheet.freeze_panes(1, names.shape[1])
-    sheet.set_landscape()
 
 
 def _add_chart(sheets: _Sheets, overview: Overview) -> None:
@@ -160,8 +163,6 @@ def _add_chart(sheets: _Sheets, overview: Overview) -> None:
     chart.set_legend({"position": "bottom"})
     chart.set_size({"width": 880, "height": 440})
     sheet.insert_chart(1, column, chart)
-    sheet.set_landscape()
-    sheet.fit_to_pages(1, 0)
 
 
 def _chart_columns(result: Prediction) -> Mapping[str, str]:

@@ -55,6 +55,8 @@ BUDGETS = {
     "words": [["Line", *(f"{n} Actual" for n in NAMES[:20]), *(f"{n} Plan" for n in NAMES[20:])]],
     "brackets": [["Line", *NAMES[:20], *(f"{name} (budget)" for name in NAMES[20:])]],
     "letters": [["Line", *(f"{year}{'AF'[year > 2019]}" for year in range(2000, 2024))]],
+    "months with letters": [["Line", *(f"{n} {'AF'[i >= 20]}" for i, n in enumerate(NAMES))]],
+    "letters in brackets": [["Line", *(f"{n} ({'AB'[i >= 20]})" for i, n in enumerate(NAMES))]],
     "years": [[None, *["Actual"] * 20, *["Budget"] * 4], ["Line", *range(2000, 2024)]],
 }
 
@@ -114,6 +116,13 @@ def test_a_column_of_totals_is_forecast_but_not_added(read):
     frame.insert(2, "Net", frame.sum(axis=1))
     panel = read(frame).panel
     assert (len(panel), panel.subtotals) == (5, {"Net"})
+
+
+def test_subtotals_need_not_stand_beside_their_parts(read):
+    frame = pd.DataFrame(LINES, MONTHS) / 7
+    frame = frame.assign(Clothes=frame.Coats + frame.Shoes, Food=frame.Bread + frame.Milk)
+    frame = frame.assign(Goods=frame.Clothes + frame.Food).sort_index(axis=1).round(1)
+    assert read(frame).panel.subtotals == {"Clothes", "Food", "Goods"}
 
 
 def test_totals_along_either_id(read):

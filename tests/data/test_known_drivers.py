@@ -91,3 +91,15 @@ def test_a_week_that_until_cuts_keeps_all_its_days_of_a_driver(read):
 def test_until_counts_rows_where_there_is_no_time_column(read):
     result = read(planned(price=None).drop(columns="date"), until="20", time="none")
     assert (result.panel.lengths.tolist(), len(result.panel.drivers[0].values)) == ([20], 60)
+
+
+@pytest.mark.parametrize("mark", ["x", 1, 0.25])
+def test_a_column_that_is_blank_between_promotions_is_a_known_driver(read, mark):
+    result = read(planned(promo=[None] * 8 + [mark]).to_csv(index=False))
+    assert (result.schema.targets, result.schema.future) == (("sales",), ("promo",))
+
+
+def test_zeros_in_days_to_come_do_not_hide_the_drivers(read):
+    frame = planned(start=pd.Timestamp.now().normalize() - pd.Timedelta("52D"), promo=[0, 0, 1])
+    result = read(frame.fillna(0))
+    assert result.schema.future == ("promo",) and 0 not in result.values

@@ -227,3 +227,9 @@ def test_a_model_keeps_each_series_unit_from_a_column_of_units(read, first, b):
 def test_a_threshold_is_read_in_the_unit_of_the_target(read):
     text = "date,used,size\n2024-01-01,900 GB,2 TB\n2024-01-02,1.1 TB,2 TB\n"
     assert read(text, attribute="size").panel.attributes["size"].tolist() == ["2000"]
+
+
+def test_radians_that_wrap_around_are_refused(read, refusal, weekly):
+    radians = np.random.default_rng(0).normal(0, 0.3, 200)
+    assert "compass" in refusal(weekly(200).assign(heading=radians % (2 * np.pi)), target="heading")
+    assert read(weekly(200).assign(heading=radians), target="heading").values == [*radians]

@@ -193,3 +193,14 @@ def test_a_bad_row_of_events_is_refused_with_its_place(learn, stores, row, named
     Path("events.csv").write_text(f"event,start,end,store\n{row}\n")
     with pytest.raises(InputError, match=rf"(?s)events\.csv.*{named}"):
         learn(stores(), events="events.csv")
+
+
+def test_an_event_includes_the_hour_at_which_it_ends():
+    hours = pd.date_range("2024-01-01", periods=24 * 40 + 6, freq="h")
+    starts = np.array([24 * day + 18 for day in (5, 13, 22, 36)] + [24 * 40 + 2])
+    truth = 100 + 80 * np.isin(np.arange(len(hours)), starts[:, None] + np.arange(3))
+    noise = np.random.default_rng(0).normal(0, 2, len(hours))
+    data = pd.DataFrame({"time": hours, "calls": truth + noise})[:-6]
+    events = pd.DataFrame({"event": "match", "start": hours[starts], "end": hours[starts + 2]})
+    table = rnnforecast.forecast(data, events=events, horizon=6)
+    assert table.forecast.tolist() == pytest.approx(truth[-6:], rel=0.04)

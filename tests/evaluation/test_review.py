@@ -142,3 +142,8 @@ def test_a_model_judges_data_read_its_own_way():
         rnnforecast.review(data, model=model, season=4)
     with pytest.raises(InputError, match="review needs a model that forecasts numbers"):
         rnnforecast.review(data, model=folder / "label.rnnf")
+
+
+def test_short_steps_are_told_as_the_time_that_they_last():
+    data = fleet(np.random.default_rng(0).normal(100, 1, (3, 600)), "5min")[:-120]
+    assert rnnforecast.review(data).detail.tolist() == ["No value for 10 hours."]

@@ -141,3 +141,10 @@ def test_what_makes_no_period_is_refused_and_nothing_is_written(options, words, 
     with pytest.raises(InputError, match=words):
         rnnforecast.forecast(monthly(), output="out.csv", **options)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_year_as_the_horizon_is_not_taken_for_a_number_of_months():
+    data = pd.DataFrame({"month": pd.date_range("2021-01", periods=30, freq="MS"), "y": range(30)})
+    with pytest.raises(InputError, match="--horizon 2024-12"):
+        rnnforecast.forecast(data, horizon=2024)
+    assert len(rnnforecast.forecast(data, horizon="2024-12")) == 18

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -120,3 +121,10 @@ def test_an_outage_last_year_is_not_taken_for_growth(predicted, gappy, expected)
     outage = frame.shop.isin(list("abc"[:gappy])) & frame.day.between("2024-02-01", "2024-02-20")
     result = predicted(frame.assign(sales=frame.sales.mask(outage)), point=(15.0, 15.0, 15.0))
     assert Overview(result).changes[0, 0] == pytest.approx(expected, nan_ok=True)
+
+
+def test_a_sum_of_medians_is_not_taken_for_a_fall(predicted, stores):
+    result = predicted(stores(["east"], days=20).assign(sales=10.0), point=(6.0, 6.0, 6.0))
+    for mean, change in ((6.0, -0.4), (10.0, np.nan)):
+        made = replace(result, forecast=replace(result.forecast, mean=np.full((1, 3), mean)))
+        assert Overview(made).changes[0, 0] == pytest.approx(change, nan_ok=True)

@@ -27,6 +27,8 @@ def test_the_table_comes_first_and_then_the_series_by_period_and_a_chart(stores)
     assert drawn.Forecast["2024-08"].sum() == pytest.approx(table.forecast[1], rel=1e-4)
     [chart] = openpyxl.load_workbook("plan.xlsx")["Chart"]._charts
     assert len(chart.series) == 4
+    for sheet in openpyxl.load_workbook("plan.xlsx"):
+        assert sheet.sheet_properties.pageSetUpPr.fitToPage
 
 
 @pytest.mark.parametrize("target", ["=sales", "price"])

@@ -2,10 +2,10 @@
 
 import re
 
-ACTUAL = re.compile(r"(?i)\b(actuals?|act\.?|ist|réel|real|booked)(?!\w)|(?<=\d)A$")
+ACTUAL = re.compile(r"(?i)\b(actuals?|act\.?|ist|réel|real|booked)(?!\w)|(?<=\d) ?\(?A\)?$")
 PLAN = re.compile(
     r"(?i)\b(budget(ed)?|bud|plan(ned)?|(re)?forecast(ed)?|fc(st)?|project(ed|ion)|outlook|"
-    r"target|soll|prognose|presupuesto|prévision)\b"
+    r"target|soll|prognose|presupuesto|prévision)\b|(?<=\d) ?\((?-i:[BF])\)$"
 )
 
 

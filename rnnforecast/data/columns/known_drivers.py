@@ -19,6 +19,7 @@ from rnnforecast.panel import Floats, Ints
 
 _FEWEST_STEPS = 2  # one step ahead is only a column that is reported a little sooner
 _MOST_CATEGORIES = 30
+_FEWEST_MARKS = 2
 _MOST_COLUMNS = 200  # more are a column for each series
 
 
@@ -35,11 +36,17 @@ def with_known_drivers(
     if not 1 < len(targets) + len(free) <= _MOST_COLUMNS:
         return roles
     observed = {c: ~np.isnan(numbers.quietly(c)) for c in targets if numbers.is_numeric(c)}
-    observed = {column: rows for column, rows in observed.items() if rows.any()}
-    if all(rows.all() for rows in observed.values()):
+    present = now(times.zone) if times.has_dates else np.iinfo(np.int64).max
+    if times.wall.max() <= present and all(rows.all() for rows in observed.values()):
         return roles
     wall = times.wall[times.codes]
-    upcoming = wall > now(times.zone) if times.has_dates else np.zeros(len(wall), bool)
+    upcoming = wall > present
+    are_all_filled = all((rows & upcoming).any() for rows in observed.values())
+    for column in observed if are_all_filled and "0" not in numbers.settings.keep_value else ():
+        if not np.nan_to_num(numbers.quietly(column)[upcoming]).any():  # not yet booked
+            observed[column] = observed[column] & ~upcoming
+    if not (observed := {column: rows for column, rows in observed.items() if rows.any()}):
+        return roles
     outcomes = list(observed)
     if not numbers.settings.target:
         outcomes = _outcomes(observed, wall, upcoming, is_long=bool(series.max()))
@@ -52,6 +59,8 @@ def with_known_drivers(
 
     def reaches_ahead(values: Floats) -> bool:
         rows = ahead & ~np.isnan(values)
+        if rows.any() and _is_marks(values[~ahead]):  # in which a blank says "none"
+            rows = ahead
         return len(np.unique(wall[rows])) >= _FEWEST_STEPS or bool((rows & upcoming).any())
 
     others = [column for column in table.columns if column in (*observed, *free)]
@@ -95,9 +104,21 @@ def _values(numbers: NumberReader, column: Column) -> Floats | None:
     return read_measure(numbers, column, categorical=True).values
 
 
+def _is_marks(values: Floats) -> bool:
+    """Whether a column is blank but for a few kinds of mark, which come and go."""
+    is_blank = np.isnan(values)
+    return bool(
+        np.count_nonzero(is_blank) > len(values) / 2
+        and np.count_nonzero(is_blank[:-1] & ~is_blank[1:]) >= _FEWEST_MARKS
+        and len(np.unique(values[~is_blank])) <= min(_MOST_CATEGORIES, np.sum(~is_blank) / 2)
+    )
+
+
 def _can_explain(values: Floats, series: Codes, history: Bools, ahead: Bools) -> bool:
     """Whether a column has a history to learn from, and more than placeholders ahead."""
     past = values[history]
+    if _is_marks(past):
+        return True
     is_placeholder = not np.nan_to_num(values[ahead]).any() and len(np.unique(past[:5000])) > 20
     if (
         not len(past)

@@ -11,8 +11,10 @@ _NINES = re.compile(r"9{2,}(\.9+)?|9\.9+|999\.25|3276[78]|65535|8{4,}|7{4,}")
 
 
 def wraps_around(name: str, values: Floats) -> bool:
-    """Whether these are degrees that cross from 360 to 0, or from 180 to -180."""
+    """Whether these are degrees that cross from 360 to 0, or from 180 to -180, or such radians."""
     values = values[:20_000][~np.isnan(values[:20_000])]
+    if len(values) and is_angle_name(name) and np.abs(values).max() <= 2 * np.pi:
+        values = np.degrees(values) if np.any(values % 1) else values
     if len(values) < 3 or not 300 < np.ptp(values) <= 360:
         return False
     if not any(low <= values.min() and values.max() <= low + 360 for low in (0, -180)):
