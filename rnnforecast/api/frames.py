@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from rnnforecast.data.dataframes import as_pandas, is_frame, wrapped
-from rnnforecast.data.files.frames import read_frame
-from rnnforecast.data.table import unique_names
+from rnnforecast.data.files.frames import typed_cells
+from rnnforecast.data.table import Column, unique_names
 from rnnforecast.panel import Ints
 
 # A pandas DataFrame, unless the data was another library's frame.
@@ -75,12 +76,11 @@ def _in_library_of(table: pd.DataFrame, frame: Any, ids: Iterable[str]) -> Any:
 
 def _rows_of(texts: pd.Series, cells: pd.Series) -> Ints:
     """For each id as the reader spelled it, a row of `cells` that holds it, or -1."""
-    distinct = cells.reset_index(drop=True).drop_duplicates()
-    [column] = read_frame(pd.DataFrame({"id": distinct.array}), "").columns
-    codes, labels = column.distinct
-    spelled = labels.take(codes).to_pylist()
-    row_of = dict(zip(spelled, distinct.index, strict=True))
-    return texts.astype(object).map(row_of).fillna(-1).to_numpy(np.int64)
+    codes, labels = Column("id", typed_cells(cells)).distinct
+    rows = np.full(len(labels) + 1, -1)
+    rows[codes] = np.arange(len(codes))
+    found = pc.index_in(pa.array(texts, from_pandas=True).cast(pa.string()), labels)
+    return rows[found.fill_null(-1).to_numpy()]
 
 
 def _our_name(name: str, table: pd.DataFrame) -> str:

@@ -1,6 +1,7 @@
 """Typer's parser, with `--help` under headings and hints for the commonest mistakes."""
 
-from typing import Any
+from functools import partial
+from typing import Any, get_type_hints
 
 import typer
 from typer.core import TyperArgument, TyperCommand, TyperGroup
@@ -14,6 +15,7 @@ _COMMONEST = (
     *("horizon", "target", "id", "time", "freq", "holidays", "level"),
     *("totals", "total_per", "folds", "max_time", "title", "plot"),
 )
+_TEXT = (str, str | None, list[str], list[str] | None)
 
 
 class _Examples:
@@ -32,6 +34,13 @@ class Command(_Examples, TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         if not ctx.resilient_parsing and (hint := _mistakes.in_options(self.name, args)):
             ctx.fail(hint)
+        # Text needs no conversion, for which Typer would import Pydantic: a tenth of a short run.
+        kinds = get_type_hints(self.callback)
+        for parameter in self.get_params(ctx):
+            if parameter.name == "help":
+                parameter.default = False
+            elif kinds[str(parameter.name)] in _TEXT:
+                vars(parameter)["process_value"] = partial(_as_typed, parameter)
         return super().parse_args(ctx, args)
 
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
@@ -57,6 +66,13 @@ class Group(_Examples, TyperGroup):
         if is_unknown and (hint := _mistakes.in_command(args[0])):
             ctx.fail(hint)
         return super().resolve_command(ctx, args)
+
+
+def _as_typed(parameter: Any, ctx: Any, value: Any) -> Any:
+    """Typer still reports a value that is missing."""
+    if isinstance(value, str | list | tuple | None) and (value or not parameter.required):
+        return list(value) if isinstance(value, tuple) else value
+    return type(parameter).process_value(parameter, ctx, value)
 
 
 def _rank(parameter: Any) -> int:

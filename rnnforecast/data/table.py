@@ -65,7 +65,8 @@ class Column:
         """Some filled cells from all along the column."""
         stride = max(len(self.data) // _SAMPLE_RUNS, _SAMPLE_RUN)
         runs = (self.data.slice(at, _SAMPLE_RUN) for at in range(0, len(self.data), stride))
-        cells = [cell for run in runs for cell in _cells(run) if cell]
+        some = pa.chunked_array([chunk for run in runs for chunk in run.chunks], self.data.type)
+        cells = [cell for cell in _cells(some) if cell]
         return cells or [cell for cell in self.distinct[1][:500].to_pylist() if cell]
 
     @property

@@ -38,10 +38,10 @@ def test_help_imports_nothing_heavy(words):
     assert "typer" in modules and not modules & {"numpy", "pandas", "torch", "rich"}
 
 
-def test_predicting_does_not_import_torch(data):
+def test_predicting_imports_only_what_it_uses(data):
     rnnforecast.train(data, model="model.rnnf", steps=0)
     for modules in (imported("predict"), imported("forecast", data)):
-        assert "numpy" in modules and "torch" not in modules
+        assert "numpy" in modules and not modules & {"torch", "pydantic", "chardet"}
 
 
 @pytest.mark.parametrize("name", COMMANDS)
