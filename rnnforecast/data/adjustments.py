@@ -46,17 +46,12 @@ def read_adjustments(
     selector = SeriesSelector(table, panel, (*KINDS, "reason"))
     reasons = column.cells() if (column := table.find("reason")) else [""] * len(table)
     firsts, lasts = calendar.floor(ranges.first - 1) + 1, calendar.floor(ranges.last)
-    rows, passed = [], 0
+    rows, passed, end = [], 0, panel.ends.max()
     for row in range(len(table)):
         where, names = f"{table.name}: {table.line(row)}", selector.names(row)
         [kind] = (kind for kind in amounts if not np.isnan(amounts[kind][row]))
-        try:
-            series = selector.series(row)
-        except InputError:
-            if lasts[row] > panel.ends.max():
-                raise
-            series = np.zeros(0, np.int64)
-        if (lasts[row] <= panel.ends[series]).all() and firsts[row] <= panel.ends.max():
+        series = selector.series(row, strict=lasts[row] > end)
+        if (lasts[row] <= panel.ends[series]).all() and firsts[row] <= end:
             passed += 1
             continue
         if firsts[row] > lasts[row] and not calendar.opening:

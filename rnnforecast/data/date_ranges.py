@@ -69,11 +69,14 @@ class SeriesSelector:
         own = {table.find(name) for name in ("start", "end", *own_columns)}
         known = series_attributes(panel) | {"target": panel.targets} | panel.ids
         self._keys: dict[Column, tuple[np.ndarray, dict[str, Ints]]] = {}
+        self._spellings: dict[tuple[Column, str], list[str]] = {}
         for name, values in known.items():
             if (column := table.find(name)) and column not in own:
                 series = pd.Series(values).groupby(values).indices
                 cells = unescaped(column, values).cells()
                 self._keys[column] = cells, {str(k): np.asarray(v) for k, v in series.items()}
+                for spelled in map(str, series):
+                    self._spellings.setdefault((column, folded(spelled)), []).append(spelled)
         # Ignoring a misspelt id column would apply each of its rows to every series.
         needed = [*panel.ids, *["target"] * (panel.has_several_targets and not panel.ids)]
         if not all((column := table.find(name)) and all(column.cells()) for name in needed):
@@ -89,16 +92,16 @@ class SeriesSelector:
     def names(self, row: int) -> list[str]:
         return [cells[row] for cells, _ in self._keys.values() if cells[row]]
 
-    def series(self, row: int) -> Ints:
-        """Ascending. A name that the data lacks is an error."""
+    def series(self, row: int, *, strict: bool = True) -> Ints:
+        """Ascending. A name that the data lacks is an error if `strict`, and else finds none."""
         found: Ints | None = None
         for column, (cells, series) in self._keys.items():
             if (typed := cells[row]) in ("", ALL):
                 continue
-            alike = (
-                [typed] if typed in series else [n for n in series if folded(n) == folded(typed)]
-            )
+            alike = [typed] if typed in series else self._spellings.get((column, folded(typed)), [])
             if len(alike) != 1:
+                if not strict:
+                    return np.zeros(0, np.int64)
                 hint = suggestion(typed, series) or f" It has {listed(list(series))}."
                 raise InputError(
                     f"{self._table.where(column)}: {self._table.cite(column, row)}, which is not "
@@ -106,7 +109,7 @@ class SeriesSelector:
                 )
             named = series[alike[0]]
             found = named if found is None else np.intersect1d(found, named, assume_unique=True)
-        if found is not None and not len(found):
+        if strict and found is not None and not len(found):
             raise InputError(
                 f"{self._table.name}: {self._table.line(row)} names "
                 f"{quoted(' / '.join(self.names(row)))}, and the data has no such series. "

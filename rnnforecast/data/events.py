@@ -34,12 +34,10 @@ def with_events(panel: Panel, settings: ReadSettings, schema: Schema, *, strict:
                 f"{table.where(column)}: {table.line(row)} has no name. Name the event, using "
                 "one name for all its dates, or remove the row."
             )
-        try:
-            series = tuple(panel.keys[selector.series(row)]) if selector.names(row) else None
-        except InputError:
-            if strict:
-                raise
-            series, idle = (), idle + 1
+        series = None
+        if selector.names(row):
+            series = tuple(panel.keys[selector.series(row, strict=strict)])
+            idle += not series
         # Each occurrence teaches the next, so "Fair" and "fair" must be one event.
         name = spellings.setdefault(folded(name), name)
         events.append(Event(name, int(ranges.first[row]), int(stops[row]), series))
