@@ -18,6 +18,7 @@ _FEWEST_PATHS, _MOST_PATHS = 512, 2048
 _MOST_DRAWS = 400_000  # steps times paths, for each error process
 _MOST_SUMS = 10_000_000  # series times spans times paths
 _PAST_VALUES, _FEWEST_PAST_VALUES = 20_000, 32  # forecast from earlier origins: in all, and each
+_PAST_WINDOWS = 320  # in all, since reading a history costs more than a short horizon does
 _PILOT_STEPS, _PILOT_PATHS = 200, 256
 _POOLING_ROUNDS = 3
 
@@ -26,7 +27,7 @@ def likely_processes(model: Model, panel: Panel, horizon: int, threads: int | No
     """[series, process]. Many series get few origins each, and lean on the others instead."""
     allowance = _PAST_VALUES // len(panel)
     steps = min(horizon, _PILOT_STEPS, max(allowance, _FEWEST_PAST_VALUES))
-    origins = int(np.clip(allowance // steps, 1, ORIGINS))
+    origins = int(np.clip(min(allowance // steps, _PAST_WINDOWS // len(panel)), 1, ORIGINS))
     own = process_chances(model, panel, horizon=steps, origins=origins, threads=threads)
     chances = own
     for _ in range(_POOLING_ROUNDS):  # empirical Bayes, by expectation-maximisation
