@@ -142,6 +142,7 @@ class Panel(RaggedSeries):
     day_shifts: Ints | None = None
     discontinued: NDArray[np.bool_] | None = None  # the series that stopped before a common origin
     running: int | None = None  # the position of a last period that was left out as not yet over
+    is_sample: bool = False  # of a larger data set, so that a series' relatives may be missing
 
     @cached_property
     def keys(self) -> NDArray[np.object_]:

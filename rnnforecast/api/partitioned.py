@@ -213,6 +213,11 @@ class _PartitionRun(ForecastRun):
 def _check_options(options: PredictOptions | ForecastOptions, trained: TrainedModel | None) -> None:
     if trained:
         require_numeric_model(trained.model, "--scheduler")
+        if (drivers := trained.model.drivers) and drivers.related:
+            raise InputError(
+                f"The model uses {listed([one.name for one in drivers.related])}, which needs all "
+                "the series in one process. Drop --scheduler, or train with it too."
+            )
     for name, value in options.changed().items():
         if name in _DRIVERS and value != ("none",) and not trained:
             _refuse_driver(flag(name))

@@ -116,4 +116,5 @@ def read_sample(
             f"Training on a random sample of {len(dataset.panel):,} whole series, with "
             f"{dataset.rows:,} of the {reader.shuffled.rows:,} rows (--sample-rows).",
         )
-    return replace(dataset, sources=named_sources(data), files=source_files(data))
+    panel = replace(dataset.panel, is_sample=True)
+    return replace(dataset, panel=panel, sources=named_sources(data), files=source_files(data))

@@ -39,6 +39,8 @@ def groups_of(panel: Panel, by: str) -> Ints:
 
 def related_means(panel: Panel) -> Iterator[Related]:
     """Those worth trying: of offers and prices, where they say more than a series' own do."""
+    if panel.is_sample:
+        return
     static = [d.name for d in panel.drivers if d.role == "static" and d.categories]
     sizes = {by: np.bincount(groups_of(panel, by)) for by in ("", *panel.ids, *static)}
     # One column for each distinct grouping, in which a typical series has company.

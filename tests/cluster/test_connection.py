@@ -75,6 +75,7 @@ def test_no_workers_and_then_no_scheduler_are_errors_not_hangs(start_dask, monke
         (". --scheduler local --output out", "would be read back"),
         ("- --scheduler local", "must be in files"),
         ("sqlite:///a.db --query x --scheduler local", "must be in files"),
+        ("s3://bucket/data --scheduler local", "must be in files"),
         ("data.csv --query x --scheduler local", "--query"),
         ("data.csv --scheduler local --output out --output-table t", "needs a database"),
         ("data.csv --scheduler local --total-per month", "--total-per needs all the series"),

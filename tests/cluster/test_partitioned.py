@@ -40,6 +40,13 @@ def save(frame, layout):
     elif layout == "a file a month":
         for month, rows in frame.groupby(frame.date.dt.month):
             rows.sample(frac=1, random_state=0).to_csv(f"data/{month}.csv.gz", index=False)
+    elif layout == "json":
+        for month, rows in frame.groupby(frame.date.dt.month):
+            rows.to_json(f"data/{month}.jsonl", orient="records", lines=True, date_format="iso")
+    elif layout == "delta":
+        write = pytest.importorskip("deltalake").write_deltalake
+        write("data", frame.assign(sales=-frame.sales), partition_by=["store"])
+        write("data", frame, partition_by=["store"], mode="overwrite")
     else:
         for store, rows in frame.groupby("store"):
             rows.drop(columns="store").to_csv(f"data/{store}.csv", index=False)
@@ -57,7 +64,8 @@ def compare(cli, dask, *words, rows=200):
 
 
 @pytest.mark.parametrize(
-    "layout", ["row groups", "hive", "a file a day", "a file a month", "a file a series"]
+    "layout",
+    ["row groups", "hive", "a file a day", "a file a month", "json", "delta", "a file a series"],
 )
 def test_any_layout_gives_the_forecasts_of_one_process(cli, dask, frame, layout):
     save(frame, layout)
@@ -67,7 +75,15 @@ def test_any_layout_gives_the_forecasts_of_one_process(cli, dask, frame, layout)
 
 
 @pytest.mark.parametrize(
-    "options", ["", "--origin common", "--absent zero", "--inactive-after 7d", "--until 2024-02-20"]
+    "options",
+    [
+        "",
+        "--origin common",
+        "--absent zero",
+        "--absent last",
+        "--inactive-after 7d",
+        "--until 2024-02-20",
+    ],
 )
 def test_a_partition_knows_the_times_of_the_others(cli, dask, frame, options):
     early = frame.store.isin(NAMES[:6]) & (frame.date > "2024-02-15")
@@ -97,6 +113,54 @@ def test_a_model_with_drivers_predicts_as_in_one_process(cli, dask, frame):
     compare(cli, dask, "forecast", "data", "--future", "none", "--target", "sales")
     cli("train", "data", "--future", "promo", "--horizon", 3, "--steps", 0)
     assert "Warning" not in compare(cli, dask, "predict").err
+
+
+def test_events_and_a_column_of_countries_reach_every_partition(cli, dask, frame):
+    days = pd.date_range("2024-01-04", "2024-03-10", freq="9D")
+    events = pd.DataFrame(
+        [(name, day) for name in NAMES[:8] for day in days], columns=["store", "start"]
+    )
+    events = events.assign(end=events.start, event="fair")
+    events.to_csv("events.csv", index=False)
+    is_fair = frame.store.isin(NAMES[:8]) & frame.date.isin(days)
+    country = np.where(frame.store.isin(NAMES[::2]), "US", "DE")
+    save(frame.assign(sales=frame.sales * (1 + is_fair), country=country), "a file a month")
+    cli(
+        "train",
+        "data",
+        "--events",
+        "events.csv",
+        "--holidays",
+        "country",
+        "--steps",
+        0,
+        *dask.options,
+    )
+    table = compare(cli, dask, "predict").table.set_index(["store", "date"]).forecast
+    assert table["s0", "2024-03-07"] > 1.5 * table["s0", "2024-03-14"]
+    few = {"events": events[events.store != "s0"]}
+    spread = rnnforecast.predict("model.rnnf", scheduler=dask.address, partition_rows=200, **few)
+    assert_same(spread, rnnforecast.predict("model.rnnf", **few))
+
+
+def test_the_offers_of_other_series_are_not_left_to_a_partition(cli, dask, frame):
+    promo = np.random.default_rng(0).random(len(frame)) < 0.3
+    others = pd.Series(promo).groupby(frame.date).transform("sum") - promo
+    sales = (frame.sales * (1 + promo) * 0.9**others).where(frame.date < "2024-02-27")
+    save(frame.assign(sales=sales, promo=promo.astype(int)), "row groups")
+    words = ["train", "data", "--future", "promo", "--horizon", 3, "--steps", 0]
+    cli(*words)
+    assert '"promo of other series", which needs all' in cli("predict", *dask.options, expect=2).err
+    cli(*words, *dask.options)
+    compare(cli, dask, "predict")
+
+
+def test_thresholds_come_from_a_column(cli, dask, frame):
+    save(frame.assign(limit=np.where(frame.store == "s7", 1, 10_000)), "row groups")
+    words = ["forecast", "data", "--alert-above", "limit"]
+    spread = cli(*words, *dask.options, "--partition-rows", 200, expect=4)
+    assert "s7 is already above 1" in spread.err
+    assert_same(spread.table, cli(*words, expect=4).table)
 
 
 def test_a_date_is_a_horizon_and_a_database_takes_the_table(cli, dask, frame):
