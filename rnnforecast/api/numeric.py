@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rnnforecast.data import Dataset
-from rnnforecast.data.gridding.activity import without_discontinued
+from rnnforecast.data.gridding.activity import stopped, without_discontinued
 from rnnforecast.data.subtotals import without_subtotals
 from rnnforecast.drivers.checks import check_drivers
 from rnnforecast.errors import InputError
@@ -71,10 +71,12 @@ def predict_on(
     panel = without_discontinued(panel, as_zeros=output.has_totals or adjustments is not None)
     ahead = horizon_of(model, panel, horizon, output)
     needed = np.minimum(ahead.steps, ahead.last_steps[:, None])
-    if panel.discontinued is None:
-        check_drivers(model.drivers, panel, needed)
-    elif len(live := np.flatnonzero(~panel.discontinued)):
-        check_drivers(model.drivers, panel.select(live), needed[live])
+    if model.drivers:
+        # Nobody plans for a series that has stopped, so its drivers are taken to be as usual.
+        live = np.flatnonzero(~stopped(panel) | (panel.lengths == 0))
+        if len(live):
+            planned = panel if len(live) == len(panel) else panel.select(live)
+            check_drivers(model.drivers, planned, needed[live])
     count, levels, changes = int(ahead.steps.max()), set(output.probabilities), None
     if output.has_totals:
         from rnnforecast.forecasting.totals.forecasting import forecast_totals

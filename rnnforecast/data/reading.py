@@ -1,5 +1,6 @@
 """The one way in: file, table, column roles, calendar, panel."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -44,19 +45,26 @@ from rnnforecast.panel import Panel
 from rnnforecast.settings.reading import ReadSettings
 from rnnforecast.wording import listed
 
+Units = Iterable[tuple[str, str]]  # the items of `Schema.units`
 
-def read(source: Source, settings: ReadSettings, schema: Schema | None = None) -> Dataset:
-    """Read a data set. With a model's `schema`, read it as the training data was read."""
+
+def read(
+    source: Source, settings: ReadSettings, schema: Schema | None = None, units: Units = ()
+) -> Dataset:
+    """Read a data set. With a model's `schema`, read it as the training data was read.
+
+    `units` are those of a model that is being replaced, which outlast the rest of its schema.
+    """
     if schema is None:
         check_query(source, settings)
-    return dataset_of(load(source, settings), source, settings, schema)
+    return dataset_of(load(source, settings), source, settings, schema, units)
 
 
 def dataset_of(
-    table: Table, source: Source, settings: ReadSettings, schema: Schema | None
+    table: Table, source: Source, settings: ReadSettings, schema: Schema | None, units: Units = ()
 ) -> Dataset:
     """From a table that was loaded from `source`."""
-    rows, found = read_rows(table, settings, schema)
+    rows, found = read_rows(table, settings, schema, units)
     del table
     panel, count = panel_of(rows), len(rows.table)
     twice = repeated_hour(rows, panel)
@@ -110,16 +118,15 @@ def identified(
     if uncut:
         with collected(forward=False):
             uncut = replace(uncut, table=without_lookalikes(uncut.table, roles.id, uncut.times))
-    numbers = replace(numbers, table=table, units=dict(schema.units) if schema else {})
-    return numbers, roles, times, uncut
+    return replace(numbers, table=table), roles, times, uncut
 
 
 def read_rows(
-    table: Table, settings: ReadSettings, schema: Schema | None
+    table: Table, settings: ReadSettings, schema: Schema | None, units: Units = ()
 ) -> tuple[PlacedRows, Schema]:
     numbers, roles, times, uncut = identified(table, settings, schema)
     table = without_lookalikes(numbers.table, roles.id, times)
-    numbers = replace(numbers, table=table)
+    numbers = replace(numbers, table=table, units=dict(schema.units if schema else units))
     series, ids = series_of(table, roles.id)
     roles = _with_measures(numbers, roles, series, times, schema, uncut)
     uncut = uncut if roles.future and settings.freq != EVENTS else None

@@ -15,6 +15,7 @@ from rnnforecast import urls
 from rnnforecast.classification.guards import is_numeric
 from rnnforecast.data import Dataset, Schema, read, source_files
 from rnnforecast.data.calendars.freq_option import EVENTS
+from rnnforecast.data.reading import Units
 from rnnforecast.errors import GuardError, InputError
 from rnnforecast.forecasting.freshness import is_forecast_past, last_value_time
 from rnnforecast.forecasting.horizon import choose_horizon
@@ -27,10 +28,10 @@ from rnnforecast.notices import warn
 from rnnforecast.settings.durations import NEVER
 
 
-def read_unchanged(job: Job, schema: Schema | None) -> Dataset:
+def read_unchanged(job: Job, schema: Schema | None, units: Units) -> Dataset:
     before = _stamps(job)
     try:
-        return read(job.settings.data, job.full_reading, schema)
+        return read(job.settings.data, job.full_reading, schema, units)
     finally:
         # Also after an error: a half-written file is the better explanation.
         if changed := before.items() ^ _stamps(job).items():

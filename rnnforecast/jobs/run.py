@@ -100,8 +100,9 @@ class _Run(ForecastRun):
         if self.request.retrain:
             self.decision = RetrainDecision("fresh", "--retrain was given")
         schema = old.trained.schema if old and self.decision is None else None
+        units = old.trained.schema.units.items() if old else ()  # which its thresholds are in
         with collected() as self.reading_notices:
-            dataset = feed.read_unchanged(self.job, schema)
+            dataset = feed.read_unchanged(self.job, schema, units)
         self.outcome.origin = last_time(dataset.panel)
         return dataset
 

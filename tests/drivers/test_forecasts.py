@@ -273,3 +273,14 @@ def test_the_manuals_order_covers_demand_and_grows_with_the_promotions():
 def test_a_template_runs_to_the_end_of_a_period(cli, files):
     plan = cli("predict", "data.csv", "--total-per", "month", "--future-template", "-").table
     assert plan.date.max() == "2024-05-31"
+
+
+def test_a_series_that_has_stopped_needs_no_planned_values():
+    rng = np.random.default_rng(0)
+    promo = (rng.random(122) < 0.15) | (np.arange(122) == 120)
+    data = pd.DataFrame({"date": pd.date_range("2024-01-01", periods=122), "promo": promo * 1})
+    data["sales"] = pd.Series(100 + 50 * promo + rng.normal(0, 2, 122))[:120]
+    data = pd.concat([data.assign(item="listed"), data[:70].assign(item="gone")])
+    table = rnnforecast.forecast(data, horizon=2)
+    assert table.item.tolist() == ["gone", "gone", "listed", "listed"]
+    assert table.forecast.tolist() == pytest.approx([100, 100, 150, 100], rel=0.1)

@@ -127,3 +127,13 @@ def test_a_drift_stands_though_the_archive_has_forgotten_better_days(trained, ca
         frame.loc[100:, "sales"] += np.random.default_rng(1).normal(0, 30, 7 * night)
         frame.to_csv("sales.csv", index=False)
         assert "live MASE drifted" in trained.night(2 * night).why
+
+
+def test_a_job_keeps_its_unit_as_the_export_rolls_on_and_through_retraining(project):
+    sizes = [f"{size} MB" if size < 1000 else f"{size / 1000} GB" for size in range(980, 1180, 2)]
+    data = pd.DataFrame({"date": pd.date_range("2024-01-01", periods=100), "used": sizes})
+    project.configure(defaults="horizon = 1\nsteps = 0\nthreads = 1\n")
+    for first, retrain in ((8, False), (10, False), (12, True)):
+        data[first : first + 80].to_csv(project.folder / "sales.csv", index=False)
+        [forecast] = pd.read_csv(project.night(retrain=retrain).output).forecast
+        assert forecast == pytest.approx(980 + 2 * (first + 80), rel=0.01)
