@@ -111,7 +111,7 @@ def _linear_combinations(values: Floats, rows: Ints, rounding: float) -> Iterato
     rows = rows[np.argsort(np.abs(values[rows]).sum(1), kind="stable")]
     if not 2 < len(rows) < np.count_nonzero(values.any(0)) - 2:
         return
-    unexplained = np.abs(np.linalg.qr(values[rows].T, mode="r").diagonal())
+    unexplained = np.abs(np.diagonal(np.linalg.qr(values[rows].T, mode="r")))
     noise = rounding * np.sqrt(values.size) + 1e-9 * np.linalg.norm(values[rows], axis=1)
     is_free = unexplained > noise
     for place in np.flatnonzero(~is_free).tolist():

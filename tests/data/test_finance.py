@@ -161,3 +161,19 @@ def test_hour_24_is_the_next_midnight(read, code):
 @pytest.mark.parametrize("days", [1e12, -1e300])
 def test_a_huge_duration_is_refused(refusal, days):
     assert "duration" in refusal(book([["n", "wait"], [1, days]], formats="[h]:mm"))
+
+
+def test_a_line_that_is_booked_ahead_does_not_make_history_of_the_others_zeros(read):
+    frame = (
+        pd.DataFrame(BOOKED, MONTHS[:20]).reindex(MONTHS, fill_value=0).assign(Rent=range(7, 31))
+    )
+    assert read(frame).series == BOOKED | {"Rent": [*range(7, 27)]}
+    still_open = frame.assign(Bread=LINES["Bread"], Coats=LINES["Coats"])
+    assert read(still_open).series["Milk"] == [*BOOKED["Milk"], 0, 0, 0, 0]
+
+
+def test_rows_of_percentages_among_amounts_are_left_out(read):
+    margin = ["Margin", *(f"{value / 10}%" for value in LINES["Milk"])]
+    rows = [["Line", *NAMES], *([name, *values] for name, values in LINES.items()), margin]
+    assert read(book(rows)).series == LINES
+    assert read(book([rows[0], margin])).values == [value / 10 for value in LINES["Milk"]]

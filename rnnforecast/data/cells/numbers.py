@@ -27,6 +27,7 @@ _PREFIXES |= {f"{prefix}i": 1024**power for power, prefix in enumerate("KMGTP", 
 _BASES = r"(?:B|b|bit)/s|bps|bit|B|Wh?|V|Hz|J|Pa|g|s"
 _PREFIXED = re.compile(rf"({'|'.join(_PREFIXES)})({_BASES}|[mlLA]|(?<=i))")
 _SIZES = {"min": ("s", 60), "h": ("s", 3600), "d": ("s", 86_400), "t": ("g", 1e6)}
+_SIZES |= {"bytes": ("B", 1)}
 _CLOSE_UNIT = rf"(?:[KMGTP]i|[nμumkKMGTP])(?:{_BASES})|[KMGTP]i"
 _CLOSE_UNIT += r"|Wh?|[Vgsh]|min|[kcm]m|ml|hPa|ppm|pcs"
 _PLAIN = re.compile(r"-?[0-9]{1,20}(\.[0-9]{1,20})?")
@@ -37,7 +38,7 @@ _NUMBER = re.compile(
     rf"(?P<lead>{_CURRENCY}|%)? ?(?P<inner>[-+(])? ?"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?)(?P<exponent>[eE][-+]?[0-9]{1,3})?"
     rf" ?(?P<scale>(?!{_CLOSE_UNIT})[kKMGBT]|bn|mn|Mio\.?|Mrd\.?|万|亿|"
-    r"(?i:thousand|million|billion|trillion))?"
+    r"(?i:thousand|million|billion|trillion)|(?(lead)m\b|(?!)))?"
     rf" ?(?P<trail>{_CURRENCY}|%)?"
     rf"(?P<unit> [^\W\d_][\w/]{{0,5}}| ?°[CF]?|{_CLOSE_UNIT})?(?P<after>-)?(?P<close>\))?"
 )

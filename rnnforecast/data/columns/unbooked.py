@@ -36,14 +36,24 @@ def without_unbooked(
     """Mask the zeros that formulas show after the last period with any other value.
 
     They are taken for such if they are still to come, or if in monthly or slower data several
-    series that were never idle together all stop at once.
+    series that were never idle together all stop at once, but for a few that are booked ahead.
     """
     last = positions.max()
     rows = np.flatnonzero(positions == last)
     numbers = [m.values for m in targets.values() if m.categories is None]
-    if not calendar.has_dates or any(np.nan_to_num(values[rows]).any() for values in numbers):
+    is_slow = calendar.step_length >= 28 * DAY
+    booked = sum(np.count_nonzero(np.abs(values[rows]) > 0) for values in numbers)
+    idle = sum(np.count_nonzero(values[rows] == 0) for values in numbers)
+    if not calendar.has_dates or (booked and (not is_slow or idle < 2 * booked)):
         return targets
     active = np.concatenate([positions[np.abs(v) > 0] for v in numbers] or [positions])
+    if booked:
+        counts = np.bincount(last - active)
+        ahead = int(np.argmax(counts > booked))
+        before = counts[ahead : ahead + _RECENT]
+        if not ahead or before.min() < 0.9 * (booked + idle):
+            return targets
+        active = active[active <= last - ahead]
     end = active.max(initial=positions.min() - 1)
     zeros = np.concatenate([positions[(v == 0) & (positions > end)] for v in numbers] or [[]])
     if not len(active) or not len(zeros):
@@ -52,13 +62,13 @@ def without_unbooked(
     counts = counts[: end + 1 - active.min()]
     present = calendar.floor(np.array([now(calendar.zone)]))[0]
     is_upcoming = end <= present < zeros.max()
-    if not is_upcoming and (calendar.step_length < 28 * DAY or counts.min() < 2):
+    if not is_upcoming and (not is_slow or counts.min() < 2):
         return targets
     if not counts.all():  # intermittent demand, whose past zeros are real
         end = max(end, present - 1)
     notify(
         "not-history",
-        f"{name}: every value after {quoted(calendar.text(end))} is 0, and is taken as not yet "
-        "booked. If the zeros are real, use --keep-value 0.",
+        f"{name}: {'nearly ' * bool(booked)}every value after {quoted(calendar.text(end))} is 0, "
+        "and is taken as not yet booked. If the zeros are real, use --keep-value 0.",
     )
     return {target: measure.masked(positions > end) for target, measure in targets.items()}

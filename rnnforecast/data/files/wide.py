@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from rnnforecast.data.arrays import Bools
 from rnnforecast.data.cells import names
 from rnnforecast.data.cells.dates import (
     Date,
@@ -42,7 +43,9 @@ def lengthened(table: Table, settings: ReadSettings) -> Table:
         _check_rows_enough(table)
         return table
     _check_calendar_years(table, list(headers.values()))
-    table, headers = _without_repeated_totals(table, headers)
+    keep = ~(_repeated_totals(table, headers) | _percentages_among_amounts(table, headers))
+    table = table.filter(keep)
+    headers = {table.column(column.name, "a time"): time for column, time in headers.items()}
     kept = [column for column in table.columns if column not in headers]
     if all(column is table.find(settings.label or "") for column in kept):
         kept.insert(0, Column("id", pa.chunked_array([np.arange(1, len(table) + 1)])))
@@ -146,16 +149,28 @@ def _check_calendar_years(table: Table, times: list[str]) -> None:
             )
 
 
-def _without_repeated_totals(
-    table: Table, headers: dict[Column, str]
-) -> tuple[Table, dict[Column, str]]:
+def _repeated_totals(table: Table, headers: dict[Column, str]) -> Bools:
     """Several rows that are all just called Total cannot be told apart as series."""
     labels = [c for c in table.columns[:4] if c not in headers and not c.holds_numbers]
     rows = pd.DataFrame({i: column.text().to_pandas() for i, column in enumerate(labels)})
     repeated = rows[rows.duplicated(keep=False)]
     totals = [row for row, *cells in repeated.itertuples() if any(map(names_a_total, cells))]
-    kept = table.filter(~np.isin(np.arange(len(table)), totals))
-    return kept, {kept.column(column.name, "a time"): time for column, time in headers.items()}
+    return np.isin(np.arange(len(table)), totals)
+
+
+def _percentages_among_amounts(table: Table, headers: dict[Column, str]) -> Bools:
+    """A few rows such as a margin or a growth rate, which follow from the others."""
+    rows = np.zeros(len(table), bool)
+    for column in list(headers)[:: len(headers) // 8 + 1]:
+        if any(cell.endswith("%") for cell in column.sample):
+            rows |= column.mapped(lambda cell: cell.endswith("%"), bool)
+    if not 0 < rows.mean() <= 0.5:
+        return np.zeros(len(table), bool)
+    skipped = f"{counted(int(rows.sum()), 'row')} of percentages among amounts"
+    notify(
+        "skipped-lines", f"{table.name}: skipped {skipped}, from {table.line(int(rows.argmax()))}."
+    )
+    return rows
 
 
 def _years_after_a_word(columns: Sequence[Column]) -> dict[Column, str]:
