@@ -2,6 +2,7 @@
 
 import ast
 import io
+import os
 import signal
 import sys
 import time
@@ -14,11 +15,25 @@ import pytest
 
 import rnnforecast
 from rnnforecast.cli import main
+from rnnforecast.core.threads import machine_cores
 from rnnforecast.data import read
 from rnnforecast.notices import collected
 from rnnforecast.settings.reading import ReadSettings
 
 WEEK = np.array([0.0, 0.05, 0.1, 0.05, 0.2, -0.25, -0.35])
+MOST_WORKERS = 8  # each imports torch
+
+
+def pytest_xdist_auto_num_workers(config):
+    """A worker for each core. Named files run in this process, which starts sooner."""
+    has_folders = any(Path(name).is_dir() for name in config.args)
+    return min(machine_cores(), MOST_WORKERS) if has_folders and machine_cores() > 1 else 0
+
+
+def pytest_configure(config):
+    """The workers inherit this, so that BLAS and torch don't compete for each other's cores."""
+    if config.option.numprocesses:
+        os.environ["OMP_NUM_THREADS"] = "1"
 
 
 @dataclass
