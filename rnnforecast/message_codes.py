@@ -25,6 +25,7 @@ WARNINGS = {
     "no-ids": "A cluster has no ids to divide the data by",
     "no-time": "No time column was found. A notice for a single column or a `--label`",
     "off-calendar": "Rows between the calendar's steps were left out",
+    "short-horizon": "`schedule` was given a horizon shorter than the day between two runs",
     "old-data": '`schedule` wrote `max_age = "never"`, as the data is old',
     "partial-period": "A total covers only part of its period",
     "password-not-kept": "A URL was saved without its password",

@@ -19,7 +19,7 @@ from rnnforecast.jobs.feed import check_alive
 from rnnforecast.jobs.file import GROUPS, PATH_METAVARS, parse_jobs
 from rnnforecast.jobs.job import Job
 from rnnforecast.notices import collected, warn
-from rnnforecast.settings.durations import NEVER
+from rnnforecast.settings.durations import NEVER, parse_duration
 from rnnforecast.settings.reading import ReadSettings
 
 _HEADER = """\
@@ -69,6 +69,12 @@ def write_starter(path: Path, sources: Sequence[str], options: Mapping[str, Any]
                 f"{urls.public(source)} is so old that its whole forecast lies in the past, which "
                 f'would fail the job. It was given max_age = "{NEVER}".',
             )
+    if _is_under_a_day(horizon := jobs[0].training.horizon):
+        warn(
+            "short-horizon",
+            f"The crontab line runs once a day, and --horizon {horizon} covers only part of one. "
+            "Give a horizon of 1d or more, or edit the line to run more often.",
+        )
     if any(map(urls.has_secret, [*sources, *options.values()])):
         warn(
             "password-not-kept",
@@ -76,6 +82,12 @@ def write_starter(path: Path, sources: Sequence[str], options: Mapping[str, Any]
         )
     atomic.write_bytes(path, (head + "\n".join(tables) + "\n").encode())
     return Path(jobs[0].settings.output).parent
+
+
+def _is_under_a_day(horizon: int | str | None) -> bool:
+    with suppress(InputError):  # a number of steps, or a date
+        return parse_duration(str(horizon), option="--horizon").seconds < 86_400
+    return False
 
 
 def _is_old(job: Job, source: str) -> bool:

@@ -182,3 +182,10 @@ def test_the_feed_is_remembered_without_the_key_to_its_events(project):
         accepted = feed.check_feed(job, dataset, archive, state, accept=False)
     assert "s3://bucket/events.csv" in state.feed
     assert "hush" not in state.feed + accepted.layout
+
+
+@pytest.mark.parametrize("horizon", ["4h", "24h", "4", "2030-01-01"])
+def test_schedule_says_when_a_daily_run_would_leave_hours_without_a_forecast(project, cli, horizon):
+    project.feed()
+    said = cli("schedule", "sales.csv", "--horizon", horizon, "--jobs", "a.toml").err
+    assert ("[short-horizon]" in said) == (horizon == "4h")
