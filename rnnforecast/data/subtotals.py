@@ -54,7 +54,7 @@ def without_subtotals(panel: Panel) -> Panel:
 
 def _groups(panel: Panel, order: Ints) -> Iterator[Ints]:
     """The series that differ in one id alone, and then all those of one target."""
-    if not panel.ids:
+    if len(panel.ids) + panel.has_several_targets <= 1:
         yield order
         return
     keys = pd.DataFrame(dict(enumerate([panel.targets, *panel.ids.values()]))).iloc[order]

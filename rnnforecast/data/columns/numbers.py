@@ -64,9 +64,10 @@ class NumberReader:
 
     def is_text(self, column: Column) -> bool:
         """Whether a column holds words, with hardly a sign of having been numbers."""
+        if self.is_numeric(column):
+            return False
         cells = self.filled(column)
-        numeric = sum(bool(re.match(r"\W{0,3}\d", cell)) for cell in cells)
-        if self.is_numeric(column) or numeric > _RARE * len(cells):
+        if sum(bool(re.match(r"\W{0,3}\d", cell)) for cell in cells) > _RARE * len(cells):
             return False
         # A sensor that mostly wrote "err" still shows its numbers among the different cells.
         markers = self.settings.na_value

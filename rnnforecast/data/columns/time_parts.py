@@ -37,6 +37,8 @@ def find_parts(columns: Sequence[Column]) -> dict[str, Column]:
 
 def _spelled_part(column: Column) -> str | None:
     """The part that cells such as Jan, M01 or Q1 give."""
+    if column.holds_numbers or column.holds_times:
+        return None
     cells = column.sample[:48]
     months = [month_number(cell) for cell in cells]
     if sum(map(bool, months)) > 0.8 * len(cells) and len(set(months)) > 1:

@@ -60,7 +60,7 @@ def repeated_and_skipped(wall: Ints, zone: str) -> tuple[Bools, Bools]:
 def now(zone: str | None) -> int:
     """The local clock: that of the zone, or else of this machine."""
     present = datetime.datetime.now(tzinfo(zone) if zone else None)
-    return int(microseconds(pd.DatetimeIndex([present]))[0])
+    return int(np.datetime64(present.replace(tzinfo=None), "us").astype(np.int64))
 
 
 def in_one_zone(times: Times, name: str, asked: str | None, usual: str | None) -> Times:
