@@ -10,6 +10,7 @@ from rnnforecast.core.classifier.task import Channel
 from rnnforecast.core.forecaster.sizes import LEVELS, MEDIAN
 from rnnforecast.core.forecaster.windows import Windows
 from rnnforecast.core.stats.effects import LARGEST_LOG_EFFECT
+from rnnforecast.core.threads import one_blas_thread
 from rnnforecast.drivers.effects import Drivers, Effects, with_related
 from rnnforecast.drivers.public_holidays import HOLIDAYS
 from rnnforecast.drivers.rows import driver_named, points, units_of, values_at
@@ -140,6 +141,7 @@ def designs(drivers: Drivers, panel: Panel, horizon: int) -> Iterator[tuple[Ints
         yield chosen, effects.coefficients(places[chosen]), design
 
 
+@one_blas_thread()
 def relative_effect(drivers: Drivers, panel: Panel, horizon: int, *, lead: int) -> Removed:
     """With an additive effect still as a share of each series' unit."""
     effects, offsets = drivers.effects, np.cumsum(np.append(0, panel.lengths + horizon))

@@ -8,6 +8,7 @@ import numpy as np
 from rnnforecast.core.forecaster.plan import Plan
 from rnnforecast.core.stats.effects import Regression
 from rnnforecast.core.stats.regression import Block
+from rnnforecast.core.threads import one_blas_thread
 from rnnforecast.data import Calendar
 from rnnforecast.drivers import forms
 from rnnforecast.drivers.checks import holiday_years
@@ -30,6 +31,7 @@ _PLAIN_SHARE, _FINE_SHARE = 0.6, 0.3
 _SPREAD_COST = 4.0  # in log evidence
 
 
+@one_blas_thread()
 def fit_drivers(
     panel: Panel, plan: Plan, settings: ForecastSettings, *, quietly: bool = False
 ) -> Drivers | None:

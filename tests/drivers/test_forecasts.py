@@ -6,12 +6,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from threadpoolctl import ThreadpoolController
 
 import rnnforecast
 from rnnforecast.core.forecaster.windows import Windows
 from rnnforecast.data import read
 from rnnforecast.drivers.adjustment import adjust, stretches
 from rnnforecast.drivers.parts import parts_ahead
+from rnnforecast.drivers.terms import Design
 from rnnforecast.evaluation.driver_importance import driver_importance
 from rnnforecast.forecasting.prediction import predict_at
 from rnnforecast.notices import collected
@@ -206,6 +208,23 @@ def test_each_series_is_checked_against_its_own_range(stores):
         with collected() as notices:
             rnnforecast.forecast(data.assign(sales=data.sales.mask(ahead), price=price))
         assert [n.message[:22] for n in notices if n.code == "driver-range"] == expected
+
+
+def test_effects_are_fitted_and_applied_on_one_blas_thread(promotions, monkeypatch):
+    blas = ThreadpoolController().select(user_api="blas")
+    numpys = [library for library in blas.lib_controllers if "numpy" in library.filepath]
+    if not numpys:
+        pytest.skip("NumPy brings no BLAS of its own here")
+    seen, columns = set(), Design.columns
+
+    def watched(*arguments):
+        seen.add(numpys[0].num_threads)
+        return columns(*arguments)
+
+    monkeypatch.setattr(Design, "columns", watched)
+    with blas.limit(limits=2):
+        rnnforecast.forecast(planned(promotions))
+        assert (seen, numpys[0].num_threads) == ({1}, 2)
 
 
 def test_the_default_horizon_ends_with_the_drivers(promotions):

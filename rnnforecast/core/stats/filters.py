@@ -13,6 +13,7 @@ _CYCLES_FOR_A_PROFILE = 4
 _ROWS_PER_LAG = 12
 _JITTER = 1e-5
 _ENOUGH_POINTS = 16_000
+_QUICK_SIZES = (8, 9, 10, 12, 15, 25, 27, 45)  # for the FFT, times a power of two
 _CACHE = 130_000  # points that are filtered at once
 
 
@@ -31,9 +32,9 @@ class Grid:
         self._gaps = np.flatnonzero(~observed)
         self._sources = (latest + length * np.arange(len(observed))[:, None])[~observed]
         self._phases = self._by_phase(observed.astype(np.float32))
-        sizes = np.outer([8, 9, 10, 12, 15], 2 ** np.arange(1, 20))  # at which the FFT is quick
+        sizes = np.outer(_QUICK_SIZES, 2 ** np.arange(1, 20))
         self.size = int(sizes[sizes >= length + self.reach].min())
-        self._block = max(4, _CACHE // (self.size * len(observed)))  # columns
+        self._block = max(4, _CACHE // (self.size * len(observed)) // 4 * 4)  # columns, for SIMD
         self._means: dict[int, np.ndarray] = {}
 
     @property
@@ -136,7 +137,8 @@ class Grid:
 
     def _by_phase(self, values: np.ndarray) -> np.ndarray:
         whole = values.shape[-1] // self.period * self.period
-        sums = values[..., :whole].reshape(*values.shape[:-1], -1, self.period).sum(axis=-2)
+        cycles = values[..., :whole].reshape(*values.shape[:-1], -1, self.period)
+        sums = np.ones(cycles.shape[-2], values.dtype) @ cycles  # quicker than a sum down columns
         sums[..., : values.shape[-1] - whole] += values[..., whole:]
         return sums
 

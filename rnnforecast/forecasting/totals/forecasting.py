@@ -6,6 +6,7 @@ import numpy as np
 
 from rnnforecast.core.forecaster.forecast import Forecast, stacked
 from rnnforecast.core.forecaster.windows import Windows
+from rnnforecast.core.threads import one_blas_thread
 from rnnforecast.forecasting.horizon import Horizon, filled
 from rnnforecast.forecasting.model import Model
 from rnnforecast.forecasting.totals.groups import Grouping, groupings, with_totals
@@ -46,6 +47,7 @@ class Totals:
     over_time: TimeTotals | None
 
 
+@one_blas_thread()
 def forecast_totals(
     model: Model,
     panel: Panel,

@@ -77,7 +77,8 @@ def _quantiles_about_mean(
     """`terms` is [row, step, level]; `places` [step, path] is where among them each path lies."""
     ranks = np.arange(terms.shape[-1], dtype=np.float32)[:, None]
     shares = (1 - np.abs(places[:, None] - ranks)).clip(0).reshape(-1, places.shape[1])
-    sums = np.sort(terms.reshape(len(terms), -1) @ shares, axis=1)
+    sums = terms.reshape(len(terms), -1) @ shares
+    sums.sort(axis=1)
     chosen = (np.array(levels) * sums.shape[1]).astype(np.int64)
     return sums[:, chosen] - sums.mean(axis=1, keepdims=True)
 
