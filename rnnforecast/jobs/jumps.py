@@ -23,11 +23,14 @@ _USUAL = 0.99  # the quantile of earlier days that sets a limit, so that one out
 _MARGIN = 1.5  # by which the latest day must exceed that limit
 _LARGEST_RATIO = 1e6
 _SHARE_MARGIN = 0.15
+_ONE_SIGN = 0.98  # a series' sum over the sum of its sizes, which allows for a rare refund
 
 
 @dataclass(frozen=True)
 class DailyLevels:
-    values: Floats  # [series, day], latest first: the mean size, over that of the whole series
+    """A series that has kept to one sign goes by its signed mean, and any other by its size."""
+
+    values: Floats  # [series, day], latest first: the day's mean, over that of the whole series
     published: Floats  # [series]: the job's forecast of the latest day, likewise
     new: int  # how many of the days have not been accepted
     season: int
@@ -49,21 +52,24 @@ class DailyLevels:
             panel.offsets[:-1, None] + index.clip(0, panel.lengths[:, None])
             for index in (stops, stops - min(new_steps, day))
         )
-        sizes, seen = np.nan_to_num(np.abs(panel.values)), ~np.isnan(panel.values)
+        signed, seen = np.nan_to_num(panel.values), ~np.isnan(panel.values)
         edges = np.stack([first, stop], axis=-1)[:, ::-1].ravel()
-        sums, counts = (
+        sums, sizes, counts = (
             np.add.reduceat(np.append(each, 0.0), edges)[::2].reshape(stop.shape)[:, ::-1]
-            for each in (sizes, seen)
+            for each in (signed, np.abs(signed), seen)
         )
         new = -(-new_steps // day)
         with _quietly():
-            means = np.where(stop > first, sums / counts, np.nan)
+            is_accepted = (stop > first) & (np.arange(count) >= new)
+            balance = sums.sum(axis=1, where=is_accepted) / sizes.sum(axis=1, where=is_accepted)
+            sign = np.where(np.abs(balance) > _ONE_SIGN, np.sign(balance), 0)[:, None]
+            means = np.where(stop > first, np.where(sign, sign * sums, sizes) / counts, np.nan)
             scale = np.nanmean(means[:, new:], axis=1, keepdims=True)
             values = np.where(scale > 0, means / scale, np.nan * means)
             published = np.full(len(panel), np.nan)
             if forecast:
-                positions = end - np.arange(min(new_steps, day))
-                published = np.abs(forecast(panel, positions)).mean(axis=1) / scale[:, 0]
+                steps = forecast(panel, end - np.arange(min(new_steps, day)))
+                published = np.where(sign, sign * steps, np.abs(steps)).mean(axis=1) / scale[:, 0]
         season = week // day if week > day else year if year <= 12 else 1
         return cls(
             values, published, new, season if count > 3 * season + new else 1, round(year / day)
@@ -87,10 +93,11 @@ def total_ratio(levels: DailyLevels, least: float) -> float | None:
             trimmed = [each.sum(axis=0) - each[soaring] * (both.sum(axis=0) > 2) for each in totals]
             ratio = np.where(trimmed[0] == trimmed[1], 1, trimmed[0] / trimmed[1])
             ratios.append(np.where(both.any(axis=0), ratio, np.nan))
-        logs = np.log(_nearest_to_one(ratios).clip(1 / _LARGEST_RATIO, _LARGEST_RATIO))
+        nearest = _nearest_to_one(ratios).clip(-_LARGEST_RATIO, _LARGEST_RATIO)
+        logs = np.log(nearest.clip(1 / _LARGEST_RATIO))
     limit = _usual(np.sign(logs[0]) * logs[levels.new :]) + np.log(_MARGIN)
     is_odd = abs(logs[0]) > max(limit, np.log(least))
-    return float(np.exp(logs[0])) if is_odd else None
+    return float(nearest[0]) if is_odd else None
 
 
 def jumping_share(levels: DailyLevels, least: float) -> float | None:

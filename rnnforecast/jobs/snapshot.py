@@ -120,7 +120,7 @@ class FeedComparison:
     def _jumps(self, levels: jumps.DailyLevels, new_steps: int, least: float) -> Iterator[str]:
         when = f"up to {self._text(self._end)}"
         if (ratio := jumps.total_ratio(levels, least)) is not None:
-            size = "all zero" if ratio < 1e-5 else f"{ratio:,.3g} times the usual"
+            size = "all zero" if abs(ratio) < 1e-5 else f"{ratio:,.3g} times the usual"
             yield f"its latest values, {when}, are {size}"
         elif (share := jumps.jumping_share(levels, least)) is not None:
             yield f"the latest values of {share:.0%} of its series, {when}, are far from the usual"

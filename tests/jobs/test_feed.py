@@ -47,6 +47,8 @@ BROKEN = {
     "all zero": lambda d: scaled(d, 0, d.time == END),
     "0.25": lambda d: scaled(d, 0.25, d.time == END),
     "times the usual": lambda d: scaled(d, 2, d.time == END),
+    "are -0.9": lambda d: scaled(d, -0.95, d.time == END),
+    "now -1 times what it was": lambda d: d.assign(load=-d.load),
     "now 0.001 times what it was": lambda d: d.assign(load=d.load / 1000),
     "history of h3 is now": lambda d: scaled(d, 1024, d.host == "h3"),
     "h3 has new values": lambda d: scaled(d, 1000, (d.host == "h3") & (d.time == END)),
@@ -90,6 +92,21 @@ def test_a_quarter_of_the_new_values_trips_on_any_calendar_and_scale(freq, hosts
     is_new = data.groupby("host").cumcount(ascending=False) < new
     assert not faults(data[~is_new], data)
     assert "times the usual" in faults(data[~is_new], scaled(data, 0.25, is_new))
+
+
+@pytest.mark.parametrize(("freq", "day"), [("h", 24), ("D", 1), ("MS", 1)])
+@pytest.mark.parametrize("usual", [1, -1])
+def test_new_values_of_the_other_sign_trip_until_they_are_accepted(freq, day, usual):
+    data = fleet(1, freq, periods=500).assign(load=lambda d: d.load * usual)
+    flipped = scaled(data, -1, data.index >= 500 - 2 * day)
+    assert " are -" in faults(data[: -2 * day], flipped[:-day])
+    assert not faults(flipped[:-day], flipped)
+
+
+def test_a_series_that_takes_either_sign_may_change_it():
+    data = fleet()
+    data = scaled(data, -1, data.time.dt.day % 3 == 0)
+    assert not faults(data[data.time < END], scaled(data, -1, data.time == END))
 
 
 def test_a_day_that_is_loaded_again_after_it_was_accepted_trips():
