@@ -50,6 +50,8 @@ def test_columns_for_quarters_and_years_are_totals(read, quarter, year):
 BUDGETS = {
     "above": [[None, *["Actual"] * 20, *["Budget"] * 4], ["Line", *MONTHS.to_pydatetime()]],
     "below": [["Plan 2022"], [None, *NAMES], ["Line", *["Act"] * 20, *["Fcst"] * 4]],
+    "codes": [["Line", *NAMES], [None, *["AC"] * 20, "FC", "FC", "BU", "PL"]],
+    "one row": [["Line", *(f"{n} {'BU' if i > 19 else 'AC'}" for i, n in enumerate(NAMES))]],
     "merged": [[None, "Actuals", *[None] * 19, "Forecast"], ["Line", *NAMES]],
     "only the budget": [[None, *[None] * 20, "Budget"], ["Line", *NAMES]],
     "words": [["Line", *(f"{n} Actual" for n in NAMES[:20]), *(f"{n} Plan" for n in NAMES[20:])]],
@@ -67,10 +69,26 @@ def test_budget_columns_are_not_history(read, header):
     assert read(book(BUDGETS[header] + rows)).series == BOOKED
 
 
-def test_actual_and_budget_side_by_side_under_each_month(read):
-    head = [[None, *(c for n in NAMES for c in (n, None))], ["Line", *["Budget", "Actual"] * 24]]
+@pytest.mark.parametrize("other", ["Budget", "BU", "PL", "PY", "FC", "Act vs Bud"])
+def test_scenarios_side_by_side_under_each_month(read, other):
+    labels = [other, "AC" if len(other) == 2 else "Actual"] * 24
+    head = [[None, *(c for n in NAMES for c in (n, None))], ["Line", *labels]]
     rows = [[name, *(c for v in values for c in (7, v))] for name, values in LINES.items()]
     assert read(book(head + rows)).series == LINES
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        [["Line", *MONTHS[:12].strftime("%b")], [None, *["Actual"] * 8, *["Budget"] * 4]],
+        [["Line", *(f"{name} V{index // 8}" for index, name in enumerate(NAMES[:12]))]],
+    ],
+    ids=["no year", "unknown codes"],
+)
+def test_labelled_times_that_are_not_understood_are_refused(read, refusal, head):
+    sheet = book(head + [[name, *values[:12]] for name, values in LINES.items()])
+    assert "which of the columns" in refusal(sheet)
+    assert len(read(sheet, time="none").series) == 12
 
 
 def test_rows_of_a_budget_are_not_history(read):
@@ -84,7 +102,24 @@ def test_zeros_in_every_line_are_months_not_yet_booked(read):
     frame = pd.DataFrame({name: [*values, 0, 0, 0, 0] for name, values in BOOKED.items()}, MONTHS)
     assert read(frame).series == read(frame.T.to_csv()).series == BOOKED
     assert read(frame, keep_value=0).series["Milk"][-1] == 0
-    assert read(frame[["Milk"]]).values[-1] == 0  # one line may really have stopped
+
+
+def test_one_line_that_stops_short_is_a_question(read, refusal):
+    frame = pd.DataFrame({"y": [*range(500, 520), 0, 0, 0, 0]}, MONTHS)
+    message = refusal(frame)
+    assert "--until 2022-08-01" in message
+    assert "--keep-value 0" in message
+    assert read(frame, until="2022-08-01").values == [*range(500, 520)]
+    assert read(frame, keep_value=0).values == frame.y.tolist()
+
+
+@pytest.mark.parametrize(
+    "values",
+    [[500] * 17 + [300, 100, 20], [3, 1, 4, 2] * 5, [500, 600, 0, 400] * 5],
+    ids=["fading", "small counts", "often zero"],
+)
+def test_zeros_that_one_line_leads_up_to_are_real(read, values):
+    assert read(pd.DataFrame({"y": values + [0] * 4}, MONTHS)).values == values + [0] * 4
 
 
 def test_zeros_in_months_to_come_are_not_history(read):

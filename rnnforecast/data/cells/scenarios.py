@@ -2,10 +2,13 @@
 
 import re
 
-ACTUAL = re.compile(r"(?i)\b(actuals?|act\.?|ist|réel|real|booked)(?!\w)|(?<=\d) ?\(?A\)?$")
+# The pairs of capitals are IBCS's codes. Like a plan, the previous year is not that time's value.
+ACTUAL = re.compile(
+    r"(?i)\b(actuals?|act\.?|ist|réel|real|booked|(?-i:AC))(?!\w)|(?<=\d) ?\(?A\)?$"
+)
 PLAN = re.compile(
     r"(?i)\b(budget(ed)?|bud|plan(ned)?|(re)?forecast(ed)?|fc(st)?|project(ed|ion)|outlook|"
-    r"target|soll|prognose|presupuesto|prévision)\b|(?<=\d) ?\((?-i:[BF])\)$"
+    r"target|soll|prognose|presupuesto|prévision|(?-i:BU|PL|PY))\b|(?<=\d) ?\((?-i:[BF])\)$"
 )
 
 

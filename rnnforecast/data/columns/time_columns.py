@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from rnnforecast.data.cells import names
+from rnnforecast.data.cells.dates import month_number
 from rnnforecast.data.cells.kinds import Kind, kind_of
 from rnnforecast.data.columns.coded_times import decoded, summary_rows
 from rnnforecast.data.columns.dates import text_times
@@ -48,6 +49,7 @@ def find_time_columns(numbers: NumberReader, free: Sequence[Column]) -> list[Col
             return other
     if date is None:
         _refuse_unread_dates(numbers, free, clocks)
+        _refuse_unread_headers(numbers, free)
         return []
     _refuse_tables_side_by_side(numbers.table, date)
     has_clock = any(re.search(r":(?!00)|[1-9]0?:00", cell[:19]) for cell in date.sample)
@@ -137,6 +139,22 @@ def _refuse_unread_dates(
                 "Give their form with --date-format, name the time column with --time, "
                 f"or take the rows in order with --time none.{hint}"
             )
+
+
+def _refuse_unread_headers(numbers: NumberReader, free: Sequence[Column]) -> None:
+    """Nor must the lines of a sheet whose headers each join a time and a label."""
+
+    def is_labelled_time(name: str) -> bool:
+        rests = (name.rpartition(" ")[0], name.partition(" ")[2])
+        return any(kind_of(rest) is Kind.TIME or month_number(rest) for rest in rests)
+
+    found = [column.name for column in free if is_labelled_time(column.name)]
+    if len(found) > max(2, len(free) / 2) and not numbers.settings.label:
+        raise InputError(
+            f"{numbers.table.name}: cannot tell which of the columns {listed(found, 3)} are the "
+            "history, or of what time. Head each with a whole date, and mark it Actual or Budget "
+            "(AC or BU), if at all. If each row is a step, use --time none."
+        )
 
 
 def _sampled(numbers: NumberReader, column: Column) -> Floats:

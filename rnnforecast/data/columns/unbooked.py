@@ -10,8 +10,9 @@ from rnnforecast.data.cells.scenarios import ACTUAL, PLAN
 from rnnforecast.data.columns.measures import Measure
 from rnnforecast.data.columns.zones import now
 from rnnforecast.data.table import Column, Table
+from rnnforecast.errors import InputError
 from rnnforecast.notices import notify
-from rnnforecast.panel import Ints
+from rnnforecast.panel import Floats, Ints
 from rnnforecast.wording import listed, quoted
 
 _RECENT = 12  # periods in which several series were never 0 at once
@@ -37,6 +38,7 @@ def without_unbooked(
 
     They are taken for such if they are still to come, or if in monthly or slower data several
     series that were never idle together all stop at once, but for a few that are booked ahead.
+    One such series may as well have closed, so the user is asked.
     """
     last = positions.max()
     rows = np.flatnonzero(positions == last)
@@ -63,6 +65,12 @@ def without_unbooked(
     present = calendar.floor(np.array([now(calendar.zone)]))[0]
     is_upcoming = end <= present < zeros.max()
     if not is_upcoming and (not is_slow or counts.min() < 2):
+        if is_slow and counts.all() and _stops_short(numbers, positions, end):
+            raise InputError(
+                f"{name}: the values stop short after {calendar.text(end)}, and the rest are 0. If "
+                f"those periods are not yet booked, use --until {calendar.text(end)}; if the "
+                "zeros are real, --keep-value 0."
+            )
         return targets
     if not counts.all():  # intermittent demand, whose past zeros are real
         end = max(end, present - 1)
@@ -72,3 +80,11 @@ def without_unbooked(
         "and is taken as not yet booked. If the zeros are real, use --keep-value 0.",
     )
     return {target: measure.masked(positions > end) for target, measure in targets.items()}
+
+
+def _stops_short(numbers: list[Floats], positions: Ints, end: int) -> bool:
+    """Whether the values up to `end` neither fade out nor are counts so small that 0 is usual."""
+    rows = np.flatnonzero((positions > end - _RECENT) & (positions <= end))
+    sizes = np.nansum([np.abs(values[rows]) for values in numbers], axis=0)
+    totals = np.bincount(end - positions[rows], sizes)  # latest first
+    return bool(totals[0] > np.median(totals) / 4 and totals.min() not in (1, 2))

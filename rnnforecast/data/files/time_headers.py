@@ -51,7 +51,7 @@ def scenario_header(
             ]
             has_actuals, names = any(map(ACTUAL.search, labels)), [times[0] or labels[0]]
             for time, label in zip(times[1:], filled_right(labels)[1:], strict=True):
-                is_history = ACTUAL.search(label) if has_actuals else not PLAN.search(label)
+                is_history = not PLAN.search(label) and (ACTUAL.search(label) or not has_actuals)
                 names.append(time if is_history or not time else f"{label} {time}".strip())
             if any(map(is_value, names)):  # or else the label is the title of the whole sheet
                 return names, sorted((at, near))
