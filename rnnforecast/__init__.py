@@ -7,7 +7,7 @@ line quick to start.
 import importlib
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from rnnforecast.api.diagnosis import diagnose as diagnose

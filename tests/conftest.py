@@ -24,6 +24,10 @@ WEEK = np.array([0.0, 0.05, 0.1, 0.05, 0.2, -0.25, -0.35])
 MOST_WORKERS = 8  # each imports torch
 
 
+def pytest_addoption(parser):
+    parser.addoption("--pin-surface", action="store_true", help="see tests/test_surface.py")
+
+
 def pytest_xdist_auto_num_workers(config):
     """A worker for each core. Named files run in this process, which starts sooner."""
     has_folders = any(Path(name).is_dir() for name in config.args)
