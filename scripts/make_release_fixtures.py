@@ -12,6 +12,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import holidays
 import numpy as np
 import pandas as pd
 
@@ -26,6 +27,10 @@ from rnnforecast.output.writers import write_table
 ROOT = Path(__file__).resolve().parents[1]
 TINY = {"hidden": 4, "steps": 30}
 RUNS = {"id": "run", "target": ["temperature", "vibration"]}
+FAIRS = pd.DataFrame(
+    {"event": "fair", "start": pd.date_range("2024-06-20", periods=12, freq="54D")}
+)
+FAIRS["end"] = FAIRS.start + pd.Timedelta(days=2)
 KINDS = {
     "forecast": ("revenue", {}),
     "gru": ("revenue", {"cell": "gru", "layers": 2, "ensemble": 2}),
@@ -34,22 +39,26 @@ KINDS = {
         "stores",
         {"future": "promo", "past": "visits", "static": "size", "calendar": True},
     ),
+    "holidays": ("shops", {"future": "promo", "holidays": "country", "events": FAIRS}),
     "label": ("runs", RUNS | {"label": "fault"}),
     "number": ("runs", RUNS | {"label": "hours_left"}),
     "aligned": ("runs", RUNS | {"label": "phase"}),
     "categorical": ("states", {"target": "state", "horizon": 6}),
 }
-# Tuned from the shipped weights, so that every input matters to their forecasts.
+# Tuned from the shipped weights, so that every input matters to their forecasts. They are large,
+# so there is one for each cell. The drivers' regression is the same beside any network.
 TUNED = {
     "tuned-hourly": ("load", {"horizon": 48}),
     "tuned-monthly": ("revenue", {"cell": "gru"}),
-    "tuned-drivers": ("shops", {"future": "promo", "holidays": "US", "calendar": True}),
     "tuned-cycle": (
         "cycle",
         {"cell": "rnn", "decoder": "recursive", "attention": True, "convolution": True},
     ),
 }
 JOBS = """\
+[batch]
+prometheus = "out/jobs.prom"
+
 [defaults]
 hidden = 4
 steps = 30
@@ -61,7 +70,24 @@ retrain_drift = "never"
 data = "revenue.csv"
 model = "forecast.rnnf"
 output = "out/{job}.csv"
+
+[jobs.plan]
+data = "revenue.csv"
+model = "gru.rnnf"
+cell = "gru"
+layers = 2
+ensemble = 2
+output = "out/{job}.csv"
+issued = true
+adjust = "adjustments.csv"
+review = "out/{job}.review.csv"
+explain = "out/{job}.parts.csv"
+alert_above = 1_000_000
+crossings = "out/{job}.crossings.csv"
+prometheus_series = 1
+max_change = 2
 """
+ADJUSTMENTS = "start,end,factor,reason\n2025-10-01,2026-03-31,1.05,a price rise\n"
 
 
 def samples() -> dict[str, pd.DataFrame]:
@@ -80,9 +106,19 @@ def samples() -> dict[str, pd.DataFrame]:
         "runs": runs[runs.run.isin(runs.run.unique()[:20])].iloc[::2].drop(columns="minute"),
         "states": read("machine_states").groupby("machine").tail(60),
         "load": read("hourly_load").tail(1000),
-        "shops": shops,
+        "shops": with_fairs_and_holidays(shops),
         "cycle": pd.DataFrame({"date": days, "y": np.random.default_rng(0).normal(wave).round(2)}),
     }
+
+
+def with_fairs_and_holidays(shops: pd.DataFrame) -> pd.DataFrame:
+    """Both get an effect, since a model drops the drivers that have none."""
+    country = shops.store.map(dict(zip(shops.store.unique(), ("US", "DE"), strict=True)))
+    calendars = {name: holidays.country_holidays(name) for name in country.unique()}
+    is_holiday = [day in calendars[name] for day, name in zip(shops.date, country, strict=True)]
+    is_fair = [((FAIRS.start <= day) & (day <= FAIRS.end)).any() for day in shops.date]
+    factor = np.where(is_holiday, 0.5, 1) * np.where(is_fair, 1.5, 1)
+    return shops.assign(sales=shops.sales * factor, country=country)
 
 
 def keep_models(folder: Path, data: dict[str, pd.DataFrame]) -> None:
@@ -99,15 +135,17 @@ def keep_models(folder: Path, data: dict[str, pd.DataFrame]) -> None:
 def keep_archive(folder: Path, revenue: pd.DataFrame) -> None:
     """Three runs a month apart. The data is left one month further on, for the next."""
     (folder / "jobs.toml").write_text(JOBS)
+    (folder / "adjustments.csv").write_text(ADJUSTMENTS)
     file = load_jobs(folder / "jobs.toml")
-    [job] = file.jobs
     for months_back in (3, 2, 1):
         revenue[:-months_back].to_csv(folder / "revenue.csv", index=False)
-        outcome = run_job(job, Request())
-        if outcome.action != "reused" or outcome.exit_code:
-            sys.exit(outcome.headline())
-        with opened(file.archive) as archive:
-            archive.record(replace(outcome, output="out/revenue.csv"), keep=job.settings.keep)
+        for job in file.jobs:
+            outcome = run_job(job, Request())
+            if outcome.action != "reused" or outcome.exit_code:
+                sys.exit(outcome.headline())
+            with opened(file.archive) as archive:
+                outcome = replace(outcome, output=f"out/{job.name}.csv")
+                archive.record(outcome, keep=job.settings.keep)
     revenue.to_csv(folder / "revenue.csv", index=False)
     shutil.rmtree(folder / "out")
     history = read_history(file, file.jobs, limit=10)
@@ -123,6 +161,9 @@ def main() -> None:
     data = samples()
     keep_models(folder, data)
     keep_archive(folder, data["revenue"])
+    for file in folder.iterdir():
+        if bytes(ROOT) in file.read_bytes():
+            sys.exit(f"{file} holds a path of this machine.")
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import rnnforecast
+from rnnforecast.jobs.file import load_jobs
 
 HERE = Path(__file__).parent
 RELEASES = sorted(path.parent for path in HERE.glob("*/jobs.toml"))
@@ -54,11 +55,16 @@ def test_a_jobs_file_carries_on_with_its_model_and_archive(cli, release):
     # Its data is long past, and this is the changelog's upgrade step for that.
     text = Path("jobs.toml").read_text()
     Path("jobs.toml").write_text(text + 'max_age = "never"\n' * ("max_age" not in text))
-    [job] = json.loads(cli("batch", "--json").out)["jobs"]
-    assert job["action"] == "reused"
-    assert_same(pd.read_csv(job["output"]), "forecast.from-revenue.csv")
-    [after] = json.loads(cli("history", "--json").out)["jobs"]
-    assert len(after["runs"]) == 4 and after["live"]["points"] == 3 + 2 + 1
+    ran = json.loads(cli("batch", "--json").out)["jobs"]
+    after = json.loads(cli("history", "--json").out)["jobs"]
+    for job, outcome, history in zip(load_jobs("jobs.toml").jobs, ran, after, strict=True):
+        assert outcome["action"] == "reused"
+        table, expected = pd.read_csv(outcome["output"]), f"{job.model.stem}.from-revenue.csv"
+        if job.output.adjust:
+            assert list(table.unadjusted) == pytest.approx(pd.read_csv(expected).forecast, rel=1e-3)
+        else:
+            assert_same(table, expected)
+        assert len(history["runs"]) == 4 and history["live"]["points"] == 3 + 2 + 1
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
