@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, Protocol, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,53 +12,10 @@ from numpy.typing import NDArray
 if TYPE_CHECKING:
     import pandas as pd
 
+    from rnnforecast.data.calendars.calendar import Calendar
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
-
-
-class CalendarLike(Protocol):
-    """Maps grid positions, whole numbers shared by all series, to the user's times."""
-
-    @property
-    def name(self) -> str:
-        """The frequency in plain words, such as "daily" or "every 15 minutes"."""
-
-    @property
-    def seasons(self) -> tuple[float, ...]:
-        """Cycle lengths in steps that the calendar suggests, shortest first: (7, 365.25)."""
-
-    @property
-    def default_horizon(self) -> int: ...
-
-    @property
-    def has_dates(self) -> bool: ...
-
-    def wall(self, positions: Ints) -> Ints:
-        """Microseconds since 1970 on the local clock, where the data has dates."""
-
-    def steps(self, span: int | str) -> int:
-        """The grid steps in a count or a duration such as "7d"."""
-
-    def times(self, positions: Ints) -> pd.Index:
-        """Timestamps, or step numbers where the data has no dates."""
-
-    def position(self, time: object) -> int:
-        """The last grid position at or before a time."""
-
-    def exists(self, positions: Ints) -> NDArray[np.bool_]:
-        """False where the clock skips a position as it goes forward."""
-
-    def following(self, ends: Ints, horizon: int) -> tuple[Ints, pd.Index]:
-        """The `horizon` real times after each end: steps ahead [series, horizon], and flat times.
-
-        Steps run 1, 2, 3... except where the clock skips or repeats a position.
-        """
-
-    def iso(self, times: pd.Index) -> NDArray[np.object_]:
-        """Times as ISO 8601 text, no longer than this calendar needs."""
-
-    def text(self, position: int) -> str:
-        """One position as a message shows it."""
 
 
 @dataclass(frozen=True)
@@ -125,7 +82,7 @@ class Panel(RaggedSeries):
     label at each step, and its channels are past drivers.
     """
 
-    calendar: CalendarLike
+    calendar: Calendar
     time_name: str
     ids: dict[str, NDArray[np.object_]]  # id column -> its text for each series
     targets: NDArray[np.object_]  # the target column of each series

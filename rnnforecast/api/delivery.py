@@ -8,10 +8,10 @@ import pandas as pd
 
 from rnnforecast import atomic
 from rnnforecast.atomic import StrPath
+from rnnforecast.data.calendars.calendar import Calendar
 from rnnforecast.notices import collected, notify
 from rnnforecast.output.tables import Prediction
 from rnnforecast.output.writers import write_table
-from rnnforecast.panel import CalendarLike
 from rnnforecast.settings.output import WriteSettings
 from rnnforecast.settings.reading import ReadSettings
 from rnnforecast.wording import counted
@@ -22,7 +22,7 @@ def write_output(
     output: StrPath,
     writing: WriteSettings,
     *,
-    calendar: CalendarLike | None,
+    calendar: Calendar | None,
     inputs: Iterable[StrPath] = (),
     writer: str = "",
     prediction: Prediction | None = None,

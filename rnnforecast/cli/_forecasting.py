@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from rnnforecast.api.prediction import DirectRun
     from rnnforecast.api.run import Result
-    from rnnforecast.panel import CalendarLike
+    from rnnforecast.data.calendars.calendar import Calendar
 
 FutureTemplate = Annotated[
     str | None,
@@ -33,7 +33,7 @@ def perform(run: DirectRun, output: str | None, *, as_json: bool, template: str 
     """To a file if one is named; otherwise CSV for a pipe, and a table and chart for a person."""
     from rnnforecast.output.writers import print_table
 
-    def print_rows(table: pd.DataFrame, calendar: CalendarLike) -> None:
+    def print_rows(table: pd.DataFrame, calendar: Calendar) -> None:
         if as_json or run.destination is None:
             escape = not run.options.writing.no_escape
             print_table(table, "json" if as_json else "csv", calendar=calendar, escape=escape)

@@ -197,12 +197,11 @@ class StoredForecast:
 
     def _positions(self, column: Column, panel: Panel) -> Ints:
         codes, times = pd.factorize(column.data.to_pandas(), use_na_sentinel=False)
-        assert isinstance(panel.calendar, Calendar)
         return locate_times(pd.Series(times), panel.calendar, self.table.name)[codes]
 
     def _first_positions(self, panel: Panel) -> Ints:
         """Of each sum over time. A period's first day need not be on the data's calendar."""
-        assert self.other_end and isinstance(panel.calendar, Calendar)
+        assert self.other_end
         if self.has_periods:
             return panel.calendar.floor(self._period_starts - 1) + 1
         return self._positions(self.other_end, panel)
@@ -223,8 +222,7 @@ class StoredForecast:
         """Sums of months end at the first of a month, which finer data would take for one day."""
         calendar, starts = panel.calendar, found.cutoffs + (not self.extra_column("cutoff"))
         ends = calendar.times(np.r_[starts, found.positions])
-        is_finer = isinstance(calendar, Calendar) and calendar.unit == "time"
-        spans_days = is_finer and pd.DatetimeIndex(ends).normalize().nunique() > 1
+        spans_days = calendar.unit == "time" and pd.DatetimeIndex(ends).normalize().nunique() > 1
         if spans_days and (pd.DatetimeIndex(ends).day == 1).all():
             raise self._too_fine(panel, source)
 

@@ -175,8 +175,7 @@ class Comparison:
 
     def _summed(self, values: Floats) -> Floats:
         assert self.spans
-        positions = self.cutoffs[:, None] + 1 + np.arange(self.horizon)
-        exists = self.panel.calendar.exists(positions.ravel()).reshape(positions.shape)
+        exists = self.panel.calendar.exists_after(self.cutoffs, self.horizon)
         return self.spans.sum_ahead(np.where(exists, values, 0.0), self.cutoffs)
 
     @cached_property

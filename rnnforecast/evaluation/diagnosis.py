@@ -68,7 +68,7 @@ def diagnose_model(model: Model, panel: Panel, *, threads: int | None = None) ->
 def _of_forecaster(model: Model, panel: Panel) -> Diagnosis:
     from rnnforecast.core.gradients import forecast_sensitivity
 
-    architecture, unit = model.architecture, memory.step_name(panel.calendar)
+    architecture, unit = model.architecture, panel.calendar.step_name
     plan = model.plan
     windows = _sample(panel, plan.lookback, plan.lookback + plan.horizon, _MOST_WINDOWS)
     measured, windows = _only(panel, windows)
@@ -119,7 +119,7 @@ def _of_classifier(model: Model, panel: Panel) -> Diagnosis:
         ],
         axis=0,
     )
-    unit = "reading" if pools else memory.step_name(panel.calendar)
+    unit = "reading" if pools else panel.calendar.step_name
     return Diagnosis(
         cell=architecture.cell,
         unit=unit,

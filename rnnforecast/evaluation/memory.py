@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from rnnforecast.panel import CalendarLike, Floats, Ints
+from rnnforecast.panel import Floats, Ints
 from rnnforecast.wording import counted
 
 Flow = Literal["vanishing", "steady", "exploding"]
@@ -15,15 +15,6 @@ FAINT = 0.01  # of the latest step's gradient: less than this teaches the networ
 MOST = 0.9  # of a total
 _EXPLODED = 10.0
 _MOST_POINTS = 400
-_UNITS = {
-    "hourly": "hour",
-    "daily": "day",
-    "weekdays": "weekday",
-    "weekly": "week",
-    "monthly": "month",
-    "quarterly": "quarter",
-    "yearly": "year",
-}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -121,10 +112,6 @@ def attention_focus(weights: Sequence[Floats], stride: int, *, unit: str) -> Tra
         )
     reach = int(steps[curve.cumsum() >= MOST][0])
     return Trace(**_points(steps, curve), reach=reach, verdict=verdict)
-
-
-def step_name(calendar: CalendarLike) -> str:
-    return _UNITS.get(calendar.name, "step")
 
 
 def _side_by_side(rows: Sequence[Floats], filler: float) -> Floats:

@@ -10,11 +10,12 @@ from typing import Literal
 import numpy as np
 
 from rnnforecast.core.forecaster.windows import Windows
+from rnnforecast.data.calendars.calendar import Calendar
 from rnnforecast.evaluation import surprises
 from rnnforecast.evaluation.surprises import Residuals
 from rnnforecast.forecasting.model import Model
 from rnnforecast.metrics.errors import window_means
-from rnnforecast.panel import CalendarLike, Floats, Ints, Panel
+from rnnforecast.panel import Floats, Ints, Panel
 
 Flag = Literal["stock-out", "level-shift", "anomaly", "dormant", "short-history"]
 
@@ -86,7 +87,7 @@ def review_panel(
     return _ranked(findings, panel)
 
 
-def _spans(calendar: CalendarLike) -> tuple[int, int]:
+def _spans(calendar: Calendar) -> tuple[int, int]:
     """The steps searched for anomalies, which cover a night or a weekend, and for shifts."""
     week = calendar.steps("1w") if calendar.seasons else 1
     if week < 5:

@@ -58,10 +58,8 @@ def fold_totals(
         known = replace(known, discontinued=None)  # as the data stood, it may not have stopped yet
         gone = stopped(known) & (panel.discontinued is not None)
         made = filled(rows_of(forecast, rows), gone[:, None], 0.0)
-        exists = panel.calendar.exists(cutoff + steps)
-        ahead = Horizon(
-            np.tile(steps, (len(rows), 1)), pd.Index([]), np.tile(exists, (len(rows), 1))
-        )
+        exists = panel.calendar.exists_after(cutoffs[rows], horizon)
+        ahead = Horizon(np.tile(steps, (len(rows), 1)), pd.Index([]), exists)
         with collected(forward=False):  # remarks on a period that is long past
             known = without_discontinued(replace(known, discontinued=gone), as_zeros=True)
             totals = forecast_totals(model, known, made, ahead, settings, threads=threads)

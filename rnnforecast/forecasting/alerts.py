@@ -74,7 +74,7 @@ def point_crossings(
         last_time, last_value = _last_observed(panel)
         is_past = signs * (last_value - threshold) > 0
         is_beyond = signs[:, None] * (forecast.point - threshold[:, None]) > 0
-        step = _first_step(is_beyond & _real_steps(panel, horizon))
+        step = _first_step(is_beyond & panel.calendar.exists_after(panel.ends, horizon))
         at_step = forecast.point[np.arange(len(panel)), np.nan_to_num(step, posinf=0).astype(int)]
         yield Crossings(
             threshold=threshold,
@@ -115,7 +115,7 @@ def path_crossings(
     near = np.flatnonzero(np.any(within_reach, axis=0))
     steps = np.full((len(sides), len(panel), 3), np.inf)
     shares = np.zeros((len(sides), len(panel)))
-    is_wanted = _real_steps(panel, horizon) & ~np.isnan(forecast.point)
+    is_wanted = panel.calendar.exists_after(panel.ends, horizon) & ~np.isnan(forecast.point)
     ranks = (np.array([_EARLIEST, 0.5, _LATEST]) * PATHS).astype(int)
     part = with_related(model.drivers, panel).select(near)
     blocks = path_blocks(model, part, output, count=PATHS, horizon=horizon, threads=threads)
@@ -186,13 +186,6 @@ def _is_retired(panel: Panel, horizon: int) -> np.ndarray:
     if not panel.calendar.has_dates:
         return np.zeros(len(panel), bool)
     return stopped(panel) | (panel.ends + horizon < panel.ends.max())
-
-
-def _real_steps(panel: Panel, horizon: int) -> np.ndarray:
-    """[series, step]: False where the clock skips a step, or a market is closed."""
-    ends, which = np.unique(panel.ends, return_inverse=True)
-    positions = ends[:, None] + 1 + np.arange(horizon)
-    return panel.calendar.exists(positions.ravel()).reshape(positions.shape)[which]
 
 
 def _is_beyond(side: Crossings, series: np.ndarray | slice, values: Floats) -> np.ndarray:

@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 import numpy as np
 import pandas as pd
 
-from rnnforecast.data import Calendar
 from rnnforecast.data.calendars.placement import period_ends
 from rnnforecast.data.columns.zones import tzinfo
 from rnnforecast.data.gridding.activity import last_seen
@@ -72,7 +71,7 @@ def is_forecast_past(
 ) -> bool:
     """Whether even the last period of a forecast from the newest value is already over."""
     calendar = panel.calendar
-    if not isinstance(calendar, Calendar) or not calendar.has_dates:
+    if not calendar.has_dates:
         return False
     clock = _local_clock(panel, timezone, now)
     series, positions = _last_seen_by(panel, clock)
@@ -95,7 +94,7 @@ def last_value_time(
 
 def _local_clock(panel: Panel, timezone: str | None, now: datetime | None) -> pd.Timestamp:
     """The present in the data's zone, which is this machine's unless something names one."""
-    zone = timezone or getattr(panel.calendar, "zone", None)
+    zone = timezone or panel.calendar.zone
     return pd.Timestamp((now or datetime.now(UTC)).astimezone(tzinfo(zone) if zone else None))
 
 

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from rnnforecast.core.forecaster.forecast import Forecast
-from rnnforecast.data.calendars.calendar import Calendar
 from rnnforecast.data.calendars.time_options import parse_end
 from rnnforecast.data.cells.dates import WEEK
 from rnnforecast.drivers.checks import default_horizon
@@ -64,7 +63,6 @@ def count_steps(panel: Panel, span: int | str) -> int:
     if is_date(span):
         return up_to(panel, _position_of(panel, str(span)), f"--horizon {span}").steps.shape[1]
     calendar = panel.calendar
-    assert isinstance(calendar, Calendar)
     is_coarse = calendar.has_dates and calendar.step_length >= WEEK
     if is_coarse and re.fullmatch(r"20\d\d", str(span)):
         raise InputError(
@@ -111,7 +109,6 @@ def up_to(panel: Panel, lasts: Ints | int, subject: str = "The horizon") -> Hori
 
 def _position_of(panel: Panel, date: str) -> int:
     calendar, end = panel.calendar, int(panel.ends.max())
-    assert isinstance(calendar, Calendar)
     if not calendar.has_dates:
         raise InputError(f"--horizon {date}: the data has no dates. Give a number of steps.")
     last = int(calendar.floor(np.array([parse_end(date, True, calendar.zone, "--horizon")]))[0])

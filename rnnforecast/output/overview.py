@@ -7,12 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from rnnforecast.core.forecaster.forecast import Forecast, stacked
-from rnnforecast.data.calendars.calendar import Calendar
 from rnnforecast.data.cells.dates import WEEK
 from rnnforecast.data.cells.names import mentions
 from rnnforecast.data.gridding.activity import stopped
 from rnnforecast.errors import InputError
-from rnnforecast.evaluation.memory import step_name
 from rnnforecast.evaluation.totals import rows_of
 from rnnforecast.forecasting.totals.forecasting import Totals, with_sums
 from rnnforecast.forecasting.totals.groups import Grouping, groupings, with_totals
@@ -163,7 +161,7 @@ class Overview:
         """Such as "14 days"."""
         times = (~np.isnan(self.asked.numbers["forecast"])).sum(axis=1)
         fewest = f"{times.min():,} to " * int(times.min() < times.max())
-        return fewest + counted(int(times.max()), step_name(self.panel.calendar))
+        return fewest + counted(int(times.max()), self.panel.calendar.step_name)
 
     def name(self, row: int) -> str:
         if row >= self.total_count:
@@ -185,7 +183,6 @@ class Overview:
     @cached_property
     def _year_before(self) -> TimeSpans | None:
         calendar, spans = self.panel.calendar, self.spans
-        assert isinstance(calendar, Calendar)
         if not calendar.has_dates or calendar.step_length > 53 * WEEK:
             return None
         if periods := self.periods:

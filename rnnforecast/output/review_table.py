@@ -7,11 +7,10 @@ import pandas as pd
 
 from rnnforecast.data.calendars.calendar import Calendar
 from rnnforecast.data.cells.dates import DAY, HOUR, MINUTE
-from rnnforecast.evaluation.memory import step_name
 from rnnforecast.evaluation.review import Finding
 from rnnforecast.output.tables import series_table
 from rnnforecast.output.text import number, percent
-from rnnforecast.panel import CalendarLike, Panel
+from rnnforecast.panel import Panel
 from rnnforecast.wording import counted
 
 
@@ -27,17 +26,16 @@ def review_table(findings: Sequence[Finding], panel: Panel) -> pd.DataFrame:
     return series_table(panel, series, panel.calendar.times(positions), columns)
 
 
-def _duration(steps: int, calendar: CalendarLike) -> str:
+def _duration(steps: int, calendar: Calendar) -> str:
     """Steps shorter than a day are given as the time that they last."""
-    assert isinstance(calendar, Calendar)
     if calendar.unit == "time" and calendar.step < DAY and not calendar.opening:
         for unit, length in (("day", DAY), ("hour", HOUR), ("minute", MINUTE)):
             if steps * calendar.step >= 3 * length:
                 return counted(round(steps * calendar.step / length), unit)
-    return counted(steps, step_name(calendar))
+    return counted(steps, calendar.step_name)
 
 
-def _detail(one: Finding, calendar: CalendarLike) -> str:
+def _detail(one: Finding, calendar: Calendar) -> str:
     lasted, miss = _duration(one.steps, calendar), one.actual - one.expected
     if one.flag == "short-history":
         return f"Only {lasted} of history, so its forecast is rough."

@@ -20,7 +20,7 @@ from rnnforecast.output.text import shortened
 from rnnforecast.settings.output import FIRST_SHEET
 
 if TYPE_CHECKING:
-    from rnnforecast.panel import CalendarLike
+    from rnnforecast.data.calendars.calendar import Calendar
 
 _MOST_ROWS, _MOST_COLUMNS = 1_048_575, 16_384
 _PRINTED_COLUMNS = 16  # that are still legible across one page
@@ -29,9 +29,7 @@ _LINES = {"Actual": ("#1F2933", 1.5), "Forecast": ("#1668C1", 2.25), "Unadjusted
 _BOUND = ("#9DC0E6", 1)
 
 
-def workbook(
-    frame: pd.DataFrame, calendar: CalendarLike | None, result: Prediction | None
-) -> bytes:
+def workbook(frame: pd.DataFrame, calendar: Calendar | None, result: Prediction | None) -> bytes:
     if len(frame) > _MOST_ROWS:
         raise InputError(
             f"A workbook holds {_MOST_ROWS:,} rows and this table has {len(frame):,}. "
@@ -51,7 +49,7 @@ def workbook(
 
 
 class _Sheets:
-    def __init__(self, book: Any, calendar: CalendarLike | None) -> None:
+    def __init__(self, book: Any, calendar: Calendar | None) -> None:
         self.book, self.calendar = book, calendar
 
     def add(self, name: str, frame: pd.DataFrame, number_format: str = "General") -> Any:

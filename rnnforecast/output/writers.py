@@ -18,6 +18,7 @@ import pyarrow as pa
 from rnnforecast import atomic, urls
 from rnnforecast.atomic import StrPath
 from rnnforecast.core.threads import usable_cores
+from rnnforecast.data.calendars.calendar import Calendar
 from rnnforecast.output.destinations import (
     STDOUT,
     database_named,
@@ -26,7 +27,6 @@ from rnnforecast.output.destinations import (
     object_named,
 )
 from rnnforecast.output.tables import Prediction
-from rnnforecast.panel import CalendarLike
 from rnnforecast.wording import quoted
 
 # A signed number such as -5 is data to a spreadsheet, not a formula.
@@ -40,7 +40,7 @@ def write_table(
     frame: pd.DataFrame,
     path: StrPath,
     *,
-    calendar: CalendarLike | None = None,
+    calendar: Calendar | None = None,
     escape: bool = True,
     inputs: Iterable[StrPath] = (),
     table: str | None = None,
@@ -75,7 +75,7 @@ def write_table(
 
 
 def print_table(
-    frame: pd.DataFrame, kind: str, *, calendar: CalendarLike | None = None, escape: bool = True
+    frame: pd.DataFrame, kind: str, *, calendar: Calendar | None = None, escape: bool = True
 ) -> None:
     """Write "csv" or "json" to standard output, in UTF-8."""
     sys.stdout.flush()
@@ -98,7 +98,7 @@ def _write(
     frame: pd.DataFrame,
     file: BinaryIO,
     kind: str,
-    calendar: CalendarLike | None,
+    calendar: Calendar | None,
     escape: bool,
     prediction: Prediction | None = None,
 ) -> None:
@@ -118,7 +118,7 @@ def _write(
         _write_csv(_formatted(frame, calendar), file, "\t" if kind == "tsv" else ",", escape)
 
 
-def _formatted(frame: pd.DataFrame, calendar: CalendarLike | None) -> pa.Table:
+def _formatted(frame: pd.DataFrame, calendar: Calendar | None) -> pa.Table:
     """Numbers as they are; times and text as dictionaries, so that each is handled only once."""
     columns = {}
     for name, column in frame.items():
@@ -131,7 +131,7 @@ def _formatted(frame: pd.DataFrame, calendar: CalendarLike | None) -> pa.Table:
     return pa.table(columns)
 
 
-def _as_strings(distinct: pd.Index, calendar: CalendarLike | None) -> pa.Array:
+def _as_strings(distinct: pd.Index, calendar: Calendar | None) -> pa.Array:
     if distinct.inferred_type not in ("datetime64", "datetime"):
         return pa.array(np.asarray(distinct.astype(str), dtype=object), pa.string())
     iso = calendar.iso(distinct) if calendar else [time.isoformat() for time in distinct]

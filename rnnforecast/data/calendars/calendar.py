@@ -39,6 +39,15 @@ _NAMES = {
     ("month", 3): "quarterly",
     ("month", 12): "yearly",
 }
+_STEP_NAMES = {
+    "hourly": "hour",
+    "daily": "day",
+    "weekdays": "weekday",
+    "weekly": "week",
+    "monthly": "month",
+    "quarterly": "quarter",
+    "yearly": "year",
+}
 
 
 @dataclass(frozen=True)
@@ -66,6 +75,7 @@ class Calendar:
 
     @property
     def name(self) -> str:
+        """The frequency in plain words, such as "daily" or "every 15 minutes"."""
         if not self.has_dates:
             return "numbered steps"
         if len(self.days) > 1:
@@ -82,7 +92,12 @@ class Calendar:
         return f"{name} in opening hours" if self.opening else name
 
     @property
+    def step_name(self) -> str:
+        return _STEP_NAMES.get(self.name, "step")
+
+    @property
     def seasons(self) -> tuple[float, ...]:
+        """Cycle lengths in steps that the calendar suggests, shortest first: (7, 365.25)."""
         if not self.has_dates:
             return ()
         if self.unit == "month":
@@ -110,6 +125,7 @@ class Calendar:
         return 14 if self.step < WEEK else 13
 
     def steps(self, span: int | str) -> int:
+        """The grid steps in a count or a duration such as "7d"."""
         if not isinstance(span, str) or span.strip().isdecimal():
             return int(span)
         length = parse_duration(span, option="A span").seconds * SECOND
@@ -124,6 +140,7 @@ class Calendar:
         return max(round(count), 1)
 
     def times(self, positions: Ints) -> pd.Index:
+        """Timestamps, or step numbers where the data has no dates."""
         wall = self.wall(np.asarray(positions, np.int64).ravel())
         if not self.has_dates:
             whole = self.step % STEP == 0 and self.phase % STEP == 0
@@ -131,11 +148,18 @@ class Calendar:
         return localised(wall, self.zone) if self.zone and self.shows_offset else stamps(wall)
 
     def position(self, time: object) -> int:
+        """The last grid position at or before a time."""
         return int(self.floor(np.array([parse_time(time, self.has_dates, self.zone, "A time")]))[0])
 
     def exists(self, positions: Ints) -> Bools:
         """False on a closing day, and where the clock skips a position as it goes forward."""
         return self._occurrences(positions) > 0
+
+    def exists_after(self, ends: Ints, horizon: int) -> Bools:
+        """[end, step]: as `exists`, for the steps that follow each end."""
+        distinct, which = np.unique(ends, return_inverse=True)
+        positions = distinct[:, None] + 1 + np.arange(horizon)
+        return self.exists(positions.ravel()).reshape(positions.shape)[which]
 
     def is_open_weekday(self, days: Ints) -> Bools:
         """For days since 1970, on a calendar of days or parts of days."""
@@ -146,6 +170,10 @@ class Calendar:
         )
 
     def following(self, ends: Ints, horizon: int) -> tuple[Ints, pd.Index]:
+        """The `horizon` real times after each end: steps ahead [series, horizon], and flat times.
+
+        Steps run 1, 2, 3... except where the clock skips or repeats a position.
+        """
         which, distinct = pd.factorize(np.asarray(ends, np.int64))
         if self.has_dates and len(distinct):
             room = LATEST - self.wall(distinct).max()
@@ -161,6 +189,7 @@ class Calendar:
         return steps[which], times.take((which[:, None] * horizon + np.arange(horizon)).ravel())
 
     def iso(self, times: pd.Index) -> NDArray[np.object_]:
+        """Times as ISO 8601 text, no longer than this calendar needs."""
         codes, distinct = pd.factorize(times, use_na_sentinel=False)
         if not isinstance(distinct, pd.DatetimeIndex):
             return np.array([str(step) for step in distinct.tolist()], object)[codes]

@@ -24,7 +24,6 @@ def last_seen(panel: Panel) -> tuple[Ints, Ints]:
 
 def stopped(panel: Panel) -> Bools:
     """The series that were discontinued before the data's last value, or that hold none."""
-    assert isinstance(panel.calendar, Calendar)
     series, last = last_seen(panel)
     result = np.ones(len(panel), bool)
     if len(series):

@@ -81,7 +81,7 @@ class Periods:
     @classmethod
     def of(cls, panel: Panel, settings: TotalSettings) -> "Periods":
         name, grid = settings.total_per, panel.calendar
-        assert name and isinstance(grid, Calendar)
+        assert name
         if not grid.has_dates:
             raise InputError(
                 f"--total-per {name} needs dates, and the data has numbered steps. Name the dates "
