@@ -61,6 +61,14 @@ def listening(listener: Callable[[Notice], None]) -> Iterator[None]:
 
 
 @contextmanager
+def hiding(*codes: str) -> Iterator[None]:
+    """Drop the block's notices that have one of these codes."""
+    outer = _listener.get()
+    with listening(lambda notice: None if notice.code in codes else outer(notice)):
+        yield
+
+
+@contextmanager
 def collected(*, forward: bool = True) -> Iterator[list[Notice]]:
     """Gather the block's notices, each once. With `forward` off, nobody else hears them."""
     notices: list[Notice] = []

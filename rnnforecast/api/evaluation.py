@@ -28,7 +28,7 @@ from rnnforecast.evaluation.comparison import Comparison
 from rnnforecast.evaluation.scoring import score_forecast
 from rnnforecast.forecasting.planning import make_plan
 from rnnforecast.metrics.scoring import SCHEMA_VERSION
-from rnnforecast.notices import Notice, Progress, collected, no_progress, notify
+from rnnforecast.notices import Notice, Progress, collected, hiding, no_progress, notify
 from rnnforecast.output.comparison_table import classifier_comparison_table, comparison_table
 from rnnforecast.settings.base import Settings, flag
 from rnnforecast.settings.commands import BacktestOptions, ScoreOptions
@@ -38,7 +38,6 @@ from rnnforecast.settings.reading import ReadSettings
 from rnnforecast.store.model_file import TrainedModel
 
 _WORST = 10
-_OF_FORECASTING = ("targets", "unused-columns")  # notices that would puzzle the user of `score`
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -189,12 +188,9 @@ def score(
         asked = options.reading if trained else stored.reading(asked)
         if not task and stored.totals_asked().totals:  # which need all series on the same times
             asked = asked.updated(origin="common")
-        with collected(forward=False) as remarks:
+        with hiding("targets", "unused-columns"):  # which speak of forecasting
             reading, schema = _reading(actuals, asked, trained)
             dataset = read(actuals, reading, schema)
-        for remark in remarks:
-            if remark.code not in _OF_FORECASTING:
-                remark.tell()
         panel, source = dataset.panel, source_name(dataset.sources)
         comparison: Comparison | ClassifierComparison
         if trained and task:

@@ -12,7 +12,7 @@ from rnnforecast.classification.guards import require_numeric_model
 from rnnforecast.errors import InputError
 from rnnforecast.evaluation.review import review_panel
 from rnnforecast.forecasting.model import Model
-from rnnforecast.notices import collected
+from rnnforecast.notices import hiding
 from rnnforecast.output.review_table import review_table
 from rnnforecast.panel import Panel
 from rnnforecast.settings.base import Settings
@@ -53,11 +53,8 @@ def run_review(
     if model is not None and options.network.horizon is not None:
         raise InputError("--horizon does not apply with --model, which is used as it is.")
     run = run_for("review", data, options, model, output)
-    with collected(forward=False) as remarks:
+    with hiding("plan"):  # it names a horizon, which a review has none of
         chosen = run.choose_model()
-    for remark in remarks:
-        if remark.code != "plan":  # it names a horizon, which a review has none of
-            remark.tell()
     table = review_on(chosen, run.dataset.panel, recent=options.review.recent, threads=run.threads)
     run.write_main(table)
     return table, run.dataset.panel

@@ -30,7 +30,7 @@ from rnnforecast.jobs.models import StoredModel
 from rnnforecast.jobs.policy import RetrainDecision
 from rnnforecast.jobs.series_gauges import series_gauges
 from rnnforecast.jobs.sharing import conflict
-from rnnforecast.notices import Notice, collected, notify, warn
+from rnnforecast.notices import Notice, collected, hiding, notify, warn
 from rnnforecast.output.destinations import JOB, check_destination, expand_name
 from rnnforecast.output.tables import Prediction
 from rnnforecast.settings.output import DEFAULT_LEVELS, OutputSettings
@@ -218,7 +218,7 @@ class _Run(ForecastRun):
             self.archive_forecast(model, result)
             raise
         publication = self.publication(result)
-        with collected(forward=False) as notices, atomic.together():
+        with hiding("written"), atomic.together():  # The outcome says what was written.
             if new:
                 models.install(job, new, replacing=old, inputs=self.dataset.files)
                 self.state.model, self.state.cooldown_from = new.fingerprint, None
@@ -232,9 +232,6 @@ class _Run(ForecastRun):
                 self.write_beside(table, job.settings.explain)
             self.write(result)
             self.archive_forecast(model, result, publication)
-        for notice in notices:
-            if notice.code != "written":  # The outcome says so.
-                notice.tell()
         outcome.output = urls.public(self.destination)
         if new:
             outcome.action, outcome.why = "replaced" if old else "trained", self.why
