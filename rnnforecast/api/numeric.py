@@ -12,7 +12,7 @@ import numpy as np
 
 from rnnforecast.data import Dataset
 from rnnforecast.data.gridding.activity import stopped, without_discontinued
-from rnnforecast.data.subtotals import without_subtotals
+from rnnforecast.data.subtotals import addable
 from rnnforecast.drivers.checks import check_drivers
 from rnnforecast.errors import InputError
 from rnnforecast.forecasting import prediction
@@ -27,11 +27,6 @@ from rnnforecast.settings.totals import TotalSettings
 
 if TYPE_CHECKING:
     from rnnforecast.data.adjustments import AdjustmentRow
-
-
-def addable(panel: Panel, totals: TotalSettings) -> Panel:
-    """Without the data's own subtotals, if the series are to be added up."""
-    return without_subtotals(panel) if totals.totals or totals.total_by else panel
 
 
 def adjustments_for(

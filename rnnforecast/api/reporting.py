@@ -7,11 +7,12 @@ from rnnforecast import atomic
 from rnnforecast.api.classification import classify
 from rnnforecast.api.inspection import describe_data, describe_model
 from rnnforecast.api.models import files_of, loaded, read_for
-from rnnforecast.api.numeric import addable, adjustments_for, predict_on
+from rnnforecast.api.numeric import adjustments_for, predict_on
 from rnnforecast.api.sources import Data, input_files
 from rnnforecast.atomic import StrPath
 from rnnforecast.data import Dataset
 from rnnforecast.data.dataframes import is_frame
+from rnnforecast.data.subtotals import addable, without_subtotals
 from rnnforecast.errors import InputError
 from rnnforecast.evaluation.diagnosis import diagnose_model
 from rnnforecast.evaluation.model_backtest import ModelBacktest, backtest_model
@@ -26,7 +27,6 @@ from rnnforecast.settings.commands import ReportOptions
 from rnnforecast.settings.output import IntervalSettings, OutputSettings
 from rnnforecast.settings.plots import ReportSettings
 from rnnforecast.settings.reading import ReadSettings
-from rnnforecast.settings.totals import TotalSettings
 from rnnforecast.store.model_file import TrainedModel
 
 
@@ -114,7 +114,7 @@ def _result(
     )
     if not model.task:  # The page opens with the total and its range, whether asked for or not.
         with collected(forward=False):
-            is_addable = has_grand_total(addable(panel, TotalSettings(totals=True)))
+            is_addable = has_grand_total(without_subtotals(panel))
         output = output.updated(
             totals=asked.totals or is_addable, horizon_total=not asked.total_per
         )

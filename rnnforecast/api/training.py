@@ -109,12 +109,16 @@ def metrics_path(model: StrPath) -> Path:
     return companion_path(model, "metrics")
 
 
+def write_metrics(trained: TrainedModel, model: StrPath, *, inputs: Iterable[StrPath]) -> None:
+    text = json.dumps(trained.metrics, indent=2, allow_nan=False) + "\n"
+    atomic.write_bytes(metrics_path(model), text.encode(), inputs=inputs)
+
+
 def write_model(trained: TrainedModel, path: StrPath, *, inputs: Iterable[StrPath] = ()) -> None:
     """Write the model and its metrics file: both or neither."""
     inputs = tuple(inputs)
-    report = json.dumps(trained.metrics, indent=2, allow_nan=False) + "\n"
     with atomic.together():
-        atomic.write_bytes(metrics_path(path), report.encode(), inputs=inputs)
+        write_metrics(trained, path, inputs=inputs)
         model_file.save(trained, path, inputs=inputs)  # last, as it marks the work done
 
 

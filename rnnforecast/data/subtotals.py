@@ -12,6 +12,7 @@ from rnnforecast.data.arrays import Bools, Codes, run_starts
 from rnnforecast.data.cells.kinds import names_a_total
 from rnnforecast.notices import notify
 from rnnforecast.panel import Floats, Ints, Panel
+from rnnforecast.settings.totals import TotalSettings
 from rnnforecast.wording import listed
 
 _RECENT = 60  # the steps that are compared
@@ -40,6 +41,11 @@ def find_subtotals(panel: Panel, owners: Ints, row_owners: Codes) -> frozenset[s
             group = group[~found[group]]
             found[group] = _sums_of_others(values[group], named[group], rounding)
     return frozenset(map(panel.name, np.flatnonzero(found).tolist()))
+
+
+def addable(panel: Panel, totals: TotalSettings) -> Panel:
+    """Without the data's own subtotals, if the series are to be added up."""
+    return without_subtotals(panel) if totals.totals or totals.total_by else panel
 
 
 def without_subtotals(panel: Panel) -> Panel:

@@ -9,7 +9,7 @@ import numpy as np
 from rnnforecast.core.forecaster.forecast import Forecast, stacked
 from rnnforecast.core.forecaster.plan import Plan
 from rnnforecast.core.forecaster.windows import Windows
-from rnnforecast.data.subtotals import without_subtotals
+from rnnforecast.data.subtotals import addable
 from rnnforecast.errors import InputError
 from rnnforecast.evaluation.comparison import Comparison
 from rnnforecast.evaluation.folds import choose_cutoffs, known_at, windows_at
@@ -90,8 +90,7 @@ def run_backtest(
     plan = _plan(panel, settings, given)
     periods = Periods.of(panel, totals) if totals.total_per else None
     cutoffs = choose_cutoffs(panel, plan.horizon, folds, earliest=earliest, periods=periods)
-    known = as_known_at(int(cutoffs[0])) if as_known_at else panel
-    known = without_subtotals(known) if totals.totals or totals.total_by else known
+    known = addable(as_known_at(int(cutoffs[0])) if as_known_at else panel, totals)
     panel = replace(known, calendar=panel.calendar)  # The actuals lack every closing day.
     whole = panel_with_totals(panel, totals)
     task = FoldTask(

@@ -1,14 +1,13 @@
 """A job's model and the one before it."""
 
 import hashlib
-import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
 from rnnforecast import atomic
-from rnnforecast.api.training import metrics_path
+from rnnforecast.api.training import write_metrics
 from rnnforecast.errors import InputError
 from rnnforecast.jobs.archive import opened
 from rnnforecast.jobs.job import Job, timestamp
@@ -95,8 +94,7 @@ def restore(job: Job) -> StoredModel:
 
 def _write(job: Job, model: StoredModel, inputs: Iterable[Path] = ()) -> None:
     """The very bytes, since an older file saved afresh would get another fingerprint."""
-    metrics = json.dumps(model.trained.metrics, indent=2, allow_nan=False) + "\n"
-    atomic.write_bytes(metrics_path(job.model), metrics.encode(), inputs=inputs)
+    write_metrics(model.trained, job.model, inputs=inputs)
     atomic.write_bytes(job.model, model.content, inputs=inputs)
 
 
