@@ -4,8 +4,8 @@ from typing import Any
 
 from rnnforecast.api.models import loaded, read_for
 from rnnforecast.api.plots import check_plot, write_chart
-from rnnforecast.api.sources import Data
 from rnnforecast.atomic import StrPath
+from rnnforecast.data import Source
 from rnnforecast.evaluation.diagnosis import Diagnosis, diagnose_model
 from rnnforecast.settings.base import Settings
 from rnnforecast.settings.commands import DiagnoseOptions
@@ -14,7 +14,7 @@ from rnnforecast.store.model_file import TrainedModel
 
 def diagnose(
     model: TrainedModel | StrPath,
-    data: Data | None = None,
+    data: Source | None = None,
     *settings: Settings | DiagnoseOptions,
     **keywords: Any,
 ) -> Diagnosis:

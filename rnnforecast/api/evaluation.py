@@ -7,11 +7,11 @@ from typing import Any
 from rnnforecast.api.frames import Rows, as_given
 from rnnforecast.api.models import files_of, load_init, loaded
 from rnnforecast.api.plots import check_plot, plot_comparison
-from rnnforecast.api.sources import Data, input_files, source_name
+from rnnforecast.api.sources import input_files, source_name
 from rnnforecast.atomic import StrPath
 from rnnforecast.classification.guards import require_numeric_data
 from rnnforecast.cluster.connection import task_map
-from rnnforecast.data import Schema, read, source_files
+from rnnforecast.data import Schema, Source, read, source_files
 from rnnforecast.data.forecasts import read_forecast
 from rnnforecast.data.hindsight import without_hindsight
 from rnnforecast.data.reading import dataset_of
@@ -45,7 +45,7 @@ class Evaluation:
     """`summary` is what `--json` prints, and `table` what `--output` writes."""
 
     whole: Comparison | ClassifierComparison  # with any totals
-    actuals: Data
+    actuals: Source
     intervals: IntervalSettings
     inputs: tuple[StrPath, ...]
     notices: tuple[Notice, ...]
@@ -98,7 +98,7 @@ def _figures(comparison: Comparison | ClassifierComparison) -> dict[str, Any]:
 
 
 def backtest(
-    data: Data,
+    data: Source,
     *settings: Settings | BacktestOptions,
     model: TrainedModel | StrPath | None = None,
     progress: Progress = no_progress,
@@ -167,8 +167,8 @@ def backtest(
 
 
 def score(
-    forecast: Data,
-    actuals: Data,
+    forecast: Source,
+    actuals: Source,
     *settings: Settings | ScoreOptions,
     model: TrainedModel | StrPath | None = None,
     **keywords: Any,
@@ -214,7 +214,7 @@ def score(
 
 
 def _reading(
-    data: Data, reading: ReadSettings, trained: TrainedModel | None
+    data: Source, reading: ReadSettings, trained: TrainedModel | None
 ) -> tuple[ReadSettings, Schema | None]:
     check_query(data, reading)
     if trained:

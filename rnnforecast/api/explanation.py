@@ -7,9 +7,9 @@ from rnnforecast.api.frames import Rows, as_given
 from rnnforecast.api.plots import write_chart
 from rnnforecast.api.prediction import run_for
 from rnnforecast.api.run import Result
-from rnnforecast.api.sources import Data
 from rnnforecast.atomic import StrPath
 from rnnforecast.classification.guards import require_numeric_model
+from rnnforecast.data import Source
 from rnnforecast.evaluation.explanation import split_forecast
 from rnnforecast.forecasting.model import Model
 from rnnforecast.output.explanation_table import Explanation
@@ -20,7 +20,7 @@ from rnnforecast.store.model_file import TrainedModel
 
 
 def explain(
-    data: Data | None = None,
+    data: Source | None = None,
     *settings: Settings | ExplainOptions,
     model: TrainedModel | StrPath | None = None,
     output: StrPath | None = None,
@@ -51,7 +51,7 @@ def explain_on(model: Model, result: Result, *, threads: int | None = None) -> E
 
 
 def run_explain(
-    data: Data | None,
+    data: Source | None,
     options: ExplainOptions,
     model: TrainedModel | StrPath | None,
     output: StrPath | None,

@@ -8,8 +8,8 @@ import numpy as np
 
 from rnnforecast.api.frames import Rows, as_given
 from rnnforecast.api.plots import check_plot, plot_history
-from rnnforecast.api.sources import Data, input_files, last_time
-from rnnforecast.data import Dataset, read
+from rnnforecast.api.sources import input_files, last_time
+from rnnforecast.data import Dataset, Source, read
 from rnnforecast.forecasting.planning import make_plan
 from rnnforecast.metrics.scoring import SCHEMA_VERSION
 from rnnforecast.notices import collected
@@ -26,7 +26,7 @@ class Inspection:
 
     summary: dict[str, Any]
     dataset: Dataset
-    data: Data
+    data: Source
 
     @cached_property
     def table(self) -> Rows:
@@ -39,7 +39,7 @@ class Inspection:
         return f"Inspection({self.summary!r})"
 
 
-def inspect(data: Data, *settings: Settings | InspectOptions, **keywords: Any) -> Inspection:
+def inspect(data: Source, *settings: Settings | InspectOptions, **keywords: Any) -> Inspection:
     """Read data as `train` would, and report what was understood."""
     options = InspectOptions.of(*settings, **keywords)
     reading = options.reading

@@ -4,10 +4,10 @@ import glob
 import os
 from pathlib import Path
 
-from rnnforecast.api.sources import Data, last_time, source_name
+from rnnforecast.api.sources import last_time, source_name
 from rnnforecast.atomic import StrPath
 from rnnforecast.classification.guards import require_numeric_model
-from rnnforecast.data import Dataset, read
+from rnnforecast.data import Dataset, Source, read
 from rnnforecast.data.sources import named_sources
 from rnnforecast.errors import InputError
 from rnnforecast.notices import notify
@@ -48,7 +48,7 @@ def with_absolute_paths(reading: ReadSettings) -> ReadSettings:
     return reading.updated(**{key: names[0] for key, names in named.items() if names})
 
 
-def read_for(trained: TrainedModel, data: Data | None, reading: ReadSettings) -> Dataset:
+def read_for(trained: TrainedModel, data: Source | None, reading: ReadSettings) -> Dataset:
     """Read as the model was taught to, but for what was given in `reading`.
 
     By default, from where its training data came.

@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from rnnforecast.api.sources import Data
 from rnnforecast.classification.guards import require_numeric_model
-from rnnforecast.data import Dataset, read_new_series
+from rnnforecast.data import Dataset, Source, read_new_series
 from rnnforecast.drivers.checks import check_drivers
 from rnnforecast.errors import InputError
 from rnnforecast.forecasting.horizon import choose_horizon
@@ -23,7 +22,7 @@ _SUPPLY = "Give each series of --new-series a row for every step, or leave the c
 
 
 def predict_new_series(
-    model: Model, dataset: Dataset, source: Data, options: PredictOptions
+    model: Model, dataset: Dataset, source: Source, options: PredictOptions
 ) -> Prediction:
     """For the series that `source` lists, going by those of `dataset`."""
     require_numeric_model(model, "--new-series")

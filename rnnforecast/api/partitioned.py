@@ -12,14 +12,14 @@ from rnnforecast.api.models import training_files
 from rnnforecast.api.partitions import PartitionReader, regrouped, shared_files
 from rnnforecast.api.prediction import DirectRun
 from rnnforecast.api.run import ForecastRun, Result
-from rnnforecast.api.sources import Data, last_time
+from rnnforecast.api.sources import last_time
 from rnnforecast.atomic import resolved
 from rnnforecast.classification.guards import require_numeric_data, require_numeric_model
 from rnnforecast.cluster.folders import PartsFolder
-from rnnforecast.data import Dataset, Schema, parts
+from rnnforecast.data import Dataset, Schema, Source, parts
+from rnnforecast.data.gridding.activity import last_seen
 from rnnforecast.data.sources import named_sources
 from rnnforecast.errors import GuardError, InputError
-from rnnforecast.forecasting.freshness import last_seen
 from rnnforecast.forecasting.horizon import with_horizon
 from rnnforecast.forecasting.model import Model
 from rnnforecast.forecasting.shipped import shipped_model
@@ -90,7 +90,7 @@ def forecast_partitions(
 
 
 def _forecast_each(
-    run: DirectRun, data: Data, into: PartsFolder | None, progress: Progress
+    run: DirectRun, data: Source, into: PartsFolder | None, progress: Progress
 ) -> list["_PartitionResult"]:
     """The partitions that have any series, once the guards on the data have passed."""
     options, trained, settings = run.options, run.trained, run.options.cluster

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from rnnforecast.api.models import files_of, with_absolute_paths
-from rnnforecast.api.sources import Data, source_name
+from rnnforecast.api.sources import source_name
 from rnnforecast.cluster.connection import Cluster, connected
 from rnnforecast.cluster.folders import workspace
 from rnnforecast.cluster.shuffle import Shuffled, shuffle
-from rnnforecast.data import Dataset, Schema, parts, source_files
+from rnnforecast.data import Dataset, Schema, Source, parts, source_files
 from rnnforecast.data.sources import STDIN, check_query, named_sources
 from rnnforecast.errors import InputError
 from rnnforecast.notices import Notice, Progress, collected, notify, warn
@@ -63,7 +63,7 @@ class PartitionReader:
         return parts.times_with_values(self.shuffled.table(slots), self.reading, self.schema)
 
 
-def shared_files(data: Data) -> tuple[Path, ...]:
+def shared_files(data: Source) -> tuple[Path, ...]:
     names = files_of(data)
     if not names or STDIN in names or any(map(is_url, names)):
         raise InputError(
@@ -75,7 +75,7 @@ def shared_files(data: Data) -> tuple[Path, ...]:
 
 @contextmanager
 def regrouped(
-    data: Data,
+    data: Source,
     reading: ReadSettings,
     schema: Schema | None,
     settings: PartitionSettings,
@@ -104,7 +104,7 @@ def regrouped(
 
 
 def read_sample(
-    data: Data, reading: ReadSettings, settings: SampleSettings, progress: Progress
+    data: Source, reading: ReadSettings, settings: SampleSettings, progress: Progress
 ) -> Dataset:
     """Whole series from a cluster, each as likely as any other."""
     with regrouped(data, reading, None, settings, scratch=Path(), progress=progress) as opened:

@@ -10,10 +10,9 @@ from typing import Any
 from rnnforecast.api.frames import Rows, as_given
 from rnnforecast.api.models import files_of, loaded, read_for
 from rnnforecast.api.run import ForecastRun, Result
-from rnnforecast.api.sources import Data
 from rnnforecast.atomic import StrPath
 from rnnforecast.classification.guards import require_numeric_data, require_numeric_model
-from rnnforecast.data import Dataset, read
+from rnnforecast.data import Dataset, Source, read
 from rnnforecast.data.dataframes import is_frame
 from rnnforecast.data.sources import check_query
 from rnnforecast.errors import InputError
@@ -32,9 +31,9 @@ from rnnforecast.store.model_file import TrainedModel
 
 def predict(
     model: TrainedModel | StrPath,
-    data: Data | None = None,
+    data: Source | None = None,
     *settings: Settings,
-    new_series: Data | None = None,
+    new_series: Source | None = None,
     output: StrPath | None = None,
     **keywords: Any,
 ) -> Rows:
@@ -49,7 +48,7 @@ def predict(
 
 
 def forecast(
-    data: Data, *settings: Settings, output: StrPath | None = None, **keywords: Any
+    data: Source, *settings: Settings, output: StrPath | None = None, **keywords: Any
 ) -> Rows:
     """Forecast with the shipped network: no training and no model file.
 
@@ -68,7 +67,7 @@ class DirectRun(ForecastRun):
 
     def __init__(
         self,
-        data: Data | None,
+        data: Source | None,
         options: PredictOptions | ForecastOptions,
         *,
         destination: StrPath | None = None,
@@ -92,7 +91,7 @@ class ShippedRun(DirectRun):
     """`forecast`."""
 
     options: ForecastOptions
-    data: Data
+    data: Source
     command = "forecast"  # as a message names it
 
     def read(self) -> Dataset:
@@ -116,10 +115,10 @@ class TrainedRun(DirectRun):
     def __init__(
         self,
         model: TrainedModel | StrPath,
-        data: Data | None,
+        data: Source | None,
         options: PredictOptions,
         *,
-        new_series: Data | None = None,
+        new_series: Source | None = None,
         destination: StrPath | None = None,
     ) -> None:
         if new_series is not None and options.cluster.scheduler:
@@ -146,7 +145,7 @@ class TrainedRun(DirectRun):
 
 def run_for(
     command: str,
-    data: Data | None,
+    data: Source | None,
     options: ExplainOptions | ReviewOptions,
     model: TrainedModel | StrPath | None,
     destination: StrPath | None,
@@ -167,7 +166,7 @@ def run_for(
     return run
 
 
-def _table(run: DirectRun, *, like: Data | None) -> Rows:
+def _table(run: DirectRun, *, like: Source | None) -> Rows:
     if run.options.cluster.scheduler is None:
         return as_given(run.perform().table, like, run.dataset.schema.ids)
     from rnnforecast.api.partitioned import forecast_partitions

@@ -8,9 +8,9 @@ from rnnforecast.api.classification import classify
 from rnnforecast.api.inspection import describe_data, describe_model
 from rnnforecast.api.models import files_of, loaded, read_for
 from rnnforecast.api.numeric import adjustments_for, predict_on
-from rnnforecast.api.sources import Data, input_files
+from rnnforecast.api.sources import input_files
 from rnnforecast.atomic import StrPath
-from rnnforecast.data import Dataset
+from rnnforecast.data import Dataset, Source
 from rnnforecast.data.dataframes import is_frame
 from rnnforecast.data.subtotals import addable, without_subtotals
 from rnnforecast.errors import InputError
@@ -32,7 +32,7 @@ from rnnforecast.store.model_file import TrainedModel
 
 def report(
     model: TrainedModel | StrPath,
-    data: Data | None = None,
+    data: Source | None = None,
     *settings: Settings | ReportOptions,
     output: StrPath | None = None,
     progress: Progress = no_progress,
@@ -86,7 +86,7 @@ def report(
     return page
 
 
-def _read(trained: TrainedModel, data: Data | None, reading: ReadSettings) -> Dataset:
+def _read(trained: TrainedModel, data: Source | None, reading: ReadSettings) -> Dataset:
     """From a common origin if only some series end early, so that there can be a total."""
     dataset = read_for(trained, data, reading)
     ends, is_repeatable = dataset.panel.ends, is_frame(data) or bool(dataset.sources)

@@ -6,9 +6,9 @@ import pandas as pd
 
 from rnnforecast.api.frames import Rows, as_given
 from rnnforecast.api.prediction import run_for
-from rnnforecast.api.sources import Data
 from rnnforecast.atomic import StrPath
 from rnnforecast.classification.guards import require_numeric_model
+from rnnforecast.data import Source
 from rnnforecast.errors import InputError
 from rnnforecast.evaluation.review import review_panel
 from rnnforecast.forecasting.model import Model
@@ -21,7 +21,7 @@ from rnnforecast.store.model_file import TrainedModel
 
 
 def review(
-    data: Data | None = None,
+    data: Source | None = None,
     *settings: Settings | ReviewOptions,
     model: TrainedModel | StrPath | None = None,
     output: StrPath | None = None,
@@ -45,7 +45,7 @@ def review_on(
 
 
 def run_review(
-    data: Data | None,
+    data: Source | None,
     options: ReviewOptions,
     model: TrainedModel | StrPath | None,
     output: StrPath | None,

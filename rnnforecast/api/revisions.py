@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from rnnforecast.api.frames import Rows, as_given
-from rnnforecast.api.sources import Data
+from rnnforecast.data import Source
 from rnnforecast.data.forecasts import read_forecast
 from rnnforecast.evaluation.revisions import Revision, compare_forecasts, series_name
 from rnnforecast.metrics.scoring import SCHEMA_VERSION
@@ -22,7 +22,7 @@ class Changes:
     """`summary` is what `--json` prints, and `table` what `--output` writes."""
 
     revision: Revision
-    new: Data
+    new: Source
 
     @cached_property
     def summary(self) -> dict[str, Any]:
@@ -65,7 +65,7 @@ class Changes:
         return f"<Changes: {len(changed):,} series, {len(added):,} added, {len(removed):,} removed>"
 
 
-def compare(old: Data, new: Data) -> Changes:
+def compare(old: Source, new: Source) -> Changes:
     """Set two forecast tables, or their files, side by side over the times that they share."""
     before, after = (read_forecast(source, ReadSettings(), None) for source in (old, new))
     return Changes(compare_forecasts(before, after), new)

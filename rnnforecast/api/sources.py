@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 
 from rnnforecast.atomic import StrPath
-from rnnforecast.data import Dataset, Source
+from rnnforecast.data import Dataset
 from rnnforecast.panel import Panel
 from rnnforecast.settings.reading import ReadSettings
 from rnnforecast.wording import joined
-
-Data = Source
 
 
 def input_files(dataset: Dataset, reading: ReadSettings) -> list[StrPath]:

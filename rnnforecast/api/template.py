@@ -9,8 +9,7 @@ import pandas as pd
 from rnnforecast.api.delivery import write_output
 from rnnforecast.api.models import read_for
 from rnnforecast.api.numeric import horizon_of
-from rnnforecast.api.sources import Data
-from rnnforecast.data import read
+from rnnforecast.data import Source, read
 from rnnforecast.drivers.checks import default_horizon, values_ahead
 from rnnforecast.errors import InputError
 from rnnforecast.forecasting.horizon import Horizon, choose_horizon
@@ -23,7 +22,7 @@ from rnnforecast.store.model_file import TrainedModel
 
 def write_template(
     trained: TrainedModel | None,
-    data: Data | None,
+    data: Source | None,
     options: PredictOptions | ForecastOptions,
     path: str,
 ) -> None:

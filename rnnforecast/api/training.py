@@ -9,10 +9,10 @@ from typing import Any
 from rnnforecast import __version__, atomic
 from rnnforecast.api.models import files_of, load_init, with_absolute_paths
 from rnnforecast.api.partitions import read_sample
-from rnnforecast.api.sources import Data, input_files, last_time, source_name
+from rnnforecast.api.sources import input_files, last_time, source_name
 from rnnforecast.atomic import StrPath
 from rnnforecast.classification.guards import is_numeric
-from rnnforecast.data import Dataset, read
+from rnnforecast.data import Dataset, Source, read
 from rnnforecast.errors import InputError, machine_faults_explained
 from rnnforecast.notices import Notice, Progress, collected, no_progress, warn
 from rnnforecast.settings.base import Frame, Settings
@@ -27,7 +27,7 @@ NO_BETTER = "no-better-than-naive"
 
 
 def train(
-    data: Data,
+    data: Source,
     *settings: Settings | TrainOptions,
     model: StrPath | None = None,
     progress: Progress = no_progress,

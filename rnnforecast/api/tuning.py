@@ -7,7 +7,7 @@ from typing import Any
 
 from rnnforecast import atomic
 from rnnforecast.api.models import load_init
-from rnnforecast.api.sources import Data, input_files
+from rnnforecast.api.sources import input_files
 from rnnforecast.api.training import (
     NO_BETTER,
     check_replacement,
@@ -18,7 +18,7 @@ from rnnforecast.api.training import (
 from rnnforecast.atomic import StrPath
 from rnnforecast.classification.guards import require_numeric_data
 from rnnforecast.cluster.connection import slots, task_map
-from rnnforecast.data import read
+from rnnforecast.data import Source, read
 from rnnforecast.evaluation.tuning import Search, run_search
 from rnnforecast.extras import require
 from rnnforecast.notices import Progress, collected, no_progress, warn
@@ -40,7 +40,7 @@ class Tuning:
 
 
 def tune(
-    data: Data,
+    data: Source,
     *settings: Settings | TuneOptions,
     model: StrPath | None = None,
     progress: Progress = no_progress,

@@ -19,6 +19,7 @@ from rnnforecast import atomic
 from rnnforecast.cluster.connection import Cluster
 from rnnforecast.data import Schema, parts
 from rnnforecast.data.parts import Piece
+from rnnforecast.data.sources import joined
 from rnnforecast.data.table import LINES_PER_FILE, Column, Table
 from rnnforecast.errors import InputError
 from rnnforecast.notices import Progress
@@ -71,7 +72,7 @@ class Shuffled:
             file, line = np.divmod(table.lines, LINES_PER_FILE)
             lines.append(known[file] * LINES_PER_FILE + line)
         files = tuple(numbers) if len(numbers) > 1 else ()
-        return replace(parts.joined(self.name, tables), lines=np.concatenate(lines), files=files)
+        return replace(joined(self.name, tables), lines=np.concatenate(lines), files=files)
 
 
 def shuffle(
@@ -116,7 +117,7 @@ def _probe(
 ) -> tuple[str, ...]:
     _check_shared(folder, pieces)
     tables = [_ends(table) for piece in pieces for table in piece.tables(settings)]
-    table = parts.joined(name, tables)
+    table = joined(name, tables)
     is_one_file = len(set(table.files)) == 1
     return parts.id_columns(replace(table, files=()) if is_one_file else table, settings, schema)
 
@@ -132,7 +133,7 @@ def _sort(
 ) -> tuple[_Shard, Ints]:
     path, pieces = task
     _check_shared(path.parent, pieces)
-    table = parts.joined(name, [table for piece in pieces for table in piece.tables(settings)])
+    table = joined(name, [table for piece in pieces for table in piece.tables(settings)])
     slots = (parts.series_hashes(table, ids) % SLOTS).astype(np.uint16)
     cells = [slots, table.lines, *(column.data for column in table.columns)]
     rows = pa.table(cells, names=["", "", *table.names]).combine_chunks()

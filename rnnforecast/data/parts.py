@@ -18,7 +18,6 @@ from rnnforecast.data.files.wide import lengthened
 from rnnforecast.data.gridding.periods import history_rows
 from rnnforecast.data.reading import identified, panel_of, read_rows
 from rnnforecast.data.schema import Dataset, Schema
-from rnnforecast.data.sources import joined as joined
 from rnnforecast.data.sources.contents import file_tables
 from rnnforecast.data.table import Column, Table, file_numbers
 from rnnforecast.notices import collected, notify

@@ -12,9 +12,7 @@ from rnnforecast.data.times import microseconds
 from rnnforecast.errors import GuardError, InputError
 from rnnforecast.notices import warn
 from rnnforecast.panel import Ints, Panel
-from rnnforecast.settings.durations import parse_duration
-
-__all__ = ["check_freshness", "is_forecast_past", "last_seen", "last_value_time"]
+from rnnforecast.settings.durations import NEVER, parse_duration
 
 NAMED_SERIES = 5
 
@@ -28,7 +26,7 @@ def check_freshness(
     now: datetime | None = None,
 ) -> None:
     """Trip if the newest value is older than `max_age`; warn of single series that are."""
-    if max_age is None or max_age == "never":
+    if max_age is None or max_age == NEVER:
         return
     if not panel.calendar.has_dates:
         raise InputError(
