@@ -22,6 +22,7 @@ _SECRET_PARAMETER = re.compile(
     r"|(api|access|account|private)_?key$",
     re.I,
 )
+_PROPERTY = re.compile(r";\s*([\w ]+)=(\{[^}]*\}|[^;&]*)")  # as ODBC and JDBC write them
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,7 +41,8 @@ class Url:
         keeps_user = self.scheme.startswith("abfs") or not (is_web or self.is_object_store)
         user = f"{self.user}@" if self.user and keeps_user else ""
         kept = [f"{k}={v}" for k, v in self.parameters if not (is_web or _is_secret(k))]
-        return f"{self.scheme}://{user}{self.place}" + ("?" + "&".join(kept) if kept else "")
+        text = f"{self.scheme}://{user}{self.place}" + ("?" + "&".join(kept) if kept else "")
+        return _PROPERTY.sub(lambda found: "" if _is_secret(found[1]) else found[0], text)
 
     @property
     def is_object_store(self) -> bool:
@@ -52,7 +54,9 @@ class Url:
 
     @property
     def secrets(self) -> list[str]:
-        typed = [self.password, *(value for key, value in self.parameters if _is_secret(key))]
+        parts = (self.place, *(value for _, value in self.parameters))
+        pairs = (*self.parameters, *(pair for part in parts for pair in _PROPERTY.findall(part)))
+        typed = [self.password, *(value for key, value in pairs if _is_secret(key))]
         return [form for secret in typed if secret for form in (secret, unquote(secret))]
 
     def scrubbed(self, text: str) -> str:

@@ -23,6 +23,8 @@ from rnnforecast import urls
             "postgresql://db/shop?passfile=/p&sslkey=/k",
         ),
         ("mssql+pyodbc:///?odbc_connect=PWD%3Dpw", "mssql+pyodbc:///"),
+        ("sqlserver://db;user=ann;password={p;w};encrypt=1", "sqlserver://db;user=ann;encrypt=1"),
+        ("mssql://db/shop?driver=x;PWD=pw", "mssql://db/shop?driver=x"),
         ("databricks://token:dapi1@host?catalog=a", "databricks://token@host?catalog=a"),
         ("s3://KEY:se/cret@bucket/a.csv?region=x", "s3://bucket/a.csv?region=x"),
         ("s3://bucket/ann@corp/day-?.csv", "s3://bucket/ann@corp/day-?.csv"),
