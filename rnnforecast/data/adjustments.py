@@ -5,6 +5,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from rnnforecast.data.cells.dates import DAY
 from rnnforecast.data.columns.numbers import NumberReader
 from rnnforecast.data.date_ranges import SeriesSelector, read_date_ranges
 from rnnforecast.data.schema import Dataset
@@ -29,6 +30,7 @@ class AdjustmentRow:
     series: Ints
     first: int  # grid positions, inclusive
     last: int
+    own_spans: Ints | None = None  # [first or last, series], where series keep their own days
     kind: AdjustmentKind
     amount: float
     reason: str
@@ -51,7 +53,14 @@ def read_adjustments(
         where, names = f"{table.name}: {table.line(row)}", selector.names(row)
         [kind] = (kind for kind in amounts if not np.isnan(amounts[kind][row]))
         series = selector.series(row, strict=lasts[row] > end)
-        if (lasts[row] <= panel.ends[series]).all() and firsts[row] <= end:
+        own_spans, own_last = None, lasts[row]
+        if panel.day_shifts is not None and len(series):
+            shifts = panel.day_shifts[series] * DAY
+            own_first = calendar.floor(ranges.first[row] - shifts - 1) + 1
+            own_last = calendar.floor(ranges.last[row] - shifts)
+            own_spans = np.stack([own_first, own_last])
+            firsts[row], lasts[row] = own_first.min(), own_last.max()
+        if (own_last <= panel.ends[series]).all() and firsts[row] <= end:
             passed += 1
             continue
         if firsts[row] > lasts[row] and not calendar.opening:
@@ -73,6 +82,7 @@ def read_adjustments(
                 series=series,
                 first=int(firsts[row]),
                 last=int(lasts[row]),
+                own_spans=own_spans,
                 kind=kind,
                 amount=float(amounts[kind][row]),
                 reason=reasons[row],

@@ -104,7 +104,8 @@ def _is_signed(panel: Panel, plain: Forecast) -> np.ndarray:
 def _cells(row: AdjustmentRow, panel: Panel, wanted: np.ndarray) -> tuple[Ints, Ints]:
     """The series and step of each value that a row covers."""
     positions = panel.ends[row.series, None] + 1 + np.arange(wanted.shape[1])
-    inside = (row.first <= positions) & (positions <= row.last) & wanted[row.series]
+    first, last = (row.first, row.last) if row.own_spans is None else row.own_spans[..., None]
+    inside = (first <= positions) & (positions <= last) & wanted[row.series]
     among, steps = np.nonzero(inside)
     return row.series[among], steps
 

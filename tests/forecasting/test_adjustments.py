@@ -117,3 +117,18 @@ def test_a_bad_row_is_refused_with_its_line_and_nothing_is_written(data, rows, w
     with pytest.raises(InputError, match=words):
         rnnforecast.forecast(data, adjust="changes.csv", output="out.csv")
     assert not Path("out.csv").exists()
+
+
+@pytest.mark.parametrize("store", ["late", ""])
+def test_a_row_covers_the_weekday_that_a_series_keeps(store):
+    firsts = {"north": "2023-01-02", "south": "2023-01-02", "late": "2023-01-05"}
+    data = pd.concat(
+        pd.DataFrame({"store": name, "date": pd.date_range(first, periods=40, freq="7D"), "y": 9.5})
+        for name, first in firsts.items()
+    )
+    rows = pd.DataFrame([{"store": store, "start": "2023-10-11", "end": "2023-10-17", "value": 0}])
+    table = rnnforecast.forecast(data, horizon=3, adjust=rows)
+    changed = table[table.forecast == 0]
+    mondays = {} if store else {"north": "10-16", "south": "10-16"}
+    days = dict(zip(changed.store, changed.date.dt.strftime("%m-%d"), strict=True))
+    assert days == {"late": "10-12"} | mondays
