@@ -35,7 +35,7 @@ def find_subtotals(panel: Panel, owners: Ints, row_owners: Codes) -> frozenset[s
     digits = (d for d in range(7) if np.array_equal(values[:200].round(d), values[:200]))
     rounding = 0.5 * 10.0 ** -next(digits, 12)
     places = np.argsort(pd.unique(row_owners[run_starts(row_owners)]))  # of each id in the file
-    found = np.zeros(len(panel), bool)
+    found = _repeats_with_blank_id(panel, values)
     for group in _groups(panel, np.argsort(places[owners], kind="stable")):
         if len(panel) <= _MOST_SERIES or named[group].any():
             group = group[~found[group]]
@@ -56,6 +56,16 @@ def without_subtotals(panel: Panel) -> Panel:
     names = listed(sorted(panel.subtotals))
     notify("subtotals", f"Left out, as sums that totals would count twice: {names}.")
     return replace(panel.select(kept), subtotals=frozenset())
+
+
+def _repeats_with_blank_id(panel: Panel, values: Floats) -> Bools:
+    """The subtotal of a group with one member, as SQL's ROLLUP writes it."""
+    blanks = sum((ids == "" for ids in panel.ids.values()), np.zeros(len(panel), np.int64))
+    if not blanks.any():
+        return np.zeros(len(panel), bool)
+    frame = pd.DataFrame(values)
+    fewest = pd.Series(blanks).groupby(pd.util.hash_pandas_object(frame, index=False))
+    return np.asarray((blanks > fewest.transform("min")) & (frame.nunique(axis=1) > 3)).copy()
 
 
 def _groups(panel: Panel, order: Ints) -> Iterator[Ints]:

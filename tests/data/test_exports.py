@@ -384,3 +384,38 @@ def test_an_export_reads_as_its_numbers_and_times(read, export):
         np.testing.assert_array_equal(panel.series(i), export.values(index))
         times = panel.calendar.times(panel.starts[i] + np.arange(len(export.times)))
         assert list(times) == list(export.times)
+
+
+def test_a_raised_footnote_is_no_digit(read):
+    long = read("year,tonnes\n2020,101\n2021,102¹\n2022,103 ²⁾\n2023³,104\n")
+    wide = read("area,2020,2021,2022,2023¹\nChad,101,102,103,104\n")
+    for result in (long, wide):
+        assert result.values == [101, 102, 103, 104]
+        assert result.following(1) == ["2024-01-01"]
+
+
+def test_the_same_words_before_every_time(read, refusal):
+    quarters = [f"2023K{quarter}" for quarter in (1, 2, 3, 4)]
+    persons, homes = (";".join(f"{word} {q}" for q in quarters) for word in ("Persons", "Homes"))
+    result = read(f"region;{persons}\nOslo;5;6;8;7\nViken;15;16;18;17\n")
+    assert result.series == {"Oslo": [5, 6, 8, 7], "Viken": [15, 16, 18, 17]}
+    assert result.following(1) == ["2024-01-01"]
+    two = f"region;{persons};{homes}\nOslo;5;6;8;7;1;2;4;3\nViken;15;16;18;17;2;3;5;4\n"
+    assert "cannot tell which" in refusal(two)
+
+
+def test_years_with_a_column_of_flags_each(read):
+    years = range(2000, 2024)
+    lines = ["Area," + ",".join(f"Y{year},Y{year}F" for year in years)]
+    series = {"Chad": [100 + i * i for i in range(24)], "Mali": [900 - i * i for i in range(24)]}
+    lines += [f"{area}," + ",".join(f"{v},A" for v in values) for area, values in series.items()]
+    result = read("\n".join(lines))
+    assert result.series == series
+    assert result.following(1) == ["2024-01-01"]
+
+
+def test_a_partitions_name_is_the_id_before_its_files(read):
+    days = pd.date_range("2024-01-01", periods=3)
+    frame = pd.DataFrame({"date": [*days] * 2, "s": [*"aaabbb"], "y": [5, 7, 6, 15, 17, 16]})
+    frame.to_parquet("table", partition_cols=["s"])
+    assert read("table").series == {"a": [5, 7, 6], "b": [15, 17, 16]}

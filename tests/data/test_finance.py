@@ -212,3 +212,45 @@ def test_rows_of_percentages_among_amounts_are_left_out(read):
     rows = [["Line", *NAMES], *([name, *values] for name, values in LINES.items()), margin]
     assert read(book(rows)).series == LINES
     assert read(book([rows[0], margin])).values == [value / 10 for value in LINES["Milk"]]
+
+
+def two_columns_a_month(labels):
+    rows = [["", *(cell for name in NAMES for cell in (name, ""))], ["Line", *labels * 24]]
+    for line, values in LINES.items():
+        pairs = ([value if label == "Actual" else 5000 for label in labels] for value in values)
+        rows.append([line, *(cell for pair in pairs for cell in pair)])
+    return pd.DataFrame(rows).to_csv(index=False, header=False)
+
+
+@pytest.mark.parametrize(
+    "labels", [["Actual", "Actual YTD"], ["YTD Actual", "Actual"], ["Actual", "Prior year actual"]]
+)
+def test_the_plain_actual_is_a_months_value(read, labels):
+    assert read(two_columns_a_month(labels)).series == LINES
+
+
+def test_two_actuals_for_one_month_are_refused(refusal):
+    message = refusal(two_columns_a_month(["AC", "AC"]))
+    assert 'more than one column holds the values of "Jan 2021"' in message
+
+
+def test_an_accounts_number_and_name_are_its_id(read):
+    lines = {f"{4000 + k} {name}": values for k, (name, values) in enumerate(LINES.items())}
+    assert read(pd.DataFrame(lines, NAMES).T.to_csv(index_label="Line")).series == lines
+
+
+def test_the_total_of_a_years_row_is_no_driver(read):
+    values = np.random.default_rng(0).integers(100, 999, (6, 12)).astype(float)
+    values[-1, 4:] = np.nan
+    frame = pd.DataFrame(values, range(2018, 2024), MONTHS[:12].strftime("%b"))
+    result = read(frame.assign(Total=frame.sum(axis=1)).to_csv(index_label="Year"))
+    assert result.values == values.ravel()[:64].tolist()
+    assert not result.panel.drivers
+
+
+def test_a_rollup_of_one_member_is_a_subtotal(read):
+    bread, coats, milk, _ = map(np.array, LINES.values())
+    cells = {("n", "x"): bread, ("n", "y"): coats, ("n", ""): bread + coats}
+    cells |= {("s", "z"): milk, ("s", ""): milk, ("", ""): bread + coats + milk}
+    frame = pd.DataFrame(cells, MONTHS).T.reset_index(names=["region", "item"])
+    assert read(frame.to_csv(index=False)).panel.subtotals == {"n / ", "s / ", " / "}

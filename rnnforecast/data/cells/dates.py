@@ -13,6 +13,8 @@ HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 WEEK = 7 * DAY
 
+# Unicode's normal form would make it one more digit.
+RAISED_FOOTNOTE = re.compile(r"(?<=\d) ?[⁰¹²³⁴-⁹]+[)⁾]?$")
 _ZONE = r"(?:z|[a-z]{3,5})?(?: ?[-+]\d\d?(?::?\d\d)?)?"
 _HALF = r" ?[ap]\.?m\.?"
 _TIME_OF_DAY = rf"\d\d?(?::\d\d(?::\d\d(?:[.,:]\d+)?)?(?:{_HALF})?|{_HALF})"
@@ -25,6 +27,7 @@ _STAMP = re.compile(STAMP)
 _DAY = r"\d+[-/.]\d+[-/.]\d+"
 # Other spellings, rewritten in this order as the date and clock time that STAMP expects.
 REWRITES = {
+    r"(\d) ?[⁰¹²³⁴-⁹]+[)⁾]?$": r"\1",
     r"(\d.*?) ?[(\[][^(\[]*[)\]]$": r"\1",  # a remark in brackets
     r"""^['="\[]+|['"\]*†]+$""": "",
     r"(?i)^(?:w/[ec]|week (?:of|ending|ended|commencing|starting|beginning)):? ": "",
@@ -77,7 +80,7 @@ def day_number(year: int, month: int, day: int) -> int | None:
 
 
 def _normalised(cell: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", cell).lower().split())
+    return " ".join(unicodedata.normalize("NFKC", RAISED_FOOTNOTE.sub("", cell)).lower().split())
 
 
 def parse_date(text: str) -> Date | None:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from rnnforecast.data.cells.dates import month_number
+from rnnforecast.data.cells.dates import RAISED_FOOTNOTE, month_number
 
 MISSING = frozenset({
     "", "na", "n/a", "n.a.", "n.a", "nan", "-nan", "<na>", "nat", "null", "none", "nil", "missing",
@@ -71,7 +71,7 @@ def _match(cell: str) -> re.Match[str] | None:
     if len(cell) > 60:
         return None
     if not cell.isascii():
-        cell = unicodedata.normalize("NFKC", cell).translate(_LOOKALIKES)
+        cell = unicodedata.normalize("NFKC", RAISED_FOOTNOTE.sub("", cell)).translate(_LOOKALIKES)
         cell = "".join(
             str(unicodedata.decimal(c, c)) for c in cell if c not in "\u200b\u200e\u200f"
         )

@@ -10,6 +10,12 @@ PLAN = re.compile(
     r"(?i)\b(budget(ed)?|bud|plan(ned)?|(re)?forecast(ed)?|fc(st)?|project(ed|ion)|outlook|"
     r"target|soll|prognose|presupuesto|prévision|(?-i:BU|PL|PY))\b|(?<=\d) ?\((?-i:[BF])\)$"
 )
+_DERIVED = re.compile(r"(?i)\b([yq]td|ltm|ttm|to.date|[ck]um\w*|prior|prev\w*|last|ly|var\w*)\b|%")
+
+
+def qualification(label: str) -> int:
+    """Of several actuals for one time the least is its value: Actual, Actual net, Actual YTD."""
+    return 2 if _DERIVED.search(label) else int(bool(ACTUAL.sub("", label).strip()))
 
 
 def is_scenario(cell: str) -> bool:

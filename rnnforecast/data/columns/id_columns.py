@@ -1,5 +1,6 @@
 """Find the columns that tell the series apart."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -110,7 +111,12 @@ def _fewest_columns(
     if distinct_times == rows:
         return [column for column in named if _is_in_blocks(column) or is_log]
     others = [column for column in (*text, *whole[:5]) if column not in named][:20]
-    chosen, pairs = _separating([*named, *others], times, distinct_times)
+    # A folder's name, as in store=north, outlasts the names of the files in it.
+    files = numbers.table.files
+    folders = [c for c in others if files and f"{c.name}=" in str(files[0])]
+    chosen, pairs = _separating(
+        [*dict.fromkeys([*folders, *named, *others])], times, distinct_times
+    )
     for size in range(len(chosen), 0, -1):
         if _is_plausible(chosen[:size], named, text, times, distinct_times, pairs == rows):
             return [column for column in free if column in chosen[:size]]
@@ -120,6 +126,9 @@ def _fewest_columns(
 def _is_code(column: Column) -> bool:
     """Whole numbers, perhaps among words, but no fractions or amounts."""
     cells = set(column.sample)
+    words = [match[1] for cell in cells if (match := re.fullmatch(r"\d+ (\D+)", cell))]
+    if len({*words}) == len(cells) > 1:  # each with a name of its own, as in 4000 Sales
+        return True
     return bool(cells) and all(c.lstrip("-").isdecimal() or not looks_like_number(c) for c in cells)
 
 

@@ -187,7 +187,8 @@ def _is_date(numbers: NumberReader, column: Column) -> bool:
 
 def _numeric_time_column(numbers: NumberReader, free: Sequence[Column]) -> Column | None:
     """A column that its name marks as time, or a leading one whose values can only be times."""
-    numeric = [c for c in free[:20] if c.sample and numbers.is_numeric(c)]
+    tried = [*free[:20], *(c for c in free[20:] if names.time_part(c.name) == "year")]
+    numeric = [c for c in tried if c.sample and numbers.is_numeric(c)]
     if len(numbers.table.columns) == 1:
         return None
     counters = []

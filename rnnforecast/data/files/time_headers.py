@@ -6,7 +6,7 @@ import numpy as np
 
 from rnnforecast.data.cells.kinds import Kind, is_value, kind_of
 from rnnforecast.data.cells.names import is_only_time_name
-from rnnforecast.data.cells.scenarios import ACTUAL, PLAN, is_scenario
+from rnnforecast.data.cells.scenarios import ACTUAL, PLAN, is_scenario, qualification
 
 JUDGED_COLUMNS = 16
 
@@ -49,13 +49,22 @@ def scenario_header(
                 t if label else own
                 for own, t, label in zip(times, filled_right(times), labels, strict=True)
             ]
-            has_actuals, names = any(map(ACTUAL.search, labels)), [times[0] or labels[0]]
-            for time, label in zip(times[1:], filled_right(labels)[1:], strict=True):
-                is_history = not PLAN.search(label) and (ACTUAL.search(label) or not has_actuals)
-                names.append(time if is_history or not time else f"{label} {time}".strip())
+            names = [times[0] or labels[0], *_scenario_names(times[1:], filled_right(labels)[1:])]
             if any(map(is_value, names)):  # or else the label is the title of the whole sheet
                 return names, sorted((at, near))
     return None
+
+
+def _scenario_names(times: Row, labels: Row) -> Row:
+    has_actuals, pairs = any(map(ACTUAL.search, labels)), list(zip(times, labels, strict=True))
+    ranks = {
+        (time, label): qualification(label)
+        for time, label in pairs
+        if not PLAN.search(label) and (ACTUAL.search(label) or not has_actuals)
+    }
+    least = {time: ranks[time, label] for time, label in sorted(ranks, key=lambda p: -ranks[p])}
+    history = {pair for pair, rank in ranks.items() if rank == least[pair[0]]}
+    return [t if (t, label) in history or not t else f"{label} {t}".strip() for t, label in pairs]
 
 
 def counts_up(row: Row) -> bool:

@@ -12,6 +12,7 @@ import pyarrow as pa
 from rnnforecast.data.arrays import Bools
 from rnnforecast.data.cells import names
 from rnnforecast.data.cells.dates import (
+    RAISED_FOOTNOTE,
     Date,
     looks_like_clock,
     looks_like_date,
@@ -42,11 +43,17 @@ def lengthened(table: Table, settings: ReadSettings) -> Table:
     if not headers or any(table.find(name) in headers for name in settings.target):
         _check_rows_enough(table)
         return table
+    if title in ("time", "year"):
+        _check_one_column_each(table, headers)
     _check_calendar_years(table, list(headers.values()))
     keep = ~(_repeated_totals(table, headers) | _percentages_among_amounts(table, headers))
     table = table.filter(keep)
     headers = {table.column(column.name, "a time"): time for column, time in headers.items()}
     kept = [column for column in table.columns if column not in headers]
+    if title not in ("time", "step"):  # where a row's total would pass for a driver known ahead
+        asked = (*settings.target, *settings.id, *settings.future, *settings.past)
+        named = [table.find(name) for name in (*asked, settings.label or "")]
+        kept = [column for column in kept if column in named or not _sums_its_row(column.name)]
     if all(column is table.find(settings.label or "") for column in kept):
         kept.insert(0, Column("id", pa.chunked_array([np.arange(1, len(table) + 1)])))
     rows = np.tile(np.arange(len(table)), len(headers))
@@ -75,7 +82,7 @@ def _time_headers(table: Table, *, is_labelled: bool) -> tuple[str, dict[Column,
     if len(table.columns) < _FEWEST_DATES or not len(table):
         return "", {}
     columns = table.columns
-    dates = _dates(columns)
+    dates = _dates(columns) or ({} if is_labelled else _dates_after_a_word(columns))
     others = [column for column in columns if column not in dates][:12]
     parts = find_parts(others)
     dated = any(map(_holds_dates, others)) or {"year", "month", "day"} <= set(parts)
@@ -117,7 +124,7 @@ def _dates(columns: Sequence[Column]) -> dict[Column, str]:
     """The columns of history, without budgets or the totals for each quarter and year."""
 
     def time(column: Column) -> str | None:
-        text = ACTUAL.sub("", column.name).strip(" -_:")
+        text = ACTUAL.sub("", RAISED_FOOTNOTE.sub("", column.name)).strip(" -_:")
         is_time = looks_like_date(text) or re.fullmatch(r"(19|20)\d\d[-/]\d\d(\d\d)?", text)
         return text if is_time and not PLAN.search(text) else None
 
@@ -126,6 +133,34 @@ def _dates(columns: Sequence[Column]) -> dict[Column, str]:
     dates = {column: text for column in columns if (text := time(column))}
     longer = summary_rows(Column.of_text("", [*dates.values()]))
     return dates if longer is None else dict(compress(dates.items(), ~longer))
+
+
+def _dates_after_a_word(columns: Sequence[Column]) -> dict[Column, str]:
+    """Such as "Persons 2020K1", where the same words go before every time."""
+    stem = re.match(r"(?:[^\s\d]+ )+(?=\d{4}\S+$)", columns[-1].name)
+    if not stem or PLAN.search(stem[0]):
+        return {}
+    own = {Column(c.name[stem.end() :], c.data): c for c in columns if c.name.startswith(stem[0])}
+    dates = {own[column]: time for column, time in _dates([*own]).items()}
+    times = {*dates.values()}
+    is_one = sum(column.name.rpartition(" ")[2] in times for column in columns) == len(dates)
+    return dates if is_one else {}
+
+
+def _sums_its_row(name: str) -> bool:
+    return names_a_total(name) or bool(re.fullmatch(r"(?i)(h|half|q|qtr) ?[1-4]|ytd", name))
+
+
+def _check_one_column_each(table: Table, headers: dict[Column, str]) -> None:
+    """A header that comes twice has been given a suffix, which may read as a day or a month."""
+    columns = {column.name: column for column in table.columns}
+    for name in (column.name for column in headers if f"{column.name}_1" not in columns):
+        twin = columns.get(f"{name}_2")
+        if twin and Kind.NUMBER in map(kind_of, twin.sample):
+            raise InputError(
+                f"{table.name}: more than one column holds the values of {quoted(name)}. Keep one "
+                "for each time, or mark the others as Budget or YTD."
+            )
 
 
 def _check_rows_enough(table: Table) -> None:
