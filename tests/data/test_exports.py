@@ -419,3 +419,9 @@ def test_a_partitions_name_is_the_id_before_its_files(read):
     frame = pd.DataFrame({"date": [*days] * 2, "s": [*"aaabbb"], "y": [5, 7, 6, 15, 17, 16]})
     frame.to_parquet("table", partition_cols=["s"])
     assert read("table").series == {"a": [5, 7, 6], "b": [15, 17, 16]}
+
+
+def test_quarters_in_roman_numerals(read):
+    result = read("Year,Quarter,v\n2022,III,5\n2022,IV,7\n2023,I,6\n2023,II,9\n2023,III,8\n")
+    assert result.values == [5, 7, 6, 9, 8]
+    assert result.following(1) == ["2023-10-01"]

@@ -15,6 +15,7 @@ PART_ORDER = ("year", "month", "day", "hour", "minute", "second")
 _RANGES = {"year": (1000, 2999), "quarter": (1, 4), "month": (1, 12), "week": (0, 53)}
 _RANGES |= {"day": (1, 31), "yearday": (1, 366), "hour": (0, 24)}
 _LETTERS = {"month": r"M\d\d", "quarter": r"(Q|Qtr) ?0?\d", "week": r"K?W ?\d\d?"}
+_ROMAN_NUMERALS = ("I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X", "XI", "XII")
 _SLOTS_IN_A_DAY = (24, 48, 96, 144, 288)
 _HOUR_WORDS = ("hour", "hours", "hr", "he", "stunde", "hora", "ora", "heure")
 _SLOT_WORDS = ("period", "periodo", "interval", "slot", "block", "isp", "ptu")
@@ -73,9 +74,11 @@ def is_part(column: Column, part: str) -> bool:
 
 
 def part_values(column: Column) -> Floats:
-    """Numbers, month names, or labelled ones such as Q1, M01 and W05."""
+    """Numbers, month names, Roman numerals, or labelled ones such as Q1, M01 and W05."""
 
     def value(cell: str) -> float:
+        if cell in _ROMAN_NUMERALS:
+            return _ROMAN_NUMERALS.index(cell) + 1
         digits = re.fullmatch(
             r"(?i)(?:[qmwh]|kw|qtr|week)? ?([0-9]{1,4})(?:\.0|[年月日]|\*+)?", cell
         )

@@ -51,7 +51,7 @@ def lengthened(table: Table, settings: ReadSettings) -> Table:
     headers = {table.column(column.name, "a time"): time for column, time in headers.items()}
     kept = [column for column in table.columns if column not in headers]
     if title not in ("time", "step"):  # where a row's total would pass for a driver known ahead
-        asked = (*settings.target, *settings.id, *settings.future, *settings.past)
+        asked = (*settings.target, *settings.id, *settings.future, *settings.past, *settings.static)
         named = [table.find(name) for name in (*asked, settings.label or "")]
         kept = [column for column in kept if column in named or not _sums_its_row(column.name)]
     if all(column is table.find(settings.label or "") for column in kept):
