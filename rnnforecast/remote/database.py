@@ -53,7 +53,7 @@ class Database:
             )
         if self.file and not self.file.is_file():
             raise InputError(
-                f"{self.name}: there is no such file. A path from the root takes four "
+                f"{self.name}: there is no file {self.file}. A path from the root takes four "
                 "slashes, as in sqlite:////var/shop.db."
             )
 
