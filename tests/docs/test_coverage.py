@@ -62,7 +62,7 @@ def test_every_jobs_key_is_in_the_reference():
 def test_no_page_names_an_option_that_does_not_exist(options):
     known = options | {"--help", *FLAG.findall(sources("benchmarks"))}
     for path, text in PAGES.items():
-        ours = re.sub(r"(pip install|systemctl|dask (scheduler|worker)) .*", "", text)
+        ours = re.sub(r"(pip install|systemctl|dask (scheduler|worker)) .*|`pytest [^`]*", "", text)
         assert not set(FLAG.findall(ours)) - known, path.name
 
 
