@@ -148,3 +148,28 @@ def test_a_year_as_the_horizon_is_not_taken_for_a_number_of_months():
     with pytest.raises(InputError, match="--horizon 2024-12"):
         rnnforecast.forecast(data, horizon=2024)
     assert len(rnnforecast.forecast(data, horizon="2024-12")) == 18
+
+
+def on_own_days(late, freq="7D"):
+    firsts = {"north": "2023-01-02", "south": "2023-01-02", "late": late}
+    return pd.concat(
+        pd.DataFrame({"store": name, "date": pd.date_range(first, periods=39, freq=freq), "y": 9.5})
+        for name, first in firsts.items()
+    )
+
+
+@pytest.mark.parametrize(("late", "period"), [("2023-01-04", "month"), ("2023-01-01", "week")])
+def test_a_weekday_that_may_lie_in_another_period_is_refused(late, period):
+    with pytest.raises(InputError, match=f"--total-per {period} .* late is dated on another day"):
+        rnnforecast.forecast(on_own_days(late), total_per=period)
+
+
+def test_a_series_alone_counts_its_own_weekdays():
+    late = on_own_days("2023-01-04").query("store == 'late'")
+    table = rnnforecast.forecast(late, total_per="month", horizon="2023-11")
+    assert table.forecast.tolist() == pytest.approx([4 * 9.5, 5 * 9.5])
+
+
+def test_weekdays_within_one_week_share_its_total():
+    table = rnnforecast.forecast(on_own_days("2023-01-04"), total_per="week", horizon=1)
+    assert table.date.tolist() == [pd.Timestamp("2023-10-02")] * 3

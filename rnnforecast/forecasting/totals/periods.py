@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 
 from rnnforecast.data.calendars.calendar import MONDAY, Calendar, months_of
-from rnnforecast.data.cells.dates import WEEK
+from rnnforecast.data.cells.dates import DAY, WEEK
 from rnnforecast.errors import InputError
 from rnnforecast.panel import Floats, Ints, Panel
 from rnnforecast.settings.totals import TotalSettings
 
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
+_CHECKED_STEPS = 700  # within 13 years, a period starts on each of the weekdays
 
 
 @dataclass(frozen=True)
@@ -98,10 +99,28 @@ class Periods:
                 f"--total-per {name} is finer than the data, which is {grid.name}. Choose a longer "
                 "period, or give data with finer steps."
             )
-        return cls(name, grid, own)
+        periods = cls(name, grid, own)
+        periods._check_days(panel)
+        return periods
+
+    def _check_days(self, panel: Panel) -> None:
+        """Spans go by the calendar's dates, which must be in the period of each series' own."""
+        if panel.day_shifts is None:
+            return
+        wall = self.grid.wall(panel.starts.min() + np.arange(_CHECKED_STEPS))
+        for shift in np.unique(panel.day_shifts):
+            if (self._number_at(wall + shift * DAY) != self._number_at(wall)).any():
+                raise InputError(
+                    f"--total-per {self.name} needs series that are dated alike, but "
+                    f"{panel.names(np.flatnonzero(panel.day_shifts == shift))} is dated on another "
+                    f"day than the rest, at times in another {self.name}. Forecast the series of "
+                    "each day in a run of their own, or use --horizon-total."
+                )
 
     def number(self, positions: Ints) -> Ints:
-        wall = self.grid.wall(positions)
+        return self._number_at(self.grid.wall(positions))
+
+    def _number_at(self, wall: Ints) -> Ints:
         if self.name == "week":
             return (wall - MONDAY) // WEEK
         return (months_of(wall) - self.own.phase) // self.own.step
