@@ -53,8 +53,8 @@ class Database:
             )
         if self.file and not self.file.is_file():
             raise InputError(
-                f"{self.name}: there is no file {self.file}. A path from the root takes four "
-                "slashes, as in sqlite:////var/shop.db."
+                f"{self.name}: there is no file {urls.sqlite_file(self.name) or 'of that name'}. "
+                "A path from the root takes four slashes, as in sqlite:////var/shop.db."
             )
 
         def fetch(connection: Connection, watch: Watchdog) -> tuple[list[str], list[T]]:

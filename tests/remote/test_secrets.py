@@ -97,3 +97,9 @@ def test_jobs_keep_no_password_whether_they_succeed_or_fail(shop, cli):
     runs += [cli("schedule", shop.url, *QUERY, "--jobs", "new/jobs.toml")]
     assert "postgresql://ann@" in Path("new/jobs.toml").read_text()
     assert places_with(shop.password, runs) == ["jobs.toml"]
+
+
+def test_a_missing_sqlite_file_is_named_without_a_password(cli):
+    run = cli("inspect", "sqlite:///typo.db;password=hush", *QUERY, expect=2)
+    assert "no file typo.db." in " ".join(run.err.split())
+    assert places_with("hush", [run]) == []
