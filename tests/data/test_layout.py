@@ -259,3 +259,48 @@ def test_a_list_is_read_as_typed(rows):
     table = load("list.csv", ListSettings())
     cells = [",".join(c.cell(row) for c in table.columns).rstrip(",") for row in range(len(table))]
     assert (table.names, [*filter(None, cells)]) == (["store", "start", "add"], rows)
+
+
+@pytest.mark.parametrize("index", [[0, 3, 4, 9, 11, 12, 20, 22], [0, 1, 2, 0, 1, 0, 1, 2]])
+@pytest.mark.parametrize("header", ["", "Unnamed: 0"])
+def test_an_unnamed_index_is_no_target(read, index, header):
+    rows = [f"{label},2024-01-0{day + 1},{day * day + 5}\n" for day, label in enumerate(index)]
+    assert read(f"{header},date,sales\n" + "".join(rows)).schema.targets == ("sales",)
+    ahead = "".join(f"{30 + 2 * day},2024-01-{day:02},\n" for day in (9, 10, 11))
+    schema = read(f"{header},date,sales\n" + "".join(rows) + ahead).schema
+    assert (schema.targets, schema.future) == (("sales",), ())
+
+
+def test_an_unnamed_measure_is_a_target(read):
+    rows = [f"{day * day}.5,2024-01-0{day},{day * day + 5}\n" for day in range(1, 9)]
+    assert read(",date,sales\n" + "".join(rows)).schema.targets == ("column_1", "sales")
+
+
+@pytest.mark.parametrize(
+    ("labels", "first", "last"),
+    [
+        ("2021 Oct,Nov,Dec,2022 Jan,Feb,Mar,Apr,May", "2021-10", "2022-05"),
+        ("Oct 2021,Nov,Dec,Jan 2022,Feb,Mar,Apr,May", "2021-10", "2022-05"),
+        ("2021 Q1,Q2,Q3,Q4,2022 Q1,Q2,Q3,Q4", "2021-01", "2022-10"),
+        ("2022 Q4,Q3,Q2,Q1,2021 Q4,Q3,Q2,Q1", "2021-01", "2022-10"),
+    ],
+)
+def test_a_year_holds_for_the_periods_below_it(read, timed, labels, first, last):
+    found = read(timed(labels.split(","), "Period"))
+    assert (found.times[0][:7], found.times[-1][:7]) == (first, last)
+    assert found.values == sorted(range(10, 18), reverse=labels.startswith("2022"))
+
+
+def test_a_year_is_not_carried_past_its_end(read, timed):
+    labels = ["2022 Q1", "Q4", "Q3", "Q2", "2021 Q1", "Q4", "Q3", "Q2"]
+    assert not read(timed(labels, "Label")).panel.calendar.has_dates
+
+
+@pytest.mark.parametrize("above", ["Period,GDP\n", "Title,GDP\nCDID,ABMI\nUnit,m\nNotes,\n"])
+def test_years_above_the_quarters_are_no_header(read, above):
+    years = range(2010, 2020)
+    rows = [f"{year},{year * 3}\n" for year in years]
+    rows += [f"{year} Q{q},{year - 2000 + q}\n" for year in years for q in range(1, 5)]
+    found = read(above + "".join(rows))
+    assert found.schema.targets in (("GDP",), ("ABMI",))
+    assert found.values == [year - 2000 + q for year in years for q in range(1, 5)]

@@ -10,7 +10,7 @@ from rnnforecast.data.cells import names
 from rnnforecast.data.columns.measures import read_measure
 from rnnforecast.data.columns.numbers import NumberReader
 from rnnforecast.data.columns.roles import Roles
-from rnnforecast.data.columns.target_columns import is_counter, varies
+from rnnforecast.data.columns.target_columns import is_counter, is_row_index, varies
 from rnnforecast.data.columns.time_columns import is_time_like
 from rnnforecast.data.columns.zones import now
 from rnnforecast.data.table import Column
@@ -32,7 +32,7 @@ def with_known_drivers(
     """
     table = numbers.table
     targets = [table.column(name, "--target") for name in roles.target]
-    free = roles.unused(table)
+    free = [column for column in roles.unused(table) if not is_row_index(numbers, column)]
     if not 1 < len(targets) + len(free) <= _MOST_COLUMNS:
         return roles
     observed = {c: ~np.isnan(numbers.quietly(c)) for c in targets if numbers.is_numeric(c)}

@@ -1,13 +1,14 @@
 """Find the columns to forecast."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 import numpy as np
 
 from rnnforecast.data.arrays import Codes
 from rnnforecast.data.cells import names
 from rnnforecast.data.columns.numbers import NumberReader
-from rnnforecast.data.columns.roles import Roles
+from rnnforecast.data.columns.roles import FILE_COLUMN, Roles
 from rnnforecast.data.columns.sentinels import wraps_around
 from rnnforecast.data.columns.time_columns import is_time_like
 from rnnforecast.data.table import Column, folded
@@ -38,6 +39,8 @@ def find_targets(numbers: NumberReader, roles: Roles, series: Codes) -> tuple[st
     if not roles.label and (named := named_target(numbers, free)):
         return (named.name,)
     measured = _measured(numbers, free)
+    if roles.time and not all(names.is_unnamed(column.name) for column in measured):
+        measured = [column for column in measured if not is_row_index(numbers, column)]
     has_channels = bool(roles.label and roles.past)
     if len(measured) > 1 or has_channels:
         informative = [
@@ -60,6 +63,17 @@ def find_targets(numbers: NumberReader, roles: Roles, series: Codes) -> tuple[st
             f"Name one with --target, or check --delimiter and --header-row.{hint}"
         )
     return tuple(column.name for column in measured)
+
+
+def is_row_index(numbers: NumberReader, column: Column) -> bool:
+    """Whole numbers with no name before the named columns, as pandas and Dask write an index."""
+    columns = numbers.table.columns
+    unnamed = list(takewhile(lambda c: names.is_unnamed(c.name), columns))
+    is_leading = column in unnamed and any(
+        not names.is_unnamed(c.name) and c.name != FILE_COLUMN for c in columns
+    )
+    is_numeric = is_leading and numbers.is_numeric(column)
+    return is_numeric and bool(np.all(numbers.quietly(column) % 1 == 0))
 
 
 def is_counter(values: Floats) -> bool:

@@ -9,12 +9,14 @@ import pyarrow.compute as pc
 
 from rnnforecast.data.cells.kinds import Kind, kind_of, names_a_total
 from rnnforecast.data.cells.names import is_unnamed
+from rnnforecast.data.files.carried_years import with_years
 from rnnforecast.data.files.layout import JUDGED_COLUMNS, Row, column_kinds
 from rnnforecast.data.table import Column, Table
 from rnnforecast.notices import notify
 from rnnforecast.wording import counted, listed, quoted
 
 _FOOTER_ROWS = 200
+_LABEL_COLUMNS = 4
 
 
 def trimmed(table: Table) -> Table:
@@ -41,6 +43,7 @@ def trimmed(table: Table) -> Table:
             f"It is {quoted(' '.join(filter(None, (c.cell(skipped[-1]) for c in judged))))}.",
         )
     columns = tuple(Column(column.name, column.data[:stop]) for column in table.columns)
+    columns = (*map(with_years, columns[:_LABEL_COLUMNS]), *columns[_LABEL_COLUMNS:])
     return _filled_down(replace(table, columns=columns, lines=table.lines[:stop]))
 
 
@@ -77,7 +80,7 @@ def _is_footer(table: Table, row: int, cells: Row, kinds: list[Kind], *, above_o
 
 def _filled_down(table: Table) -> Table:
     """Repeat the labels that a pivot table or merged cells show only in the first of their rows."""
-    labels = list(takewhile(_is_mostly_blank, table.columns[:4]))
+    labels = list(takewhile(_is_mostly_blank, table.columns[:_LABEL_COLUMNS]))
     if not labels or len(labels) > len(table.columns) - 2:
         return table
     key = table.columns[len(labels)]

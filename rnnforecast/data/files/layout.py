@@ -27,6 +27,7 @@ from rnnforecast.settings.reading import ReadSettings
 from rnnforecast.wording import counted, quoted
 
 HEAD_ROWS = 200
+_YEAR = re.compile(r"(1[6-9]|20)\d\d")
 _UNIT = re.compile(
     r"[(\[].*[)\]]|\W*|°.*|deg.{0,8}|[kmg]?(wh?|v|a|hz|pa|g|m|l|t)[23²³]?|hpa|mb|cm|[cfs]|"
     r"units?|pcs|count|eur|usd|gbp|utc|pp[mb]|.{1,4}/.{1,4}|[ymdhs]{2,4}[-/.:].*|"
@@ -108,7 +109,11 @@ def column_kinds(rows: list[Row]) -> list[Kind]:
 def _is_data(row: Row, kinds: list[Kind]) -> bool:
     pairs = list(zip_longest(kinds, map(kind_of, row[: len(kinds)]), fillvalue=Kind.BLANK))
     if Kind.TIME in kinds:
-        return pairs[kinds.index(Kind.TIME)][1] is Kind.TIME and not _has_labels(pairs)
+        at = kinds.index(Kind.TIME)
+        # Statistical offices list whole years above the quarters and months.
+        if pairs[at][1] is Kind.NUMBER and _YEAR.fullmatch(row[at]):
+            return _holds_values(row, kinds)
+        return pairs[at][1] is Kind.TIME and not _has_labels(pairs)
     found = [cell for column, cell in pairs if column is Kind.NUMBER and cell is not Kind.BLANK]
     numbers = found.count(Kind.NUMBER)
     return 2 * numbers > len(found) and found[0] is Kind.NUMBER and not counts_up(row)
