@@ -122,6 +122,12 @@ def test_zeros_that_one_line_leads_up_to_are_real(read, values):
     assert read(pd.DataFrame({"y": values + [0] * 4}, MONTHS)).values == values + [0] * 4
 
 
+@pytest.mark.parametrize("zeros", [1, 12])
+def test_one_zero_or_a_whole_year_of_them_is_real(read, zeros):
+    values = [*range(500, 524 - zeros), *[0] * zeros]
+    assert read(pd.DataFrame({"y": values}, MONTHS)).values == values
+
+
 def test_zeros_in_months_to_come_are_not_history(read):
     months = pd.period_range(end=pd.Period.now("M") + 3, periods=24)
     assert read(pd.DataFrame({"y": [*BOOKED["Milk"], 0, 0, 0, 0]}, months)).values == BOOKED["Milk"]

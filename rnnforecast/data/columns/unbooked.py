@@ -38,7 +38,7 @@ def without_unbooked(
 
     They are taken for such if they are still to come, or if in monthly or slower data several
     series that were never idle together all stop at once, but for a few that are booked ahead.
-    One such series may as well have closed, so the user is asked.
+    One such series, with zeros for part of a year, may as well have closed, so the user is asked.
     """
     last = positions.max()
     rows = np.flatnonzero(positions == last)
@@ -65,7 +65,8 @@ def without_unbooked(
     present = calendar.floor(np.array([now(calendar.zone)]))[0]
     is_upcoming = end <= present < zeros.max()
     if not is_upcoming and (not is_slow or counts.min() < 2):
-        if is_slow and counts.all() and _stops_short(numbers, positions, end):
+        is_rest_of_year = last - end > 1 and (last - end) * calendar.step_length < 360 * DAY
+        if is_slow and is_rest_of_year and counts.all() and _stops_short(numbers, positions, end):
             raise InputError(
                 f"{name}: the values stop short after {calendar.text(end)}, and the rest are 0. If "
                 f"those periods are not yet booked, use --until {calendar.text(end)}; if the "
