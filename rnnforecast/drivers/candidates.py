@@ -8,7 +8,6 @@ import numpy as np
 
 from rnnforecast.core.forecaster.plan import Plan
 from rnnforecast.core.stats.filters import Grid
-from rnnforecast.data import Calendar
 from rnnforecast.data.cells.dates import DAY
 from rnnforecast.drivers import forms
 from rnnforecast.drivers.dates import AFTER, BEFORE, EVENTS, WEEKDAY, WEEKEND, is_from_dates
@@ -33,7 +32,6 @@ class CandidateTerms:
     def __init__(self, sample: Sample, grid: Grid, plan: Plan) -> None:
         self.sample, self.grid, self.plan = sample, grid, plan
         calendar = sample.panel.calendar
-        assert isinstance(calendar, Calendar)
         self.days = max(1, round(calendar.step_length / DAY))
         weekday = driver_named(sample.panel, WEEKDAY)
         self.week: list[Term] = []  # how the day's shape differs through the week

@@ -93,7 +93,6 @@ def with_dates(
 ) -> Panel:
     """With the `wanted` drivers, or all, and rows for every driver a horizon past each end."""
     grid, sizes = panel.calendar, panel.lengths + horizon
-    assert isinstance(grid, Calendar)
     positions = spans(panel.starts, sizes)[0]
     places = places_of(panel, holidays) if holidays else np.full(len(panel), "", object)
     columns: dict[str, Floats] = {}

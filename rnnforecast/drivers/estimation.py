@@ -9,7 +9,6 @@ from rnnforecast.core.forecaster.plan import Plan
 from rnnforecast.core.stats.effects import Regression
 from rnnforecast.core.stats.regression import Block
 from rnnforecast.core.threads import one_blas_thread
-from rnnforecast.data import Calendar
 from rnnforecast.drivers import forms
 from rnnforecast.drivers.checks import holiday_years
 from rnnforecast.drivers.dates import CALENDAR, moments_of
@@ -56,7 +55,6 @@ def _described(panel: Panel, settings: ForecastSettings) -> Drivers:
     """All but the effects."""
     drivers = Drivers(holidays=settings.holidays, calendar=settings.calendar, local_weekend=True)
     grid = panel.calendar
-    assert isinstance(grid, Calendar)
     if not grid.has_dates and (drivers.holidays or drivers.calendar):
         option = HOLIDAYS if drivers.holidays else CALENDAR
         raise InputError(f"{option} needs dates, and the data has numbered steps. See --time.")
