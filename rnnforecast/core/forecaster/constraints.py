@@ -155,5 +155,7 @@ def _heads_through_zero(values: Floats) -> np.ndarray:
     off_line = np.abs(falling - (top - fall * (steps - peak) / span)) / fall
     lately = np.fmax.reduce(np.where(steps >= steps[-1] - span // 4, values, np.nan), axis=1)
     is_slowing = lately - values[:, -1] < 0.15 * fall[:, 0]
-    found[rows] = (span[:, 0] >= 12) & (np.nanmean(off_line, axis=1) < 0.06) & ~is_slowing
+    # The shorter the fall, the straighter it must be, to tell it from chance.
+    tolerance = np.interp(span[:, 0], (5, 6, 12, 60), (0, 0.025, 0.06, 0.1))
+    found[rows] = (np.nanmean(off_line, axis=1) < tolerance) & ~is_slowing
     return found

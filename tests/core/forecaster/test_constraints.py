@@ -98,6 +98,11 @@ def test_a_falling_balance_passes_zero_and_fading_demand_does_not():
     assert forecast(900 * 0.97 ** np.arange(160) * noise(160, 0.05), 200).min(axis=None) >= 0
 
 
+@pytest.mark.parametrize("months", [9, 12])
+def test_a_balance_passes_zero_after_less_than_a_year(months):
+    assert forecast(np.linspace(900, 60, months) + 5 * noise(months, 1), 6, "MS").lo_80.min() < 0
+
+
 def test_three_points_do_not_show_that_growth_compounds():
     found = forecast([300.0, 900.0, 8000.0], 13, "W")
     assert found.forecast.max() < 2 * 8000
