@@ -131,6 +131,24 @@ def take(array: Array, index: Array) -> Array:
     return np.ascontiguousarray(array).take(firsts + index)  # quicker than take_along_axis
 
 
+def interpolated(values: Array, mask: Array) -> Array:
+    """Straight lines across the gaps of [window, step], and the last value to the end.
+
+    What comes before the first value stays as it is.
+    """
+    seen = np.asarray(mask.tolist() if namespace(mask) is not np else mask) > 0
+    if not (seen[:, :-1] > seen[:, 1:]).any():
+        return values
+    steps = np.arange(values.shape[1])
+    seen = np.broadcast_to(seen, values.shape)
+    before = np.maximum.accumulate(np.where(seen, steps, -1), axis=1)
+    after = np.minimum.accumulate(np.where(seen, steps, len(steps))[:, ::-1], axis=1)[:, ::-1]
+    after = np.where(before < 0, steps, np.where(after < len(steps), after, before))
+    before = np.where(before < 0, steps, before)
+    first, last = (take(values, constant(index, values)) for index in (before, after))
+    return first + (last - first) * constant((steps - before) / (after - before).clip(1), values)
+
+
 def order_statistics(values: Array, mask: Array, shares: tuple[float, ...]) -> tuple[Array, Array]:
     """[..., share]: the observed values just below and just above each quantile; zero if none."""
     xp, count = namespace(values), total(mask)

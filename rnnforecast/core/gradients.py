@@ -52,7 +52,8 @@ def forecast_sensitivity(
     load_weights(network, weights)
     context = builder.context(windows, periods, lookback)
     history = torch.tensor(context.history, requires_grad=True)
-    drivers = builder.features(windows, periods, lookback).drivers
+    plain = builder.features(windows, periods, lookback)
+    drivers = plain.drivers
 
     def forecast() -> Tensor:
         horizon = whole_patches(builder.horizon)
@@ -61,6 +62,7 @@ def forecast_sensitivity(
             periods,
             lookback=lookback,
             horizon=horizon,
+            encoded=builder.encoded,
             outliers=torch.from_numpy(context.outliers),
             like_days=context.like_days,
         )
@@ -74,7 +76,7 @@ def forecast_sensitivity(
         warnings.filterwarnings("ignore", "torch.asarray")  # it keeps the gradient, as is wanted
         embedded, answer = _traced(network.embed, forecast)
     recurrent, total = _sizes(answer, [embedded, history])
-    return Sensitivity(recurrent[:, : lookback // PATCH][:, ::-1], total[:, ::-1])
+    return Sensitivity(recurrent[:, : plain.encoded // PATCH][:, ::-1], total[:, ::-1])
 
 
 def classifier_sensitivity(

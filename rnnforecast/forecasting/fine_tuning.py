@@ -28,9 +28,8 @@ Advance = Callable[[float], None]
 
 _BLEND_WEIGHTS = (0.0, 0.25, 0.5, 0.75)  # the refit travels further than what is judged
 _FIRST_PART = 0.55  # of the steps and the time; the final refit gets the rest
-_MOST_WINDOWS = 24_000  # that a whole run passes through the shipped network
-_MOST_PATCHES = 500_000  # in all of them, which bounds the time when windows are long
-_CONTEXT_PER_PATCH = 80  # steps of seasonal history that take about as long as one patch
+_MOST_WINDOWS = 14_000  # that a whole run passes through the shipped network
+_MOST_WORK = 1_200_000  # in all of them, which bounds the time when windows are long
 _JUDGED_WINDOWS = 512
 _JUDGED_STEPS = 500_000  # in all of them, which bounds memory when the lookback is long
 _NOISE_MARGIN = 0.4  # set on validation data, where gains on short histories seldom lasted
@@ -52,6 +51,13 @@ def blend_weight(errors: Floats, *, independent: float, horizons: float) -> floa
         return least
     assured = np.array([gain.lower_bound(1) for gain in gains])
     return max(least, _BLEND_WEIGHTS[int((assured - margin * np.square(_BLEND_WEIGHTS)).argmax())])
+
+
+def _work(plan: Plan, length: float) -> float:
+    """To learn from one window of a series so long, in the time of one step of the recurrence."""
+    context = min(context_length(plan.lookback, plan.seasons), length)
+    encoded = min(plan.encoded or plan.lookback, length)
+    return 10 + encoded / PATCH + plan.horizon + context / 40
 
 
 class FineTuning:
@@ -155,16 +161,16 @@ class FineTuning:
         """For the whole run. It follows from the data's size, never the clock, so it repeats."""
         settings, plan = self.settings, self.plan
         scratch = self.start.origin == "scratch"
-        length = np.quantile(panel.lengths, 0.9)
-        context = min(context_length(plan.lookback, plan.seasons), length)
-        patches = (min(plan.lookback, length) + plan.horizon) / PATCH + 1
-        patches = max(patches, context / _CONTEXT_PER_PATCH)
         points = int(np.minimum(panel.lengths, 100 * plan.horizon).sum())
-        affordable = min(_MOST_WINDOWS, _MOST_PATCHES / patches)
-        windows = min(3 * affordable, 40 * points) if scratch else min(affordable, 4 * points)
+        affordable = _MOST_WORK / _work(plan, np.quantile(panel.lengths, 0.9))
+        affordable = min(3 * affordable, 5 * _MOST_WINDOWS) if scratch else affordable
+        windows = min(affordable, 40 * points if scratch else min(_MOST_WINDOWS, 4 * points))
         batch_size = int(np.clip(windows // (500 if scratch else 200), 32 if scratch else 48, 128))
         steps = int(np.clip(windows // batch_size, 200 if scratch else 30, 1500))
-        rate = 4e-3 if scratch else 6e-4 * min(1.0, max(0.1, math.sqrt(points / 20_000)))
+        batch_size = int(np.clip(affordable // steps, 8, batch_size))
+        rate = 6e-4 * min(1.0, max(0.1, math.sqrt(points / 20_000)))
+        # What is learnt from a history of many horizons is likelier to last.
+        rate = 4e-3 if scratch else rate * min(2.5, max(1.0, self.horizons_seen / 40))
         limit = math.inf if settings.max_time is None else settings.max_time
         schedule = Schedule(
             steps=steps if settings.steps is None else settings.steps,

@@ -31,6 +31,10 @@ def fit(
 ) -> Model:
     began, device = time.monotonic(), choose_device(settings.device)
     start, plan = starting_point(settings, init), make_plan(panel, settings)
+    # Only a network that was pretrained on the last steps alone is held to them.
+    is_pretrained = start.origin == "shipped" or (init is not None and init.plan.encoded > 0)
+    if start.architecture.attention or not is_pretrained:
+        plan = replace(plan, encoded=0)
     holdout = hold_out(panel, plan.horizon, np.random.default_rng(settings.seed))
     drivers = fit_drivers(holdout.training, plan, settings, quietly=True) if holdout else None
     model = Model(

@@ -5,6 +5,7 @@ import numpy as np
 from rnnforecast.core.forecaster.dates import GridDays, calendar_keys
 from rnnforecast.core.forecaster.features import whole_patches
 from rnnforecast.core.forecaster.plan import Plan
+from rnnforecast.core.forecaster.sizes import ENCODED
 from rnnforecast.core.forecaster.windows import WindowBuilder
 from rnnforecast.drivers.checks import default_horizon
 from rnnforecast.errors import InputError
@@ -38,7 +39,11 @@ def make_plan(panel: Panel, settings: ForecastSettings) -> Plan:
     if chosen:
         notify("plan", f"Using {'; '.join(chosen)}.")
     return Plan(
-        horizon=horizon, lookback=lookback, seasons=seasons, find_cycles=not settings.season
+        horizon=horizon,
+        lookback=lookback,
+        seasons=seasons,
+        find_cycles=not settings.season,
+        encoded=ENCODED if settings.lookback is None else 0,
     )
 
 
@@ -50,6 +55,7 @@ def window_builder(plan: Plan, panel: Panel, horizon: int | None = None) -> Wind
         seasons=plan.seasons,
         find_cycles=plan.find_cycles,
         dates=dates_of(panel, horizon or plan.horizon),
+        encoded=plan.encoded,
     )
 
 

@@ -26,7 +26,7 @@ class ForecastSettings(Settings):
     )
     lookback: int | str | None = option(
         None,
-        "How much history the network steps through.",
+        "How much history sets the scale, and the network steps through.",
         minimum=1,
         maximum=MAX_LOOKBACK,
         metavar="SPAN",

@@ -23,7 +23,7 @@ _FIELDS = {
         from_scratch init ensemble steps learning_rate seed max_time device
         decoder attention convolution truncate
     """,
-    "Plan": "horizon lookback seasons find_cycles",
+    "Plan": "horizon lookback seasons find_cycles encoded",
     "Architecture": """
         cell hidden layers activation drivers
         decoder attention convolution inputs

@@ -17,6 +17,8 @@ from rnnforecast.core.forecaster.shipped import shipped_weights
 from rnnforecast.core.forecaster.windows import Windows
 from rnnforecast.core.nn.layers import load_weights, weights_of
 from rnnforecast.data import read
+from rnnforecast.forecasting.planning import window_builder
+from rnnforecast.settings.reading import ReadSettings
 
 HYBRID = {"decoder": "recursive", "attention": True, "convolution": True}
 CHOICES = {
@@ -118,11 +120,25 @@ def test_labels_and_states_are_learned_saved_loaded_and_agree(shape, cell):
 
 
 def test_a_hybrid_starts_from_the_shipped_forecast():
-    hybrid, plain = (rnnforecast.train(HISTORY, steps=0, **parts) for parts in (HYBRID, {}))
+    hybrid, plain = (
+        rnnforecast.train(HISTORY, steps=0, lookback=96, **parts) for parts in (HYBRID, {})
+    )
     assert hybrid.model.record.started_from == "shipped"
     assert hybrid.model.members[0].keys() > shipped_weights("lstm").keys()
     forecasts = (rnnforecast.predict(model, HISTORY) for model in (hybrid, plain))
     pd.testing.assert_frame_equal(*forecasts, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("options", "steps"),
+    [({}, 64), ({"lookback": 96}, 96), ({"attention": True}, 120), ({"from_scratch": True}, 120)],
+    ids=str,
+)
+def test_the_recurrence_takes_the_last_64_steps_unless_it_is_to_learn_from_more(options, steps):
+    plan = rnnforecast.train(HISTORY, steps=0, **options).model.plan
+    builder = window_builder(plan, read(HISTORY, ReadSettings()).panel)
+    windows = Windows.at_ends(builder.panel)
+    assert builder.features(windows, (), int(builder.lookbacks(windows)[0])).encoded == steps
 
 
 def test_init_keeps_a_models_parts_and_can_add_more():

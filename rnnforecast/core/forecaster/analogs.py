@@ -56,7 +56,9 @@ class _Lags(NamedTuple):
 @lru_cache(maxsize=256)
 def _lags(length: int, horizon: int, periods: tuple[float, ...]) -> _Lags:
     period = periods[0] if periods else float(length + horizon)
-    counts = [max(1, min(CYCLES, int(length // season) + 1)) for season in periods or (period,)]
+    counts = [
+        min(CYCLES, int((length + horizon) // season) or 1) for season in periods or (period,)
+    ]
     rank = np.concatenate([np.arange(1, count + 1) for count in counts])
     is_long = np.arange(len(rank)) >= counts[0]
     spans = rank * np.where(is_long, periods[-1] if periods else period, period)

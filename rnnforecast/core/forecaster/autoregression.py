@@ -36,22 +36,35 @@ def _interpolation(horizon: int) -> np.ndarray:
     return np.array([np.interp(steps, _LEADS, row) for row in np.eye(len(_LEADS))])
 
 
+def _taper(mask: Array) -> Array:
+    """Rises smoothly over a sixteenth of each series, from its first value and from its end."""
+    xp = namespace(mask)
+    since_start = xp.cumsum(single(xp.cumsum(mask, 1) > 0), 1)
+    count = since_start[:, -1:]
+    rise = xp.clip(16 * xp.minimum(since_start, count + 1 - since_start) / (count + 1e-9), 0, 1)
+    return rise * rise * (3 - 2 * rise)
+
+
 def autoregress(residuals: Array, mask: Array, horizon: int) -> tuple[Array, Array, Array]:
     """The forecast and its standard error [window, step], and the regressors [window, memory].
 
-    `residuals` have a mean of zero, and zero in their gaps.
+    `residuals` have a mean of zero, and no gaps after their first value.
     """
     xp, length, count = namespace(residuals), residuals.shape[1], len(MEMORIES)
     residuals = xp.asarray(residuals, dtype=xp.float64)
     size = 1 << (2 * length - 1).bit_length()
-    spectrum = xp.fft.rfft(residuals, size)
+    # Without a taper, the jumps at both ends would hide the momentum of a smooth series.
+    taper = _taper(mask)
+    spectrum = xp.fft.rfft(residuals * taper, size)
     lagged = xp.fft.irfft(spectrum.real**2 + spectrum.imag**2, size)[:, :length]
-    lagged = lagged / (total(mask) + 1e-9)
+    lagged = lagged / (total(mask * taper**2) + 1e-9)
     moments = lagged @ constant(_moments()[:length].reshape(length, -1), lagged)
     moments = moments.reshape(len(lagged), count, -1)
     among, ahead = moments[..., :count], moments[..., count:]
-    # A ridge worth two points, on the scale of each regressor.
-    ridge = (among * 2 / (total(mask)[..., None] + 1) + 1e-9) * constant(np.eye(count), among)
+    # A ridge worth two points, on the scale of each regressor, and less for a smooth series.
+    roughness = xp.clip(3 * (1 - lagged[:, 1:2] / (lagged[:, :1] + 1e-12)), 1e-3, 1)
+    ridge = among * (2 * roughness / (total(mask) + 1))[..., None] + 1e-9
+    ridge = ridge * constant(np.eye(count), among)
     coefficients = xp.linalg.solve(among + ridge, ahead)
     regressors = residuals @ constant(_filters()[:length][::-1].copy(), residuals)
     forecast = (regressors[..., None] * coefficients).sum(axis=1)

@@ -8,6 +8,7 @@ from rnnforecast.core.arrays import (
     Array,
     columns,
     constant,
+    interpolated,
     lagged_change,
     median,
     namespace,
@@ -22,7 +23,15 @@ from rnnforecast.core.arrays import (
 from rnnforecast.core.forecaster import autoregression
 from rnnforecast.core.forecaster.analogs import Analogs, find_analogs
 from rnnforecast.core.forecaster.calendar_effects import LikeDays, calendar_effects
-from rnnforecast.core.forecaster.inputs import CANDIDATES, CONTEXT, EFFECTS, EVIDENCE, in_order
+from rnnforecast.core.forecaster.empirical import RECENT, Empirical, empirical_distribution
+from rnnforecast.core.forecaster.inputs import (
+    CANDIDATES,
+    CONTEXT,
+    EFFECTS,
+    EVIDENCE,
+    PATHS,
+    in_order,
+)
 from rnnforecast.core.forecaster.scaling import ScaledHistory, Scaling
 
 _SHARES = (0.05, 0.25, 0.75, 0.95)
@@ -39,6 +48,8 @@ class Candidates:
     evidence: Array  # [window, input, step]
     origin: Array  # [window, 1]: where zero lies
     analogs: Analogs
+    empirical: Empirical
+    channels: Array  # [window, path, step of the recurrence]
 
 
 @dataclass(frozen=True)
@@ -57,6 +68,7 @@ def make_candidates(
     periods: tuple[float, ...],
     *,
     lookback: int,
+    encoded: int,
     scaling: Scaling,
     outliers: Array,
     like_days: LikeDays | None,
@@ -68,7 +80,9 @@ def make_candidates(
     residuals = (values - parts.seasons[:, -span - horizon : -horizon]) * mask
     centre = weighted_mean(residuals, mask)
     residuals, seasons = (residuals - centre) * mask, parts.seasons[:, -horizon:] + centre
-    predicted, error, means = autoregression.autoregress(residuals, mask, horizon)
+    filled, filled_residuals = interpolated(values, mask), interpolated(residuals, mask)
+    predicted, error, means = autoregression.autoregress(filled_residuals, mask, horizon)
+    empirical = empirical_distribution(history, filled, lookback)
     analogs, summary = find_analogs(history, periods, parts.reference, noise)
 
     def recent_median(series: Array, steps: int, plus: Array) -> tuple[Array, Array]:
@@ -78,7 +92,7 @@ def make_candidates(
     paths = summary.candidates | {
         "last_value": (last, total(mask[:, -8:]) > 0),
         "zero": (history.origin, total(history.zeros) > 0),
-        "median": recent_median(values, lookback, 0),
+        "median": (empirical.medians[:, 1:], total(mask[:, -lookback:]) > 0),
         **{f"level_median_{n}": recent_median(residuals, n, seasons) for n in (3, 9, 32)},
         "autoregression": (seasons + predicted, total(mask) >= 12),
     }
@@ -93,8 +107,20 @@ def make_candidates(
 
     context = _describe_residuals(residuals[:, -lookback:], mask[:, -lookback:], noise)
     context |= _describe_history(history, outliers, lookback)
+    changes, both = lagged_change(values[:, -RECENT:], mask[:, -RECENT:], 1)
+    recent_noise = weighted_mean(abs(changes), both) + 0.01 * noise
+    ranges = xp.log(empirical.ranges / noise + 0.05) / 2
+    context |= {"recent_range": ranges[:, :1], "lookback_range": ranges[:, 1:]}
+    context["recent_noise"] = xp.log(recent_noise / noise)
     for index, memory in enumerate(autoregression.MEMORIES):
         context[f"residual_{memory}"] = xp.asinh(means[:, index, None] / noise) / 2
+    local = empirical.medians[:, :1], empirical.ranges[:, :1] / 2 + recent_noise
+    residual = filled_residuals[:, -1:], 3 * noise * xp.exp(context["residual_noise"])
+    has_begun = single(xp.cumsum(history.mask, 1)[:, -encoded:] > 0)
+    channels = {
+        "local": _continued(filled, has_begun, analogs.expected, *local),
+        "residual": _continued(filled_residuals, has_begun, predicted, *residual),
+    }
     pairs = [paths.get(name, (0.0, 0.0)) for name in CANDIDATES]
     exists = stack([pair[1] for pair in pairs], shape, noise)
     return Candidates(
@@ -105,7 +131,17 @@ def make_candidates(
         evidence=stack([evidence.get(name, 0.0) for name in EVIDENCE], shape, noise),
         origin=history.origin,
         analogs=analogs,
+        empirical=empirical,
+        channels=stack(in_order(PATHS, channels), channels["local"].shape, noise),
     )
+
+
+def _continued(past: Array, has_begun: Array, ahead: Array, centre: Array, unit: Array) -> Array:
+    """The steps of `past` that `has_begun` spans and then `ahead`, on one scale."""
+    steps = has_begun.shape[1]
+    past = pad(past[:, -steps:], max(0, steps - past.shape[1]), 0)
+    parts = [(past - centre) * has_begun, ahead - centre]
+    return squash(namespace(past).concatenate(parts, axis=1) / unit)
 
 
 def _earlier_cycles(residuals: Array, mask: Array, period: float, horizon: int) -> dict[str, Array]:
@@ -131,6 +167,8 @@ def _describe_residuals(residuals: Array, mask: Array, noise: Array) -> dict[str
     spreads = xp.asinh((quantiles - quantiles[:, -1:]) / noise) / 2
     return {
         "residual_noise": xp.log(usual / noise),
+        "momentum": weighted_mean(changes[:, 1:] * changes[:, :-1], both[:, 1:] * both[:, :-1])
+        / (weighted_mean(changes**2, both) + 1e-12),
         "spikiness": xp.log(median(sizes, both) / usual + 0.05),
         **{
             f"volatility_{n}": xp.log(weighted_mean(sizes[:, -n:], both[:, -n:]) / usual + 0.05)
@@ -161,4 +199,5 @@ def _describe_history(history: ScaledHistory, outliers: Array, lookback: int) ->
         "since_nonzero": since(mask - zeros),
         "since_start": xp.log1p(oldest) / 3,
         "gap": since(mask),
+        "gap_share": 1 - total(mask[:, -RECENT:]) / min(RECENT, lookback),
     }

@@ -21,17 +21,20 @@ _OFFSETS, _RATIOS = len(inputs.ANALOG_OFFSETS), 2
 CHOICES = 1 + len(inputs.CANDIDATES) + HEADS  # the first stage's forecast comes first
 _GATES = len(inputs.EFFECTS) + HEADS * _OFFSETS
 _INPUTS = 2 * len(inputs.CANDIDATES) + len(inputs.EFFECTS) + len(inputs.EVIDENCE) + 4 * HEADS + 2
+_INPUTS += 2 * len(inputs.SAMPLES)
+BLENDS = len(inputs.SAMPLES) + len(inputs.MEANS)  # the last outputs, for `readout`
 
 
 def layer_sizes(hidden: int) -> dict[str, tuple[int, int]]:
     """The inputs and outputs of each linear layer."""
     return {
+        "embed": (len(inputs.PATHS) * PATCH, hidden),
         "context": (len(inputs.CONTEXT), 2 * hidden),
         "query": (2 * hidden, HEADS * len(inputs.ANALOG_TRAITS)),
         "state": (2 * hidden, WIDTH),
         "read": (STEP_WIDTH + _INPUTS, WIDTH),
         "refine": (WIDTH, WIDTH),
-        "output": (WIDTH, CHOICES + _GATES + SHAPE_OUTPUTS),
+        "output": (WIDTH, CHOICES + _GATES + SHAPE_OUTPUTS + BLENDS),
     }
 
 
@@ -89,6 +92,8 @@ def combine(
         squash(offsets[..., 1] * unit) / 2,
         xp.log(unit) / 3,
         xp.asinh((own - candidates.origin[..., None]) * unit) / 3,
+        squash((candidates.empirical.medians[:, None] - own) * unit) / 2,
+        xp.log(candidates.empirical.ranges[:, None] * unit + 0.05) / 2,
     ]
     hidden = layers.linear("read", xp.concatenate(described, axis=-1))
     by_patch = hidden.reshape(windows, -1, PATCH, WIDTH)

@@ -58,6 +58,11 @@ class Features:
     def future_patches(self) -> int:
         return self.reference.shape[1] // PATCH
 
+    @property
+    def encoded(self) -> int:
+        """The steps of history that the recurrence takes."""
+        return (self.patches.shape[1] - self.future_patches) * PATCH
+
     def at_full_width(self) -> "Features":
         channels, bases = CHANNELS * PATCH - self.patches.shape[-1], BASES - self.bases.shape[-1]
         if not channels:
@@ -95,7 +100,7 @@ def unpatch(patches: Array) -> Array:
 
 
 def context_length(lookback: int, periods: tuple[float, ...]) -> int:
-    """The history that profiles draw on. The recurrence itself steps through the lookback only."""
+    """The history that profiles draw on."""
     spans = [cycles * period for cycles, period in zip((8, 5), periods, strict=False)]
     return whole_patches(math.ceil(max([lookback, *spans])))
 
@@ -114,6 +119,7 @@ def make_features(
     *,
     lookback: int,
     horizon: int,
+    encoded: int = 0,
     log_bias: Array | float = LOG_BIAS,
     outliers: Array = None,
     like_days: LikeDays | None = None,
@@ -121,8 +127,10 @@ def make_features(
     """For a history [window, step] in double precision with NaN gaps, and up to two periods.
 
     `lookback` and `horizon` are whole patches, and the history is at least one lookback long.
-    `outliers` marks the gaps that `find_outliers` made.
+    The recurrence gets its last `encoded` steps, or all of the lookback. `outliers` marks the gaps
+    that `find_outliers` made.
     """
+    encoded = min(encoded or lookback, lookback)
     history = side_by_side(whole_history[:, -context_length(lookback, periods) :])
     xp, length = namespace(history), history.shape[1]
     scaling, values = fit_scaling(history, lookback, log_bias)
@@ -170,11 +178,11 @@ def make_features(
         "change": change / noise,
         "seasonal_change": seasonal_change / seasonal_noise,
     }
-    lead = np.concatenate([np.zeros(lookback), np.log(np.minimum(ahead, 1000) + 1) / 3])
+    lead = np.concatenate([np.zeros(encoded), np.log(np.minimum(ahead, 1000) + 1) / 3])
     channels = {
-        **{name: pad(channel[:, -lookback:], 0, horizon) for name, channel in observed.items()},
+        **{name: pad(channel[:, -encoded:], 0, horizon) for name, channel in observed.items()},
         "lead": constant(lead[None], values),
-        **{name: channel[:, length - lookback :] for name, channel in seasons.channels.items()},
+        **{name: channel[:, length - encoded :] for name, channel in seasons.channels.items()},
     }
     summary = {
         **_describe_values(history, mask, scaling),
@@ -192,6 +200,7 @@ def make_features(
         Decomposition(both_seasons, reference, bases["trend_20"], noise),
         periods,
         lookback=lookback,
+        encoded=encoded,
         scaling=scaling,
         outliers=xp.zeros_like(scaled.values) if outliers is None else outliers,
         like_days=like_days,

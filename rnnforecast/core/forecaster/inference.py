@@ -9,6 +9,7 @@ import numpy as np
 from rnnforecast.core.forecaster.constraints import keep_zeros
 from rnnforecast.core.forecaster.features import Features, history_length
 from rnnforecast.core.forecaster.numpy_network import forward
+from rnnforecast.core.forecaster.scaling import LEAST_DOUBT, doubt_after_move
 from rnnforecast.core.forecaster.sizes import MEDIAN
 from rnnforecast.core.forecaster.windows import WindowBuilder, Windows, alike, in_blocks
 from rnnforecast.core.nn.architecture import Architecture, Weights
@@ -17,8 +18,7 @@ from rnnforecast.panel import Floats, Ints
 
 _POINTS_AT_ONCE = 70_000  # with fewer, threads wait on Python; with more, on memory
 _CYCLES_AT_ONCE = 1500  # windows
-_SHORT = 48  # steps of lookback; with more, a second reading costs much and gains little
-_LEAST_DOUBT = 0.02
+_SHORT = 48  # steps of lookback; with more, a second reading seldom gains anything
 
 
 @dataclass(frozen=True)
@@ -79,8 +79,11 @@ def _forecast_block(
     features = builder.features(windows, periods, lookback, context)
     scaling, doubt = features.scaling, features.scaling.doubt
     quantiles, mean = _forecast(architecture, members, features, builder.horizon)
-    # A short history seldom settles whether growth compounds, so it is read both ways.
-    if lookback <= _SHORT and (rows := doubt[:, 0] > _LEAST_DOUBT).any():
+    # A short history seldom settles whether growth compounds, nor a long one whether the season
+    # follows a new level, so they are read both ways.
+    if lookback > _SHORT:
+        doubt = doubt_after_move(context.history[:, -lookback:], periods, scaling)
+    if (rows := doubt[:, 0] > LEAST_DOUBT).any():
         reversal = np.where(scaling.logged[rows], -np.inf, np.inf)
         features = builder.features(windows[rows], periods, lookback, log_bias=reversal)
         other_quantiles, other_mean = _forecast(architecture, members, features, builder.horizon)

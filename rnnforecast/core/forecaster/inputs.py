@@ -32,7 +32,7 @@ _PHASE_PARTS = {name: meaning for name, meaning in _BY_PHASE.items() if name != 
 _LEVELS = _each("level_{}", "the mean over about {} steps, less that over 2", 0.3, 6, 20, 80)
 _MEMORIES = (2, 6, 20, 80)
 
-# For each step of the lookback and the horizon. A window with fewer seasons lacks the last ones.
+# For each step that the recurrence takes. A window with fewer seasons lacks the last ones.
 CHANNELS: Group = {
     "value": "the scaled history",
     "observed": "1 where a value was seen",
@@ -106,7 +106,21 @@ CONTEXT: Group = {
     "since_nonzero": "the log of the steps since the last other value",
     "since_start": "the log of the steps since the first value that was not zero",
     "gap": "the log of the steps since the last value",
+    "gap_share": "the share of the last 32 steps that are gaps",
+    **_each("{}_range", "the log of the {} sample's interdecile range", "recent", "lookback"),
+    "recent_noise": "the log of the typical change of the last 32 values, over the noise",
+    "momentum": "the correlation of each of the residuals' changes with the one before",
 }
+
+# For each step that the recurrence takes: the history with its gaps interpolated, then a forecast.
+PATHS: Group = {
+    "local": "the values, then the analogs' median, on the scale of the recent sample",
+    "residual": "what both seasons leave, then its autoregression, on the scale of its changes",
+}
+
+# For each window: the values whose quantiles the forecast may blend in, and those whose mean.
+SAMPLES: Group = {"recent": "the last 32 steps", "lookback": "the lookback"}
+MEANS: Group = {**SAMPLES, "history": "all that any input draws on"}
 
 # For each step ahead: whole forecasts, which the combiner weighs against the network's own.
 CANDIDATES: Group = {
@@ -168,6 +182,9 @@ GROUPS: Mapping[str, Group] = {
     "summary": SUMMARY,
     "bases": BASES,
     "context": CONTEXT,
+    "paths": PATHS,
+    "samples": SAMPLES,
+    "means": MEANS,
     "candidates": CANDIDATES,
     "effects": EFFECTS,
     "evidence": EVIDENCE,

@@ -36,9 +36,10 @@ def mean_loss(forecast: Distribution, target: Tensor, scaling: Scaling) -> Tenso
 
     grid = unlogged(forecast.quantiles.detach().movedim(-1, 0))
     # Mostly the 90% interval: the far tail of a rare count is so wide that it would hide the mean.
-    width = grid[-3] - grid[2] + 0.1 * (grid[-1] - grid[0]) + 1e-3
+    width = grid[-3] - grid[2] + 0.15 * (grid[-1] - grid[0]) + 1e-3
     error = (unlogged(forecast.mean) - unlogged(target.nan_to_num())) / width
-    loss = torch.nn.functional.huber_loss(error, torch.zeros_like(error), reduction="none", delta=3)
+    # Quadratic out to a rare count's largest sale, or its mean would be pulled toward zero.
+    loss = torch.nn.functional.huber_loss(error, torch.zeros_like(error), reduction="none", delta=7)
     return weighted_mean(loss, ~target.isnan())[:, 0]
 
 

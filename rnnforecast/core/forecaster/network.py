@@ -82,11 +82,12 @@ def _combiner_layers(hidden: int) -> nn.ModuleDict:
     """They start near the first stage's forecast, with a different habit for each head."""
     sizes = combiner.layer_sizes(hidden)
     layers = {name: nn.Linear(*size) for name, size in sizes.items()}
-    for name in ("context", "query", "output"):
+    for name in ("embed", "context", "query", "output"):
         zeroed(layers[name])
     with torch.no_grad():
         layers["query"].bias.copy_(torch.from_numpy(combiner.first_queries()))
         layers["output"].bias[0] = 3
+        layers["output"].bias[-combiner.BLENDS :] = -2
     return nn.ModuleDict(layers)
 
 
@@ -172,6 +173,9 @@ class Network(nn.Module):
     def _embed(self, features: Features, first: int, stop: int) -> Tensor:
         states = self.embed(features.patches[:, first:stop])
         states = states + self.embed_summary(features.summary)[:, None]
+        if combiner.is_part_of(self.architecture):
+            paths = features.candidates.channels[..., first * PATCH : stop * PATCH]
+            states = states + self.combiner["embed"](patch(paths))
         if self.architecture.drivers:
             states = states + self.embed_drivers(features.drivers[:, first:stop])
         if self.architecture.convolution:

@@ -101,6 +101,9 @@ def _embed(architecture: Architecture, weights: Weights, features: Features) -> 
     """[patch, window, hidden]."""
     states = linear(weights, "embed", features.patches.swapaxes(0, 1), leading=True)
     states += linear(weights, "embed_summary", features.summary)
+    if combiner.is_part_of(architecture):
+        paths = patch(features.candidates.channels)
+        states += linear(weights, "combiner.embed", paths.swapaxes(0, 1))
     if architecture.drivers:
         states += linear(weights, "embed_drivers", features.drivers).swapaxes(0, 1)
     if architecture.convolution:

@@ -1,4 +1,4 @@
-"""Set aside the few values that would capture a window's scale: spikes, overflows and resets."""
+"""Set aside what would capture a window's scale: spikes, overflows and an old level."""
 
 import numpy as np
 
@@ -8,6 +8,8 @@ _LEAST_VALUES = 8
 _MOST_SHARE = 0.03  # of a window's values
 _APART = 4  # ranges of the other values, for one value; more values must lie further out
 _ABSURD = 1000  # ranges, past which not even a rare sale or a yearly peak is believed
+_SETTLED, _TRANSITION = 96, 4  # steps since a structural break, and within it
+_BREAK = 8  # ranges of the values since, that part them from all those before
 
 
 def find_outliers(history: Floats, periods: tuple[float, ...]) -> np.ndarray:
@@ -39,6 +41,26 @@ def find_outliers(history: Floats, periods: tuple[float, ...]) -> np.ndarray:
                 _excuse_seasonal(flagged, history, periods)
             found[rows] = np.where(flagged, sign, found[rows])
     return found
+
+
+def forget_before_breaks(history: Floats, periods: tuple[float, ...]) -> None:
+    """Makes gaps, in place, of all before a step so large that it would pass for the season."""
+    settled = max(_SETTLED, round(periods[0]) if periods else 0)
+    if history.shape[1] <= settled + _TRANSITION:
+        return
+    recent, whole = (
+        np.fmax.reduce(part, axis=1) - np.fmin.reduce(part, axis=1)
+        for part in (history[:, -settled:], history)
+    )
+    for row in np.flatnonzero((recent > 0) & (whole > _BREAK * recent)):
+        values, ends = history[row], (np.fmin, np.fmax)
+        low, high = (end.accumulate(values)[: -settled - _TRANSITION] for end in ends)
+        least, most = (end.accumulate(values[::-1])[::-1][_TRANSITION:-settled] for end in ends)
+        is_break = np.maximum(least - high, low - most) > _BREAK * (most - least)
+        # A few early values are no level, and `find_outliers` judges those.
+        is_break &= np.cumsum(~np.isnan(values))[: len(low)] >= _LEAST_VALUES
+        if is_break.any():
+            values[: np.flatnonzero(is_break)[-1] + _TRANSITION] = np.nan
 
 
 def _excuse_seasonal(flagged: np.ndarray, history: Floats, periods: tuple[float, ...]) -> None:

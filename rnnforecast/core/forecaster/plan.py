@@ -11,6 +11,7 @@ class Plan:
     lookback: int
     seasons: tuple[float, ...]  # shortest first
     find_cycles: bool  # whether a series may add a cycle of its own to the seasons
+    encoded: int = 0  # the latest steps of the lookback that the recurrence takes; 0 for all
 
     @property
     def naive_lag(self) -> int:

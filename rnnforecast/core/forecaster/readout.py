@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rnnforecast.core.arrays import Array, constant, dot, mix_columns, namespace
+from rnnforecast.core.arrays import Array, constant, dot, mix_columns, namespace, total
+from rnnforecast.core.forecaster.empirical import Empirical
 from rnnforecast.core.forecaster.features import Features
-from rnnforecast.core.forecaster.sizes import BASES, LEVELS, MEDIAN
+from rnnforecast.core.forecaster.sizes import BASES, LEVELS, MEDIAN, SHAPE_OUTPUTS
 
 NORMAL_SCORES = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
 
@@ -20,6 +21,7 @@ def _gap_sums() -> np.ndarray:
     return np.diff(NORMAL_SCORES)[:, None] * (1.0 * above - below)
 
 
+_DECILE_RANGE = 2.56  # of a normal distribution, in standard deviations
 _GAP_SUMS = _gap_sums()
 _SHARES = np.diff([0, *np.convolve(LEVELS, [0.5, 0.5], "valid"), 1])  # of probability, by level
 # From the first stage's median and spread, to a new median and changes to the other outputs.
@@ -46,11 +48,31 @@ def read_out(
     median = reference + dot(gates, bases) / 2 + spread * rest[..., 1]
     if combine is not None:
         median, changes = combine(median, spread)
-        rest = rest + changes
+        rest = rest + changes[..., :SHAPE_OUTPUTS]
         spread = usual * xp.exp(6 * xp.tanh(rest[..., 0] / 6))
         median = median + spread * changes[..., 1]
     gaps = xp.exp(5 * xp.tanh(rest[..., 3:] / 5))
     scores = mix_columns(gaps, constant(_GAP_SUMS, outputs))
     quantiles = median[..., None] + spread[..., None] * scores
     skew = (quantiles[..., -1] - quantiles[..., 0]) * rest[..., 2] / 32
-    return Distribution(quantiles, dot(quantiles, constant(_SHARES, outputs)) + skew)
+    forecast = Distribution(quantiles, dot(quantiles, constant(_SHARES, outputs)) + skew)
+    if combine is None:
+        return forecast
+    return _blended(forecast, features.candidates.empirical, changes[..., SHAPE_OUTPUTS:], spread)
+
+
+def _blended(
+    forecast: Distribution, empirical: Empirical, scores: Array, spread: Array
+) -> Distribution:
+    """Averages the quantiles with those of the samples (Vincentization), and the means likewise."""
+    xp, count = namespace(scores), empirical.quantiles.shape[1]
+    shares = xp.exp(12 * xp.tanh(scores / 12))
+    # A sample that is far wider than the forecast holds a season or a trend, and says little.
+    excess = xp.clip(empirical.ranges[:, None] / (_DECILE_RANGE * spread[..., None]), None, 100)
+    fit = 1 / (1 + (excess * excess) ** 2)
+    of_quantiles, of_means = shares[..., :count] * fit, shares[..., count:] * fit[..., -1:]
+    quantiles = forecast.quantiles
+    for index in range(count):
+        quantiles = quantiles + of_quantiles[..., [index]] * empirical.quantiles[:, None, index]
+    mean = forecast.mean + dot(of_means, empirical.means[:, None])
+    return Distribution(quantiles / (1 + total(of_quantiles)), mean / (1 + total(of_means)[..., 0]))

@@ -8,13 +8,17 @@ from rnnforecast.core.arrays import (
     Array,
     dot,
     lagged_change,
+    median,
     namespace,
     one_row_if_alike,
     single,
     weighted_mean,
 )
 
+LEAST_DOUBT = 0.02  # that is worth a second reading
 _LARGEST_LOG_MOVE = 12.0  # keeps a wild quantile finite once the logarithm is undone
+_MOVED = 1.3  # times the usual level, or as far below it
+_DOUBTS = (0.15, 0.7)  # one season is slight evidence, so both readings keep a share
 
 
 @dataclass(frozen=True)
@@ -102,6 +106,26 @@ def fit_scaling(history: Array, lookback: int, log_bias: Array | float) -> tuple
     scale = xp.where(spread > 0, spread, fallback)
     scaling = Scaling(logged, anchor + centre, scale, is_flat=spread == 0, doubt=doubt)
     return scaling, single((values - centre) * mask / scale)
+
+
+def doubt_after_move(history: Array, periods: tuple[float, ...], scaling: Scaling) -> Array:
+    """`Scaling.doubt` for a long history, in which logarithms matter only if the level has moved.
+
+    The last short season then shows how far the swings have followed it (a spread-level plot).
+    """
+    doubt, steps = np.zeros_like(scaling.doubt), round(periods[0]) if periods else history.shape[1]
+    seen, values = 1.0 * ~np.isnan(history), np.nan_to_num(history)
+    recent, usual = (weighted_mean(values[:, -n:], seen[:, -n:]) for n in (steps, len(seen.T)))
+    has_moved = np.maximum(recent, usual) > _MOVED * np.minimum(recent, usual)
+    if not len(rows := np.flatnonzero(has_moved & (scaling.doubt > LEAST_DOUBT) & (recent > 0))):
+        return doubt
+    changes, both = lagged_change(values[rows], seen[rows], 1)
+    now, before = (
+        median(abs(changes[:, -n:]), both[:, -n:]) + 1e-300 for n in (steps, len(seen.T))
+    )
+    power = (np.log(now) - np.log(before)) / np.log(recent[rows] / usual[rows])
+    doubt[rows] = np.where(scaling.logged[rows], 1 - power, power).clip(*_DOUBTS)
+    return doubt
 
 
 def _evidence_for_logs(values: Array, logs: Array, mask: Array) -> tuple[Array, Array]:

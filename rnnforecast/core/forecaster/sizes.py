@@ -7,6 +7,7 @@ from rnnforecast.core.forecaster import inputs
 # Stored weights depend on these sizes and on the features behind them.
 PATCH = 8  # time steps in one step of the recurrence
 CHANNELS, SUMMARY, BASES = len(inputs.CHANNELS), len(inputs.SUMMARY), len(inputs.BASES)
+ENCODED = 64  # steps of history that the shipped recurrence takes; other inputs sum up the rest
 STEP_WIDTH = 64  # of the readout's last hidden layer, which works one time step at a time
 # [step, curve]: a state reaches the steps of its patch as a level, a tilt and a bend. Weights of
 # their own for every step would leave a jitter in forecasts that should be smooth.

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rnnforecast.core.arrays import single
+from rnnforecast.core.arrays import one_row_if_alike, single
 from rnnforecast.core.forecaster.batch import Batch, join_batches
 from rnnforecast.core.forecaster.calendar_effects import NEIGHBOURS, LikeDays
 from rnnforecast.core.forecaster.cycles import SEARCHED, find_periods
@@ -21,7 +21,7 @@ from rnnforecast.core.forecaster.features import (
     patch,
     whole_patches,
 )
-from rnnforecast.core.forecaster.outliers import find_outliers
+from rnnforecast.core.forecaster.outliers import find_outliers, forget_before_breaks
 from rnnforecast.core.forecaster.peaks import peak_factors
 from rnnforecast.core.forecaster.sizes import PATCH
 from rnnforecast.core.forecaster.units import Units, find_unit, in_unit, with_yearly_season
@@ -74,6 +74,7 @@ class WindowBuilder:
     seasons: tuple[float, ...]
     find_cycles: bool
     dates: GridDays | None = None
+    encoded: int = 0  # as in `Plan`
 
     def history(self, windows: Windows, length: int) -> Floats:
         return self.panel.take(windows.series, windows.cuts, np.arange(-length, 0))
@@ -110,6 +111,7 @@ class WindowBuilder:
         outliers = find_outliers(history, periods)
         outliers[silent] = 0
         history[outliers != 0] = np.nan
+        forget_before_breaks(history, periods)
         unit = find_unit(history)
         units = with_yearly_season(
             unit,
@@ -141,11 +143,12 @@ class WindowBuilder:
             periods,
             lookback=lookback,
             horizon=horizon,
+            encoded=self.encoded,
             log_bias=log_bias,
             outliers=context.outliers,
             like_days=context.like_days,
         )
-        return replace(features, drivers=self._drivers(windows, lookback, horizon))
+        return replace(features, drivers=self._drivers(windows, features.encoded, horizon))
 
     @one_blas_thread()
     def batch(
@@ -197,9 +200,9 @@ class WindowBuilder:
         if (dates := self.dates) is None:
             return None
         steps = np.arange(whole_patches(self.horizon))
-        positions = (self.panel.starts[windows.series] + windows.cuts)[:, None] + steps
+        spans = one_row_if_alike(np.c_[self.panel.starts[windows.series], windows.cuts])
+        positions, cuts = spans.sum(axis=1)[:, None] + steps, spans[:, 1:, None]
         first = self.panel.offsets[windows.series, None, None]
-        cuts = windows.cuts[:, None, None]
         values, date_lags = {}, None
         for key in calendar_keys(dates.week, int(windows.cuts.max())):
             lags = dates.lags(key, positions)
@@ -216,10 +219,10 @@ class WindowBuilder:
                 found /= peaks[
                     np.arange(len(peaks))[:, None, None], place.clip(0, peaks.shape[1] - 1)
                 ]
-                is_known &= (place >= 0) | (peaks == 1).all(axis=1)[:, None, None]
-            found[~is_known] = np.nan
-            values[key] = found
-            date_lags = lags if key == "date" and 1 < dates.week <= 7 else date_lags
+                is_known = is_known & ((place >= 0) | (peaks == 1).all(axis=1)[:, None, None])
+            values[key] = np.where(is_known, found, np.nan)
+            if key == "date" and 1 < dates.week <= 7:
+                date_lags = np.broadcast_to(lags, found.shape[1:])
         return LikeDays(values, date_lags, dates.week)
 
     def _drivers(self, windows: Windows, lookback: int, horizon: int) -> np.ndarray | None:

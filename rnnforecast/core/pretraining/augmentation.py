@@ -51,6 +51,23 @@ def _level_shift(values: Floats, at: Setting) -> Floats:
     return _scaled(values, factor ** ((since + 1) / rise).clip(0, 1))
 
 
+def _regime_change(values: Floats, at: Setting) -> Floats:
+    """A migration or a new definition: the early history is another series, at another level."""
+    other = np.roll(_relative(values, at), 1, axis=0)
+    earlier = other * _level(values, at) * np.exp(at.uniform(-2, 2)) + 0 * values
+    is_earlier = at.time < -at.log_uniform(np.maximum(12, at.lengths / 30), at.lengths)
+    return np.where(is_earlier & (at.lengths > 60), earlier, values)
+
+
+def _mixture(values: Floats, at: Setting) -> Floats:
+    """The sum of two series, as a region is of its stores (mixup)."""
+    own = _relative(values, at)
+    other = np.roll(own, 1, axis=0)
+    is_usable = (np.isnan(other) <= np.isnan(own)).mean(axis=1, keepdims=True) > 0.97
+    is_usable &= ~(values < 0).any(axis=1, keepdims=True)
+    return np.where(is_usable, 100 * (own + other * at.uniform(0.2, 1.5)), values)
+
+
 def _passing_shock(values: Floats, at: Setting) -> Floats:
     """A strike, a lockdown or a rush. Half of them lie whole seasons before the horizon."""
     season = at.random.choice(at.periods or (1,))
@@ -138,19 +155,25 @@ def _calendar_peaks(values: Floats, at: Setting) -> Floats:
     return _scaled(values, np.where(is_peak, factor * varied, 1))
 
 
+def _level(values: Floats, at: Setting) -> Floats:
+    """[row, 1]: the mean size over the history."""
+    past = np.abs(values[:, at.time[0] < 0])
+    return np.nansum(past, axis=1, keepdims=True) / at.lengths.clip(1) + 1e-9
+
+
 def _relative(values: Floats, at: Setting) -> Floats:
-    """Positive, with a mean of one over the history."""
-    sizes = np.abs(values)
-    past = sizes[:, at.time[0] < 0]
-    return sizes / (np.nansum(past, axis=1, keepdims=True) / at.lengths.clip(1) + 1e-9)
+    return np.abs(values) / _level(values, at)
 
 
 def _rare_sales(values: Floats, at: Setting) -> Floats:
     """Thinned to counts, which some rows record as money at changing prices."""
-    rate = _relative(values, at) * at.log_uniform(0.08, 15)
+    rate = _relative(values, at) * at.log_uniform(0.03, 15)
+    if max(at.periods, default=0) <= 12:  # over years, most slow items are on their way out
+        rate = rate * np.exp(-at.uniform(-0.3, 2) * (at.time / at.lengths + 0.5).clip(-0.5))
     counts = at.random.poisson(np.nan_to_num(rate).clip(0, 1e6)) + 0 * rate
     prices = np.exp(at.log_uniform(0.02, 0.8) * at.random.standard_normal(values.shape))
-    return counts * np.where(at.chance(0.3), prices, 1)
+    orders = np.ceil(at.log_uniform(2, 12) * at.random.random(values.shape))
+    return counts * np.where(at.chance(0.3), prices, np.where(at.chance(0.3), orders, 1))
 
 
 def _running_total(values: Floats, at: Setting) -> Floats:
@@ -172,15 +195,17 @@ def _gaps(values: Floats, at: Setting) -> Floats:
 
 # In order, each with the share of windows that get it.
 _EVENTS: tuple[tuple[Callable[[Floats, Setting], Floats], float], ...] = (
+    (_mixture, 0.15),
     (_calendar_peaks, 0.25),
     (_closed_season, 0.05),
     (_level_shift, 0.08),
+    (_regime_change, 0.04),
     (_passing_shock, 0.12),
-    (_rare_sales, 0.025),
+    (_rare_sales, 0.04),
     (_launch, 0.03),
     (_running_total, 0.02),
     (_spikes, 0.08),
-    (_gaps, 0.03),
+    (_gaps, 0.1),
 )
 
 

@@ -1,7 +1,7 @@
 """Batches of real and generated windows, in the mix of frequencies and lengths to pretrain on."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,9 +10,11 @@ import torch
 from rnnforecast.core.forecaster.batch import Batch, join_batches
 from rnnforecast.core.forecaster.dates import GridDays
 from rnnforecast.core.forecaster.features import LOG_BIAS, history_length
+from rnnforecast.core.forecaster.sizes import ENCODED
 from rnnforecast.core.forecaster.windows import WindowBuilder, Windows
 from rnnforecast.core.pretraining.augmentation import augment
 from rnnforecast.core.pretraining.draws import Draws
+from rnnforecast.core.pretraining.machines import generate_metrics
 from rnnforecast.core.pretraining.series import Seasonality, generate, generate_steady
 from rnnforecast.core.pretraining.sources import Source, choose_source
 from rnnforecast.panel import Floats, Ints, RaggedSeries
@@ -24,20 +26,25 @@ class _Shape:
     horizon: int
     batches: int  # in each pass
     frequencies: str  # drawn from evenly
+    encoded: int = ENCODED
 
 
 _SHAPES = (
     _Shape(8, 16, 6, "yearly monthly weekly weekly daily any"),
-    _Shape(24, 8, 20, "yearly yearly quarterly any"),
-    _Shape(48, 16, 25, "yearly yearly quarterly quarterly quarterly monthly daily any"),
+    _Shape(24, 8, 19, "yearly yearly quarterly any"),
+    _Shape(48, 16, 24, "yearly yearly quarterly quarterly quarterly monthly daily any"),
     _Shape(72, 24, 18, "quarterly monthly monthly monthly weekly daily any"),
-    _Shape(112, 24, 40, "quarterly monthly monthly monthly weekly weekly weekly daily any"),
+    _Shape(112, 24, 36, "quarterly monthly monthly monthly weekly weekly weekly daily any"),
     _Shape(112, 64, 4, "yearly quarterly monthly monthly weekly"),
-    _Shape(192, 32, 46, "weekly daily daily daily daily daily daily hourly any"),
-    _Shape(224, 64, 16, "weekly daily daily daily hourly any"),
-    _Shape(336, 48, 62, "hourly hourly hourly hourly hourly hourly minutes minutes minutes any"),
-    _Shape(512, 144, 11, "hourly hourly minutes minutes daily any"),
-    _Shape(512, 368, 5, "daily daily hourly any"),
+    _Shape(112, 24, 2, "monthly weekly daily any", encoded=0),
+    _Shape(192, 32, 44, "weekly daily daily daily daily daily daily hourly any"),
+    _Shape(256, 32, 3, "daily daily hourly any", encoded=0),
+    _Shape(224, 64, 15, "weekly daily daily daily hourly any"),
+    _Shape(336, 24, 26, "hourly hourly hourly hourly hourly hourly minutes minutes any"),
+    _Shape(336, 48, 42, "hourly hourly hourly hourly hourly minutes minutes minutes minutes any"),
+    _Shape(512, 48, 2, "hourly minutes any", encoded=0),
+    _Shape(512, 144, 8, "hourly hourly minutes minutes daily any"),
+    _Shape(512, 368, 4, "daily daily hourly any"),
     _Shape(512, 720, 2, "hourly minutes any"),
     _Shape(512, 1440, 1, "minute minutes hourly"),
 )
@@ -54,9 +61,11 @@ _REAL = {
     "weekly": (0.55, 112),
     "daily": (0.62, 192),
     "hourly": (0.75, 336),
-    "minutes": (0.6, 336),
+    "minutes": (0.55, 336),
 }
 _STEADY = 0.3  # the share of generated windows that are plain but for their events
+# The share of generated windows that are a machine's metrics.
+_MACHINES = {"daily": 0.04, "hourly": 0.2, "minutes": 0.45, "minute": 0.45, "none": 0.3}
 _ANY = ("monthly", "weekly", "daily", "daily", "hourly", "minutes", "free", "free", "free", "none")
 
 
@@ -72,7 +81,7 @@ class Round:
         random, pools = np.random.default_rng([seed, number]), []
         for shape in _SHAPES:
             # The longest windows come in smaller batches, to keep the cost of a step even.
-            size = max(1, batch_size * 400 // max(400, shape.lookback + shape.horizon))
+            size = max(1, batch_size * 80 // max(80, shape.horizon + shape.lookback // 16))
             groups = max(min(4, size), size * shape.batches // _GROUP)
             count = -(-size * shape.batches // groups)
             pools.append(
@@ -115,7 +124,7 @@ def _group(
     source = choose_source(random, sources, name, least, shape.horizon)
     if source is not None and random.random() < real_share:
         windows = source.windows(random, count, least, shape.horizon)
-        if not is_short and random.random() < 0.6:
+        if not is_short and random.random() < 0.5:
             return _batch(shape, source, windows, bias)
         seasons, dates, intensity = source.seasons, source.dates, 0.4 if is_short else 0.8
         context = shape.lookback if is_short else history_length(shape.lookback, seasons)
@@ -130,7 +139,10 @@ def _group(
         is_steady = random.random() < _STEADY * eventful
         seasons, intensity = seasonality.periods, 2.0 if is_steady else 0.3 * eventful
         context = shape.lookback if is_short else history_length(shape.lookback, seasons)
-        values = _generated(random, seasonality, shape, context, count, is_steady=is_steady)
+        generator = generate_steady if is_steady else generate
+        if random.random() < _MACHINES.get(name, 0):
+            generator, intensity = generate_metrics, 1.0
+        values = _generated(random, generator, seasonality, shape, context, count)
         dates = _generated_dates(random, seasonality, values.shape[1])
         starts = random.integers(1500, size=count) if dates else np.zeros(count, np.int64)
 
@@ -143,12 +155,11 @@ def _group(
 
 def _generated(
     random: np.random.Generator,
+    generator: Callable[[Draws, Seasonality, torch.Tensor], torch.Tensor],
     seasonality: Seasonality,
     shape: _Shape,
     context: int,
     count: int,
-    *,
-    is_steady: bool,
 ) -> Floats:
     """[window, context + horizon]. A long series is costly, so it serves several origins."""
     origins, width = int(np.clip(context // 300, 1, 4)), context + shape.horizon
@@ -156,7 +167,7 @@ def _generated(
     extra = (origins - 1) * stride
     draw = Draws(int(random.integers(2**62)), series, width + extra)
     lengths = torch.from_numpy(_lengths(random, shape, context, series) + shape.horizon + extra)
-    values = (generate_steady if is_steady else generate)(draw, seasonality, lengths).numpy()
+    values = generator(draw, seasonality, lengths).numpy()
     return np.vstack([values[:, i * stride :][:, :width] for i in range(origins)])[:count]
 
 
@@ -194,6 +205,7 @@ def _batch(shape: _Shape, source: Source, windows: Windows, bias: Floats | None 
         seasons=source.seasons,
         find_cycles=False,
         dates=source.dates,
+        encoded=shape.encoded,
     )
     return builder.batch(windows, builder.periods(windows), lookback=shape.lookback, log_bias=bias)
 
@@ -222,7 +234,7 @@ def _seasonality(random: np.random.Generator, name: str) -> Seasonality:
         week = float(random.choice([7, 7, 7, 7, 7, 5, 5, 6]))
         return Seasonality("daily", (week, 365.25 * week / 7)[:kept])
     if name in ("hourly", "minutes"):
-        days = [24] * 8 + [8, 12] if name == "hourly" else [48, 48, 96, 96, 96, 144, 288]
+        days = [24] * 8 + [8, 12] if name == "hourly" else [48, 48, 96, 96, 144, 288, 288]
         day = float(random.choice(days))
         return Seasonality("fine", (day, day * (5 if day == 8 else 7))[:kept])
     if name == "minute":

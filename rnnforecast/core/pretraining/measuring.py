@@ -72,7 +72,7 @@ def _counts(draw: Draws, line: Tensor, swings: Tensor, age: Tensor, passing: Ten
     decline = passing * draw.size(0.5, 0.4, 2.5) * age.clamp(min=-0.5)
     trend = line * draw.uniform(-0.6, 0.6) - decline
     swings = swings * draw.chance(0.7) * draw.uniform(0.3, 1.3).clamp(max=1)
-    rate = draw.log_uniform(0.07, 12) * (trend + swings + slow).exp()
+    rate = draw.log_uniform(0.04, 12) * (trend + swings + slow).exp()
     excess = draw.size(0.6, 0.2, 1.1)
     rate = rate * (excess * draw.white() - excess**2 / 2).exp()
     since_launch = age - draw.uniform(-0.5, 0.2)

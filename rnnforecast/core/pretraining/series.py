@@ -42,7 +42,7 @@ def generate(draw: Draws, seasonality: Seasonality, lengths: Tensor) -> Tensor:
         torch.where(exact, clean, path + season),
         used,
         step_size=step_size,
-        counts=0.12 if seasonality.kind != "daily" else 0.18,
+        counts={"daily": 0.18, "coarse": 0.15}.get(seasonality.kind, 0.12),
         # Few items come and go within a history of days or hours.
         staples=0.15 if seasonality.kind == "coarse" else 0.7,
     )

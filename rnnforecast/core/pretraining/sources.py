@@ -50,9 +50,9 @@ def choose_source(
     history: int,
     horizon: int,
 ) -> Source | None:
-    """By the square root of its size, so that large sources do not drown the others."""
+    """By the cube root of its size, so that large sources do not drown the others."""
     fitting = [source for source in sources if source.frequency == frequency]
-    weights = np.sqrt([source.room(history, horizon).sum() for source in fitting])
+    weights = np.cbrt([source.room(history, horizon).sum() for source in fitting])
     return (
         fitting[random.choice(len(fitting), p=weights / weights.sum())] if weights.any() else None
     )

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from rnnforecast.core.arrays import interpolated
 from rnnforecast.core.forecaster.autoregression import autoregress
 
 
@@ -12,3 +13,14 @@ def test_an_ar1_process_is_forecast_to_decay_at_its_own_rate():
     slopes = values[:, -1] @ forecast / (values[:, -1] @ values[:, -1])
     assert slopes == pytest.approx(0.8 ** np.arange(1, 5), abs=0.04)
     assert error.mean(axis=0) == pytest.approx(np.cumsum(0.64 ** np.arange(4)) ** 0.5, rel=0.04)
+
+
+def test_a_smooth_series_keeps_its_momentum_across_gaps():
+    shocks = np.random.default_rng(0).normal(size=(200, 1004))
+    values = np.zeros_like(shocks)
+    for step in range(2, 1004):
+        values[:, step] = 1.85 * values[:, step - 1] - 0.86 * values[:, step - 2] + shocks[:, step]
+    mask = 1.0 * (np.arange(1000) % 10 != 3)[None]
+    forecast = autoregress(interpolated(values[:, :1000] * mask, mask), mask, 4)[0]
+    naive = values[:, 1000:] - values[:, 999:1000]
+    assert np.abs(values[:, 1000:] - forecast).mean() < 0.75 * np.abs(naive).mean()

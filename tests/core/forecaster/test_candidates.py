@@ -7,6 +7,7 @@ import pytest
 from rnnforecast.core.forecaster import inputs
 from rnnforecast.core.forecaster.batch import map_arrays
 from rnnforecast.core.forecaster.plan import Plan
+from rnnforecast.core.forecaster.sizes import MEDIAN
 from rnnforecast.core.forecaster.windows import Windows
 from rnnforecast.forecasting.planning import window_builder
 
@@ -41,6 +42,13 @@ def test_a_calendar_peak_is_carried_over_to_another_weekday(make_panel, is_peak)
     cut = np.flatnonzero(is_peak[:1480])[-1] - 5
     found = candidate(features_at(make_panel(values), cut), "calendar")
     assert found[5] == pytest.approx(values[cut + 5], rel=0.03)
+
+
+def test_the_recent_sample_knows_nothing_of_an_earlier_level(make_panel):
+    values = np.random.default_rng(0).normal(np.where(np.arange(200) < 160, 900, 50), 1)
+    features = features_at(make_panel(values), 200)
+    found = features.scaling.undo(features.candidates.empirical.quantiles)[0, :, MEDIAN]
+    np.testing.assert_allclose(found, [np.median(values[-32:]), np.median(values[-64:])], 1e-3)
 
 
 @pytest.mark.parametrize("cut", [20, 100, 400, 1200])

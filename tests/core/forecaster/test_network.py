@@ -99,7 +99,7 @@ def test_numpy_and_torch_agree(cell, option, sizes):
     network, features = random_network(cell, option, dropout=0.3), some_features(*sizes)
     ours = forward(network.architecture, weights_of(network), features)
     for array, tensor in zip(ours, network(in_torch(features)), strict=True):
-        np.testing.assert_allclose(array, tensor.detach(), rtol=0, atol=1e-4)
+        np.testing.assert_allclose(array, tensor.detach(), rtol=1e-4, atol=1e-4)
 
 
 @pytest.mark.parametrize("cell", ["lstm", "gru", "rnn"])

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rnnforecast.core.forecaster.outliers import find_outliers
+from rnnforecast.core.forecaster.outliers import find_outliers, forget_before_breaks
 
 WEEKS = 100 * np.resize([1, 1.1, 1.2, 1, 0.9, 0.7, 0.6], 140)
 
@@ -36,3 +36,24 @@ def test_what_may_be_real_is_kept(values, changes, periods):
 
 def test_an_overflow_is_not_believed_even_of_a_rare_item():
     assert flagged(np.resize([0, 0, 1], 140), {50: 2**31}) == {50: 1}
+
+
+@pytest.mark.parametrize(
+    ("level", "since", "kept"),
+    [
+        pytest.param(2000, 100, 100, id="a step of many ranges"),
+        pytest.param(-2000, 120, 120, id="a step down"),
+        pytest.param(200, 100, 280, id="a step like the season"),
+        pytest.param(2000, 50, 280, id="a step that may yet pass"),
+    ],
+)
+def test_the_history_before_a_structural_break_is_forgotten(level, since, kept):
+    history = np.tile(WEEKS, 2)[None] + level * (np.arange(280) >= 280 - since)
+    forget_before_breaks(history, (7.0,))
+    assert kept - 4 <= np.isfinite(history).sum() <= kept
+
+
+def test_a_level_that_was_seen_before_is_no_break():
+    history = np.tile(WEEKS, 4)[None] + 2000 * (np.arange(560) // 140 % 2)
+    forget_before_breaks(history, (7.0,))
+    assert np.isfinite(history).all()
