@@ -26,7 +26,7 @@ from rnnforecast.settings.model import TrainSettings
 
 Advance = Callable[[float], None]
 
-_BLEND_WEIGHTS = (0.0, 0.25, 0.5, 0.75)  # the refit travels further than what is judged
+_BLEND_WEIGHTS = (0.0, 0.25, 0.5)  # the refit goes further, and held-out gains seldom last in full
 _FIRST_PART = 0.55  # of the steps and the time; the final refit gets the rest
 _MOST_WINDOWS = 14_000  # that a whole run passes through the shipped network
 _MOST_WORK = 1_200_000  # in all of them, which bounds the time when windows are long
