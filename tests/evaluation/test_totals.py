@@ -117,7 +117,7 @@ def test_periods_are_drawn_as_named_bars(weekly):
     assert ">2024-03-31<" in Path("score.svg").read_text()
 
 
-def test_months_start_on_the_first_whichever_weekday_a_series_keeps():
+def test_weeks_start_on_monday_whichever_weekday_a_series_keeps():
     firsts = {"north": "2023-01-02", "south": "2023-01-02", "east": "2023-01-04"}
     sales = np.random.default_rng(0).normal(100, 5, 60)
     data = pd.concat(
@@ -126,8 +126,8 @@ def test_months_start_on_the_first_whichever_weekday_a_series_keeps():
         )
         for store, first in firsts.items()
     )
-    table = rnnforecast.backtest(data, refit="never", folds=1, total_per="month").table
-    assert set(table.date.dt.day) == {1}
+    table = rnnforecast.backtest(data, refit="never", folds=1, total_per="week").table
+    assert set(table.date.dt.day_name()) == {"Monday"}
 
 
 def test_a_fold_does_not_skip_a_closing_day_that_only_later_rows_show():

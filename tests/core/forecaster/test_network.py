@@ -169,6 +169,8 @@ def test_a_longer_horizon_leaves_the_earlier_steps_as_they_were(option):
     network, long = random_network(option=option), some_features(horizon=32)
     short = replace(long, patches=long.patches[:, :-2], drivers=long.drivers[:, :-2])
     short = replace(short, reference=long.reference[:, :16], bases=long.bases[:, :16])
+    channels = long.candidates.channels[..., :-16]
+    short = replace(short, candidates=replace(long.candidates, channels=channels))
     expected = numpy_quantiles(network, short)
     np.testing.assert_allclose(numpy_quantiles(network, long)[:, :16], expected, atol=1e-4)
 
