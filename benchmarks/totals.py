@@ -50,6 +50,7 @@ def run(entry: DataSet, history: pd.DataFrame, test: pd.DataFrame) -> pd.DataFra
     paths = terms.filter(like="sample_").groupby(terms.unique_id).sum()
     from_paths = paths.quantile([0.1, 0.9], axis=1).T.set_axis(BOUNDS, axis=1)
     stepwise, whole = (forecast(total_by="group", horizon_total=over) for over in (False, True))
+    terms = terms[terms.unique_id.isin(whole.unique_id)]  # Tourism holds subtotals
     cases = {
         "Group": (stepwise.query("unique_id == '(all)'"), ["group", "ds"]),
         "Horizon": (whole, ["unique_id"]),
