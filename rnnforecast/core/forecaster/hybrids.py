@@ -23,7 +23,7 @@ _OBSERVED = slice(PATCH, 2 * PATCH)  # the mask channel's place in a patch
 
 
 def history_patches(features: Features) -> int:
-    return features.patches.shape[1] - features.future_patches
+    return features.encoded // PATCH
 
 
 def attention_bias(features: Features) -> Array:

@@ -70,6 +70,10 @@ class Draws:
         latest = torch.where(self.events(rate) > 0, self.time, -math.inf).cummax(1).values
         return self.time - latest < duration
 
+    def held(self, changes: Tensor, values: Tensor) -> Tensor:
+        """Each of `values` at a change, until the next."""
+        return values.gather(1, torch.where(changes > 0, self.time, 0).cummax(1).values.long())
+
     def poisson(self, rate: Tensor) -> Tensor:
         return torch.poisson(rate, generator=self.generator)
 

@@ -17,8 +17,8 @@ def generate_metrics(draw: Draws, seasonality: Seasonality, lengths: Tensor) -> 
     slow = draw.size(0.5, 0.003, 0.3) * draw.wander(draw.log_uniform(3, 10 * day))
     # A deployment moves the level, often by far more than the noise, and changes the noise too.
     deployed = draw.events(draw.size(0.55, 0.7, 6) / lengths)
-    level = _held(draw, deployed, draw.white()) * draw.log_uniform(0.05, 1.5)
-    noise = draw.log_uniform(0.004, 0.7) * (0.6 * _held(draw, deployed, draw.white())).exp()
+    level = draw.held(deployed, draw.white()) * draw.log_uniform(0.05, 1.5)
+    noise = draw.log_uniform(0.004, 0.7) * (0.6 * draw.held(deployed, draw.white())).exp()
     jitter = torch.where(draw.chance(0.3), draw.shocks().abs(), draw.shocks())
     values = (daily + slow + level + noise.clamp(max=1) * jitter).clamp(-9, 9).exp()
     values = values * ~draw.chance(0.12)  # idle at zero
@@ -33,11 +33,6 @@ def generate_metrics(draw: Draws, seasonality: Seasonality, lengths: Tensor) -> 
     values = values * draw.log_uniform(0.1, 1e4)
     values = torch.where(draw.chance(0.2), draw.poisson(values.clamp(max=1e4)), values)
     return torch.where(used & ~gaps(draw), values, torch.nan).double()
-
-
-def _held(draw: Draws, changes: Tensor, values: Tensor) -> Tensor:
-    """Each of `values` at a change, until the next."""
-    return values.gather(1, torch.where(changes > 0, draw.time, 0).cummax(1).values.long())
 
 
 def _scheduled(draw: Draws, day: float) -> Tensor:
@@ -57,6 +52,6 @@ def _bursts(draw: Draws, daily: Tensor) -> Tensor:
     starts = draw.events(draw.log_uniform(0.001, 0.08) * busy)
     sizes = (draw.log_uniform(0.05, 1.5) * draw.white()).exp()
     age = draw.time - torch.where(starts > 0, draw.time, -1e4).cummax(1).values
-    duration = draw.log_uniform(0.7, 25) * _held(draw, starts, (0.5 * draw.white()).exp())
+    duration = draw.log_uniform(0.7, 25) * draw.held(starts, (0.5 * draw.white()).exp())
     shape = torch.where(draw.chance(0.6), age < duration, (-age / duration).clamp(min=-30).exp())
-    return shape * _held(draw, starts, sizes) * (draw.size(0.6, 0.02, 0.5) * draw.white()).exp()
+    return shape * draw.held(starts, sizes) * (draw.size(0.6, 0.02, 0.5) * draw.white()).exp()

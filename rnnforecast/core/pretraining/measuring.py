@@ -43,8 +43,8 @@ def measure(
     values = torch.where(draw.chance(counts), counted, values)
     values = torch.where(draw.chance(0.015), (values.clamp(min=0) * used).cumsum(1), values)
 
-    held = torch.where(draw.events(draw.log_uniform(0.01, 0.3)) > 0, draw.time, 0).cummax(1).values
-    values = torch.where(draw.chance(0.01), values.gather(1, held.long()), values)
+    held = draw.held(draw.events(draw.log_uniform(0.01, 0.3)), values)
+    values = torch.where(draw.chance(0.01), held, values)
     outage = draw.spells(draw.log_uniform(0.001, 0.02), draw.log_uniform(1, 10))
     return torch.where(outage & draw.chance(0.025), 0, values)
 
