@@ -1,7 +1,8 @@
 """How a text file is written: its encoding, and what parts its fields."""
 
 import re
-from contextlib import suppress
+
+import chardet
 
 from rnnforecast.data.cells.kinds import Kind, is_value, kind_of
 from rnnforecast.data.files.layout import HEAD_ROWS
@@ -13,12 +14,14 @@ from rnnforecast.wording import quoted
 HEAD_BYTES = 2**22
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _UNUSED = "\x1f"  # the delimiter of a file with one column
-_NOT_CONTROLS = b"\t\n\r" + bytes(range(32, 256))
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
 def as_utf8(name: str, data: bytes, given: str | None) -> bytes:
-    encoding = given or _detected_encoding(data)
+    # With every code page to choose from, a Windows file with a € passes for Maltese or Hebrew.
+    encoding = given or chardet.detect(
+        data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data) or 1
+    ).get("encoding")
     if encoding is None:
         raise InputError(
             f"{name}: not a text file, Parquet or a workbook. If text, try --encoding."
@@ -35,18 +38,6 @@ def as_utf8(name: str, data: bytes, given: str | None) -> bytes:
     if not given and not encoding.lower().startswith(("ascii", "utf")):
         notify("encoding", f"{name}: read as {encoding}. If names look wrong, use --encoding.")
     return text
-
-
-def _detected_encoding(data: bytes) -> str | None:
-    if not data.translate(None, _NOT_CONTROLS):
-        with suppress(UnicodeError):
-            data.decode()
-            return "utf-8"
-    import chardet  # whose models take longer to load than most files take to read
-
-    # With every code page to choose from, a Windows file with a € passes for Maltese or Hebrew.
-    found = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data))
-    return found.get("encoding")
 
 
 def head_lines(data: bytes, settings: ReadSettings) -> list[str]:
