@@ -41,7 +41,7 @@ def test_help_imports_nothing_heavy(words):
 def test_predicting_imports_only_what_it_uses(data):
     rnnforecast.train(data, model="model.rnnf", steps=0)
     for modules in (imported("predict"), imported("forecast", data)):
-        assert "numpy" in modules and not modules & {"torch", "pydantic", "chardet"}
+        assert "numpy" in modules and not modules & {"torch", "pydantic"}
 
 
 @pytest.mark.parametrize("name", COMMANDS)

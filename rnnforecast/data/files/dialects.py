@@ -2,8 +2,6 @@
 
 import re
 
-import chardet
-
 from rnnforecast.data.cells.kinds import Kind, is_value, kind_of
 from rnnforecast.data.files.layout import HEAD_ROWS
 from rnnforecast.errors import InputError
@@ -18,6 +16,8 @@ _LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
 def as_utf8(name: str, data: bytes, given: str | None) -> bytes:
+    import chardet  # only text needs it, and `predict` often reads none
+
     # With every code page to choose from, a Windows file with a € passes for Maltese or Hebrew.
     encoding = given or chardet.detect(
         data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data) or 1
