@@ -90,7 +90,9 @@ def together() -> Iterator[None]:
 
 
 @contextmanager
-def replacing(path: StrPath, *, inputs: Iterable[StrPath] = ()) -> Iterator[BinaryIO]:
+def replacing(
+    path: StrPath, *, inputs: Iterable[StrPath] = (), make_folder: bool = True
+) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` if the block ends without an exception."""
     check_writable(path, inputs=inputs)
     with _explained(path), together():
@@ -99,7 +101,8 @@ def replacing(path: StrPath, *, inputs: Iterable[StrPath] = ()) -> Iterator[Bina
                 yield stream
             return
         target = resolved(path)  # so that a symbolic link stays one
-        target.parent.mkdir(parents=True, exist_ok=True)
+        if make_folder:
+            target.parent.mkdir(parents=True, exist_ok=True)
         _remove_abandoned_drafts(target.parent)
         batch = cast(_Batch, _batch.get())
         draft, file = batch.drafts.enter_context(_draft(target.parent))

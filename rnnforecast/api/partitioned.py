@@ -101,6 +101,8 @@ def _forecast_each(
         cluster, reader, folder = opened
         partitions = reader.shuffled.partitions(settings.partition_rows)
         draft = into and replace(into, path=folder / "parts")
+        if draft:
+            draft.path.mkdir()
         task = _PartitionTask(reader.agreed(cluster, partitions), model, options, draft)
         results: list[_PartitionResult] = []
         for part in cluster(task, enumerate(partitions)):
@@ -197,7 +199,7 @@ class _PartitionRun(ForecastRun):
             self.part.table = table
         else:
             path, escape = draft.path / draft.part(self.number), not self.options.writing.no_escape
-            write_table(table, path, calendar=panel.calendar, escape=escape)
+            write_table(table, path, calendar=panel.calendar, escape=escape, make_folder=False)
 
     def check_forecast(self, result: Result) -> None:
         try:

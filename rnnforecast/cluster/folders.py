@@ -83,7 +83,10 @@ class PartsFolder:
 
 @contextmanager
 def workspace(parent: Path) -> Iterator[Path]:
-    """A hidden folder that goes when the block ends, or with the next run if this one is killed."""
+    """A hidden folder that goes when the block ends, or with the next run if this one is killed.
+
+    Tasks can outlive a failed run, so they must write here without making folders.
+    """
     folder = atomic.resolved(parent) / f"{_WORK}{os.urandom(6).hex()}"
     atomic.check_writable(folder)
     for earlier in parent.glob(f"{_WORK}*"):
@@ -91,6 +94,13 @@ def workspace(parent: Path) -> Iterator[Path]:
             shutil.rmtree(earlier)
     with ExitStack() as stack:
         folder.mkdir(parents=True)
-        stack.callback(shutil.rmtree, folder, ignore_errors=True)
+        stack.callback(_remove, folder)
         stack.enter_context(filelock.FileLock(folder / "lock"))
         yield folder
+
+
+def _remove(folder: Path) -> None:
+    """Renamed first, or a task still at work could add a file while the folder is emptied."""
+    with suppress(OSError):
+        folder = folder.rename(folder.with_suffix(".removed"))
+    shutil.rmtree(folder, ignore_errors=True)

@@ -137,7 +137,10 @@ def _sort(
     slots = (parts.series_hashes(table, ids) % SLOTS).astype(np.uint16)
     cells = [slots, table.lines, *(column.data for column in table.columns)]
     rows = pa.table(cells, names=["", "", *table.names]).combine_chunks()
-    with atomic.replacing(path) as file, pa.ipc.new_file(file, rows.schema) as writer:
+    with (
+        atomic.replacing(path, make_folder=False) as file,
+        pa.ipc.new_file(file, rows.schema) as writer,
+    ):
         writer.write_table(rows.take(np.argsort(slots, kind="stable")))
     return _Shard(path, table.files, table.delimiter), np.bincount(slots, minlength=SLOTS)
 

@@ -46,6 +46,7 @@ def write_table(
     table: str | None = None,
     writer: str = "",
     prediction: Prediction | None = None,
+    make_folder: bool = True,
 ) -> Path | str | None:
     """Write in the format of the extension, or CSV to standard output for "-".
 
@@ -69,7 +70,7 @@ def write_table(
         _write(frame, content, kind, calendar, escape, prediction)
         store.write(content.getvalue())
         return urls.public(name)
-    with atomic.replacing(name, inputs=inputs) as file:
+    with atomic.replacing(name, inputs=inputs, make_folder=make_folder) as file:
         _write(frame, file, kind, calendar, escape, prediction)
     return Path(name)
 

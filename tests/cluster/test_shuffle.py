@@ -1,13 +1,16 @@
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from rnnforecast.cluster.folders import PartsFolder, workspace
-from rnnforecast.cluster.shuffle import SLOTS, Shuffled
+from rnnforecast.cluster.shuffle import SLOTS, Shuffled, shuffle
 from rnnforecast.data import parts
 from rnnforecast.data.table import Column, Table
-from rnnforecast.errors import InputError
+from rnnforecast.errors import InputError, RnnForecastError
+from rnnforecast.notices import no_progress
+from rnnforecast.settings.reading import ReadSettings
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -44,6 +47,28 @@ def test_the_drafts_of_a_killed_run_are_cleared_and_those_of_a_live_one_are_not(
         with workspace(Path()):
             assert live.exists() and not abandoned.exists()
     assert not any(Path().iterdir())
+
+
+class InProcess:
+    __call__ = staticmethod(map)
+
+    def as_completed(self, function, items):
+        return enumerate(map(function, items))
+
+
+def test_a_task_that_outlives_its_run_leaves_no_rows_behind(stores, monkeypatch):
+    stores(["a", "b"]).to_csv(file := Path("data.csv"), index=False)
+    run, hashes = ExitStack(), parts.series_hashes
+    options = {"folder": run.enter_context(workspace(Path())), "rows": 100, "progress": no_progress}
+
+    def end_the_run_first(*arguments):
+        run.close()
+        return hashes(*arguments)
+
+    monkeypatch.setattr(parts, "series_hashes", end_the_run_first)
+    with pytest.raises(RnnForecastError, match="Cannot write"):
+        shuffle(InProcess(), "data", [file], ReadSettings(), None, **options)
+    assert list(Path().iterdir()) == [file]
 
 
 def test_parts_that_another_program_wrote_are_not_replaced():
