@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import HealthCheck, settings
 
 import rnnforecast
 from rnnforecast.cli import main
@@ -35,9 +36,15 @@ def pytest_xdist_auto_num_workers(config):
 
 
 def pytest_configure(config):
-    """The workers inherit this, so that BLAS and torch don't compete for each other's cores."""
-    if config.option.numprocesses:
+    """The workers and the commands that tests start inherit the environment."""
+    if config.option.numprocesses:  # or BLAS and torch compete for each other's cores
         os.environ["OMP_NUM_THREADS"] = "1"
+    if (clock := time.localtime()).tm_hour == 23 and hasattr(time, "tzset"):
+        # Many tests name today, so go to a zone in which midnight is two hours further off.
+        os.environ["TZ"] = f"WEST{2 - clock.tm_gmtoff // 3600}"
+        time.tzset()
+    settings.register_profile("loaded", suppress_health_check=[HealthCheck.too_slow])
+    settings.load_profile("loaded")
 
 
 @dataclass

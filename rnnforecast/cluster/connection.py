@@ -103,6 +103,7 @@ class Cluster:
     @contextmanager
     def _explained(self) -> Iterator[None]:
         from distributed import KilledWorker
+        from distributed.comm import CommClosedError
 
         try:
             yield
@@ -114,7 +115,8 @@ class Cluster:
         except ModuleNotFoundError as error:
             raise InputError(f"A worker of {self._name} lacks {error.name}. {_INSTALL}") from None
         except Exception as error:
-            if self._client.status == "running" and not isinstance(error, CancelledError):
+            is_cut_off = isinstance(error, CancelledError | CommClosedError)
+            if self._client.status == "running" and not is_cut_off:
                 raise
             raise RnnForecastError(
                 f"The connection to {self._name} was lost. Check the scheduler, and run again."

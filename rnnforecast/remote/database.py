@@ -82,7 +82,7 @@ class Database:
             nonlocal is_connected
             with engine.connect() as connection:
                 is_connected = True
-                watch.allow(seconds)
+                watch.allow(max(seconds, watchdog.CONNECT_SECONDS))
                 for statement in self._opening(seconds, read_only):
                     connection.exec_driver_sql(statement)
                 result = work(connection, watch)

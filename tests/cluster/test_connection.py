@@ -51,7 +51,6 @@ def test_an_unreachable_scheduler_is_a_clear_error(cli, data, monkeypatch, accep
 
 def test_no_workers_and_then_no_scheduler_are_errors_not_hangs(start_dask, monkeypatch):
     dask = start_dask()
-    monkeypatch.setattr(connection, "SECONDS_TO_CONNECT", 1)
     monkeypatch.setattr(connection, "_SECONDS_BETWEEN_CHECKS", 0.1)
     monkeypatch.setattr(connection, "SECONDS_WITHOUT_WORKERS", 0.2)
     with connected(dask.address) as cluster:

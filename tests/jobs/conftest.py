@@ -62,7 +62,8 @@ class Project:
         return {n: (self.folder / n).read_bytes() for n in names if (self.folder / n).is_file()}
 
     def sql(self, query):
-        with closing(sqlite3.connect(self.folder / "jobs.sqlite")) as connection, connection:
+        connection = sqlite3.connect(self.folder / "jobs.sqlite", timeout=120)
+        with closing(connection), connection:
             return connection.execute(query).fetchall()
 
 

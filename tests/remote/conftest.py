@@ -63,9 +63,6 @@ def postgres_port():
     found = [*Path("/usr/lib/postgresql").glob("*/bin/initdb"), shutil.which("initdb")][0]
     if not found:
         pytest.skip("PostgreSQL's server is not installed (on Debian: apt-get install postgresql)")
-    with socket.socket() as probe:
-        probe.bind((HOST, 0))
-        port = probe.getsockname()[1]
     user = "nobody" if hasattr(os, "geteuid") and os.geteuid() == 0 else None  # it refuses root
     with tempfile.TemporaryDirectory() as folder:
 
@@ -79,6 +76,9 @@ def postgres_port():
             shutil.chown(Path(folder, "password"), user)
         login = ["-U", "ann", "--pwfile=password", "-A", "scram-sha-256"]
         run("initdb", *login, "--no-sync", "-E", "UTF8", "--locale=C")
+        with socket.socket() as probe:  # last, so that nothing takes the port meanwhile
+            probe.bind((HOST, 0))
+            port = probe.getsockname()[1]
         options = f"-h {HOST} -p {port} -k '' -c fsync=off -c timezone=UTC"
         run("pg_ctl", "start", "-w", "-l", "log", "-o", options)
         try:
