@@ -9,8 +9,11 @@ from typing import Literal
 
 import numpy as np
 
+from rnnforecast.core.forecaster.resets import remove_resets
 from rnnforecast.core.forecaster.windows import Windows
 from rnnforecast.data.calendars.calendar import Calendar
+from rnnforecast.data.columns.zones import now
+from rnnforecast.data.gridding.activity import stopped
 from rnnforecast.evaluation import surprises
 from rnnforecast.evaluation.surprises import Residuals
 from rnnforecast.forecasting.model import Model
@@ -73,8 +76,7 @@ def review_panel(
         model=model,
         recent=steps,
         span=max(span, 2 * steps),
-        # A few series that are dated ahead do not make the others dormant.
-        end=int(np.quantile(panel.ends, 0.9, method="higher")),
+        end=_reached(panel),
         shortest=max(_MIN_HISTORY, min(cycles, float(np.median(panel.lengths)) / 2)),
         level=min(_MAX_LEVEL, _FALSE_FINDINGS / len(panel)),
         threads=threads,
@@ -85,6 +87,14 @@ def review_panel(
         part = panel.select(np.arange(first, min(first + size, len(panel))))
         findings += [replace(one, series=first + one.series) for one in _review(plan, part)]
     return _ranked(findings, panel)
+
+
+def _reached(panel: Panel) -> int:
+    """Where the live series end. A few that are dated ahead do not make the others dormant."""
+    calendar, ends = panel.calendar, panel.ends
+    if calendar.has_dates and ends.max() <= calendar.floor(np.array([now(calendar.zone)]))[0]:
+        ends = ends[~stopped(panel) | (ends == ends.max())]
+    return int(np.quantile(ends, 0.9, method="higher"))
 
 
 def _spans(calendar: Calendar) -> tuple[int, int]:
@@ -137,6 +147,10 @@ def _review(plan: _ReviewPlan, panel: Panel) -> list[Finding]:
 
     live = np.flatnonzero((ages >= plan.shortest) & ~is_silent)
     for flag, series, back, steps, *figures in _departures(plan, panel, history, live):
+        # A disk that was cleaned up before is no news when it is cleaned up again.
+        habits = remove_resets(history[[series], : length - back], (), 2).values()
+        if any(np.diff(one.baseline)[0] * (figures[0] - figures[1]) < 0 for one in habits):
+            continue
         add(flag, series, back, steps, *figures)
         has_stopped[series] |= zeros[series] > 1 and back <= zeros[series]
     if len(rows := np.flatnonzero(has_stopped & (zeros <= plan.span))):

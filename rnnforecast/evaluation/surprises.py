@@ -41,12 +41,16 @@ def residuals(
 
 
 def largest_jump(found: Residuals, first: Ints) -> tuple[Ints, Floats]:
-    """The step, from `first` on, whose error departs most from those just before, and its score."""
+    """The step, from `first` on, whose error departs most from those just before, and its score.
+
+    A return to the forecast, as when an outage ends, is no departure.
+    """
     errors = (found.actual - found.point) / found.spread
     padded = np.pad(np.nan_to_num(errors), ((0, 0), (3, 0)))
     before = np.median([padded[:, i : i - 3] for i in range(3)], axis=0)
     jumps = np.abs(errors - before)
-    sizes = np.where(np.arange(errors.shape[1]) >= first[:, None], np.nan_to_num(jumps), 0)
+    counts = (np.arange(errors.shape[1]) >= first[:, None]) & (np.abs(errors) > np.abs(before) / 2)
+    sizes = np.where(counts, jumps, 0)
     usual = np.clip(1.25 * np.nan_to_num(window_means(jumps), nan=1), 1e-9, 1)
     return sizes.argmax(axis=1), sizes.max(axis=1) / usual
 

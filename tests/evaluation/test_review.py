@@ -147,3 +147,28 @@ def test_a_model_judges_data_read_its_own_way():
 def test_short_steps_are_told_as_the_time_that_they_last():
     data = fleet(np.random.default_rng(0).normal(100, 1, (3, 600)), "5min")[:-120]
     assert rnnforecast.review(data).detail.tolist() == ["No value for 10 hours."]
+
+
+def test_an_outage_that_has_ended_is_reported_from_its_start():
+    day = 100 + 30 * np.sin(np.arange(600) * np.pi / 12 + np.arange(6)[:, None])
+    values = day + np.random.default_rng(0).normal(0, 4, day.shape)
+    values[:, -14:-6] = 0
+    found = rnnforecast.review(fleet(values, "h"))
+    assert len(found) == 6 and set(found.flag) == {"anomaly"}
+    assert set(found.date) <= set(pd.date_range(end=LAST, periods=14, freq="h")[:8])
+
+
+def test_routine_clean_ups_are_no_news_and_a_surge_is():
+    random = np.random.default_rng(0)
+    runs = [np.concatenate([*map(np.arange, random.integers(25, 60, 9))]) for _ in range(40)]
+    values = 50 + 0.8 * np.array([run[:200] for run in runs]) + random.normal(0, 0.2, 200)
+    values[0, -1] += 200
+    assert flags(rnnforecast.review(fleet(values))) == {"s000": "anomaly"}
+
+
+def test_series_are_dormant_though_nearly_all_are_but_not_beside_one_dated_ahead():
+    data = fleet(np.random.default_rng(0).normal(100, 1, (30, 100)))
+    data = data[(data.store == "s000") | (data.date <= LAST - pd.Timedelta(days=20))]
+    assert rnnforecast.review(data).flag.tolist() == ["dormant"] * 29
+    data["date"] += pd.Timestamp.now().normalize() + pd.Timedelta(days=19) - LAST
+    assert rnnforecast.review(data).empty
