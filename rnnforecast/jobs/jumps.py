@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rnnforecast.core.forecaster.resets import remove_resets
 from rnnforecast.panel import Floats, Ints, Panel
 
 # Gives the job's last forecast for a panel's series at some grid positions, or NaN.
@@ -127,7 +128,8 @@ def usual_silent_share(levels: DailyLevels) -> float:
 def _forecasts(levels: DailyLevels) -> list[Floats]:
     """From accepted days: the median of three seasons, that at the latest level, and last year.
 
-    The job's own forecast counts too, since it knows of planned promotions and closures.
+    The job's own forecast counts too, since it knows of planned promotions and closures, and so
+    does the level to which a series has been reset before, as a disk is by a clean-up.
     """
     values, season, new = levels.values, levels.season, levels.new
     first = -(-new // season) * season
@@ -135,7 +137,11 @@ def _forecasts(levels: DailyLevels) -> list[Floats]:
     typical = np.fmax(np.fmin(a, b), np.fmin(np.fmax(a, b), c))
     change = levels.earlier(values / typical, new) if season > 1 else a / typical
     forecasts = [typical, np.where(np.isfinite(change), typical * change, typical)]
-    forecasts.append(np.c_[levels.published, np.full(values[:, 1:].shape, np.nan)])
+    reset, accepted = typical[:, 0].copy(), values[:, : new - 1 : -1]
+    for row, habit in remove_resets(accepted, (), 2).items() if accepted.size else ():
+        reset[row] = (np.nanmin if np.diff(habit.baseline) > 0 else np.nanmax)(accepted[row])
+    unknown = np.full(values[:, 1:].shape, np.nan)
+    forecasts += [np.c_[levels.published, unknown], np.c_[reset, unknown]]
     if levels.year > max(new, 12):
         weeks = levels.year // season * season
         forecasts += [levels.earlier(values, lag) for lag in {weeks, levels.year}]

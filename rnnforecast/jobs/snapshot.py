@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from rnnforecast.wording import listed
 _TAIL = 15  # points of each series
 _OTHER_UNITS = 50  # times the largest value that a series had
 _RESTATED = 1.25  # times what the same points were
+_NARROW = 4  # a driver's largest value over its smallest
 _FEW = 0.05  # of the series
 
 
@@ -23,11 +25,13 @@ class Snapshot:
     series: list[str]
     ends: Ints  # the grid position of each one's last value
     tails: Floats  # [series, point], up to that value
+    drivers: Floats | None = None  # [driver, 2]: the smallest and largest size of each
 
     @classmethod
     def of(cls, panel: Panel) -> "Snapshot":
         series, ends = last_seen(panel)
-        return cls(series_keys(panel)[series].tolist(), ends, _tails(panel, series, ends))
+        keys = series_keys(panel)[series].tolist()
+        return cls(keys, ends, _tails(panel, series, ends), _driver_sizes(panel))
 
 
 def series_keys(panel: Panel) -> np.ndarray:
@@ -77,6 +81,8 @@ class FeedComparison:
 
     def restatement(self) -> str | None:
         """Whether points that were accepted have been rescaled, as by a change of units."""
+        if names := self._rescaled_drivers():
+            return f"the values of {listed(names)} are on another scale than they were"
         with np.errstate(all="ignore"):
             is_compared = (self._old_tails != 0) & ~np.isnan(self._tails - self._old_tails)
             ratios = np.sort(np.where(is_compared, self._tails / self._old_tails, np.nan))
@@ -91,6 +97,17 @@ class FeedComparison:
             f"the history of {self._panel.names(self._kept[changed])} is now "
             f"{np.median(ratio[changed]):.3g} times what it was"
         )
+
+    def _rescaled_drivers(self) -> list[str]:
+        """Far larger or smaller than they were, or near zero in one that has varied little."""
+        before, now = self._before.drivers, _driver_sizes(self._panel)
+        if before is None or before.shape != now.shape:
+            return []
+        (low, high), (new_low, new_high) = before.T, now.T
+        least, most = np.sort([high, new_high], axis=0)
+        is_odd = (most > _OTHER_UNITS * least) & (least > 0)
+        is_odd |= (new_low < low / _OTHER_UNITS) & (low > high / _NARROW)
+        return [driver.name for driver in compress(self._panel.drivers, is_odd)]
 
     def _revised_steps(self) -> int:
         """How many of the last steps have changed, in data that has no new ones."""
@@ -119,7 +136,12 @@ class FeedComparison:
 
     def _jumps(self, levels: jumps.DailyLevels, new_steps: int, least: float) -> Iterator[str]:
         when = f"up to {self._text(self._end)}"
-        if (ratio := jumps.total_ratio(levels, least)) is not None:
+        ratio, calendar = jumps.total_ratio(levels, least), self._panel.calendar
+        if ratio is None and calendar.has_dates and new_steps > (hours := calendar.steps("3h")) > 1:
+            # A day's mean hides a fault that began late in it.
+            late = jumps.DailyLevels.of(self._panel, self._end, hours, None)
+            ratio = jumps.total_ratio(late, _OTHER_UNITS)
+        if ratio is not None:
             size = "all zero" if abs(ratio) < 1e-5 else f"{ratio:,.3g} times the usual"
             yield f"its latest values, {when}, are {size}"
         elif (share := jumps.jumping_share(levels, least)) is not None:
@@ -135,6 +157,11 @@ class FeedComparison:
 
 def _tails(panel: Panel, series: Ints, ends: Ints) -> Floats:
     return panel.take(series, ends + 1 - panel.starts[series], np.arange(-_TAIL, 0))
+
+
+def _driver_sizes(panel: Panel) -> Floats:
+    sizes = [pd.Series([] if d.categories else d.values, dtype=float).abs() for d in panel.drivers]
+    return np.array([(each.min(), each.max()) for each in sizes]).reshape(-1, 2)
 
 
 def _far_past_their_peak(panel: Panel, accepted_end: int) -> Ints:

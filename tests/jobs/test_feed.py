@@ -30,9 +30,10 @@ def scaled(data, factor, where):
     return data.assign(load=data.load.mask(where, data.load * factor))
 
 
-def faults(before, after):
+def faults(before, after, **options):
+    reading = ReadSettings(id="host", time="time", **options)
     with collected(forward=False):
-        old, new = (read(d, ReadSettings(id="host", time="time")).panel for d in (before, after))
+        old, new = (read(data, reading).panel for data in (before, after))
     snapshot = Snapshot(**blobs.unpack(blobs.pack(vars(Snapshot.of(old)))))
     return "; ".join(FeedComparison(snapshot, new).faults(1.6))
 
@@ -138,3 +139,32 @@ def test_one_silent_host_is_a_warning():
     with collected(forward=False) as notices:
         assert not list(FeedComparison(Snapshot.of(old), new).faults(1.6))
     assert [(notice.code, "h9" in notice.message) for notice in notices] == [("missing-series", 1)]
+
+
+@pytest.mark.parametrize(("freq", "day"), [("D", 1), ("h", 24)])
+@pytest.mark.parametrize(("empty", "rate"), [(20, 0.5), (0, 1000), (100, -0.6)])
+def test_a_reset_like_earlier_ones_passes_and_other_units_do_not(freq, day, empty, rate):
+    load = empty + rate / day * np.concatenate([np.arange(n * day) for n in (110, 150, 130, 1)])
+    data = fleet(1, freq, periods=len(load)).assign(load=load)
+    assert not faults(data[:-day], data)
+    assert faults(data[:-day], data.assign(load=np.r_[load[:-day], [1e9] * day]))
+
+
+@pytest.mark.parametrize("factor", [0, 0.001])
+def test_a_fault_in_the_last_hours_trips_unless_they_are_always_so(factor):
+    data = fleet(freq="h", periods=700)
+    old = data[data.time <= END - DAY]
+    assert "its latest values" in faults(old, scaled(data, factor, data.time > END - DAY / 6))
+    nights = scaled(data, factor, data.time.dt.hour.isin([21, 22, 23, 0]))
+    assert not faults(nights[nights.time <= END - DAY], nights)
+
+
+@pytest.mark.parametrize(
+    ("factor", "start", "trips"),
+    [(100, END, True), (0, END, True), (0.01, "2000", True), (0.5, END, False), (3, END, False)],
+)
+def test_a_driver_in_other_units_trips(factor, start, trips):
+    data = fleet().assign(price=lambda d: 8.0 + d.index % 3)
+    changed = data.assign(price=data.price.mask(data.time >= start, data.price * factor))
+    found = faults(data[data.time < END], changed, future="price")
+    assert ('"price" are on another scale' in found) == bool(found) == trips
