@@ -66,7 +66,7 @@ def check_drivers(drivers: Drivers | None, panel: Panel, steps: Ints, fix: str =
     if drivers.holidays:
         holiday_years(drivers, panel, steps)
     learned = {term.driver: term for term in drivers.candidates}
-    for driver in _future(with_related(drivers, panel)):
+    for driver in _future(with_related(drivers, drivers.respelled(panel))):
         values, name = values_ahead(panel, driver, steps), quoted(driver.name)
         if driver.name in related:
             if len(alone := np.flatnonzero(np.isnan(values).all(axis=1))):

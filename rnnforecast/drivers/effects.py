@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rnnforecast.core.classifier.task import Channel
+from rnnforecast.data.table import folded
 from rnnforecast.drivers.dates import source_of
 from rnnforecast.drivers.derived import Related, with_dates, with_means
 from rnnforecast.drivers.public_holidays import Holiday
@@ -65,10 +66,23 @@ class Drivers:
         first = min((event.start for event in panel.events), default=np.inf)
         return (*(event for event in self.past_events if event.stop <= first), *panel.events)
 
+    def respelled(self, panel: Panel) -> Panel:
+        """With each category as training knew it, where a plan writes one in another case."""
+        seen, drivers = {term.driver: term.categories for term in self.candidates}, []
+        for driver in panel.drivers:
+            if driver.categories and (known := seen.get(driver.name)):
+                spellings = {folded(name): name for name in known}
+                names = (
+                    n if n in known else spellings.get(folded(n), n) for n in driver.categories
+                )
+                driver = replace(driver, categories=tuple(names))
+            drivers.append(driver)
+        return replace(panel, drivers=tuple(drivers))
+
     def dated(self, panel: Panel, horizon: int = 0, wanted: Container[str] | None = None) -> Panel:
         """With the `wanted` drivers that no column holds, or all of them."""
         return with_dates(
-            replace(with_related(self, panel), events=self.events_for(panel)),
+            replace(with_related(self, self.respelled(panel)), events=self.events_for(panel)),
             horizon,
             wanted,
             holidays=self.holidays,

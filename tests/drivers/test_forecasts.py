@@ -98,7 +98,7 @@ def test_an_unseen_category_is_a_notice_and_counts_as_an_average_one(promotions)
     data, ahead = promotions
     kind = data.promo.map({0: "none", 1: "flyer"})
     forecasts = {}
-    for name in ("none", "radio", "flyer"):
+    for name in ("none", "radio", "flyer", "FLYER"):
         with collected() as notices:
             given = planned(promotions, promo=kind.mask(ahead, name))
             forecasts[name] = rnnforecast.forecast(given, **PROMO).forecast.sum()
@@ -106,7 +106,7 @@ def test_an_unseen_category_is_a_notice_and_counts_as_an_average_one(promotions)
         assert [(n.level, '"radio"' in n.message) for n in told] == [("info", True)] * (
             name == "radio"
         )
-    assert forecasts["none"] < forecasts["radio"] < forecasts["flyer"]
+    assert forecasts["none"] < forecasts["radio"] < forecasts["flyer"] == forecasts["FLYER"]
 
 
 def test_a_value_far_outside_training_is_capped_with_a_warning(trained, promotions):
