@@ -42,6 +42,7 @@ class Crossings:
     """Arrays are [series]. Times are grid positions, and infinite if not within the horizon."""
 
     threshold: Floats  # NaN for a series that has none
+    bound: Floats  # what a forecast must pass: the threshold, or just short of it
     sign: Floats  # 1 for a limit above, -1 below; NaN if there is none or the series is retired
     expected: Floats
     value: Floats  # at that time: observed if `is_past`, otherwise the point forecast
@@ -73,11 +74,17 @@ def point_crossings(
         signs = np.where(_is_retired(panel, horizon) | np.isnan(threshold), np.nan, sign)
         last_time, last_value = _last_observed(panel)
         is_past = signs * (last_value - threshold) > 0
-        is_beyond = signs[:, None] * (forecast.point - threshold[:, None]) > 0
+        # A forecast may stop at zero, so for a series that was never there, reaching it counts.
+        runs_out = (threshold == 0) & (
+            np.fmin.reduceat(-sign * panel.values, panel.offsets[:-1]) > 0
+        )
+        bound = np.where(runs_out, -sign * np.finfo(float).tiny, threshold)
+        is_beyond = signs[:, None] * (forecast.point - bound[:, None]) > 0
         step = _first_step(is_beyond & panel.calendar.exists_after(panel.ends, horizon))
         at_step = forecast.point[np.arange(len(panel)), np.nan_to_num(step, posinf=0).astype(int)]
         yield Crossings(
             threshold=threshold,
+            bound=bound,
             sign=signs,
             expected=np.where(is_past, last_time, panel.ends + 1 + step),
             value=np.where(is_past, last_value, at_step),
@@ -190,7 +197,7 @@ def _is_retired(panel: Panel, horizon: int) -> np.ndarray:
 
 def _is_beyond(side: Crossings, series: np.ndarray | slice, values: Floats) -> np.ndarray:
     shape = (-1, *(1,) * (values.ndim - 1))
-    return side.sign[series].reshape(shape) * (values - side.threshold[series].reshape(shape)) > 0
+    return side.sign[series].reshape(shape) * (values - side.bound[series].reshape(shape)) > 0
 
 
 def _first_step(is_beyond: np.ndarray) -> Floats:
@@ -221,8 +228,9 @@ def _described(panel: Panel, side: Crossings) -> Iterator[str]:
             f"on {_WEEKDAYS[time.day_of_week]} " if isinstance(time, pd.Timestamp) else "at step "
         )
         verb, kind = ("already", "value") if side.is_past[i] else ("expected to be", "forecast")
+        place = "at" if side.value[i] == side.threshold[i] else direction
         yield (
-            f"{panel.name(i)} is {verb} {direction} {side.threshold[i]:,.12g} {when}{text} "
+            f"{panel.name(i)} is {verb} {place} {side.threshold[i]:,.12g} {when}{text} "
             f"({kind} {side.value[i]:,.6g})."
         )
     if more := len(series) - len(named):

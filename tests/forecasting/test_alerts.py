@@ -152,3 +152,12 @@ def test_crossings_need_no_interval_and_leave_zoned_times_blank_in_a_workbook():
     rnnforecast.forecast(data, level=(), alert_above=200, crossings="when.xlsx")
     row = pd.read_excel("when.xlsx", engine="calamine").iloc[0]
     assert pd.isna(row.expected) and row.probability == 0
+
+
+def test_free_space_that_runs_out_alerts_below_zero_and_a_closed_day_does_not(cli, make_panel):
+    row = crossings(cli, hosts(a=95 - disk(0.9, 0)), "--alert-below", 0).iloc[0]
+    assert (row.expected - DAYS[-1]).days == pytest.approx(10 / 0.9, abs=2)
+    assert row.probability > 0.9
+    assert alerts(make_panel([9, 6, 3], [9, 0, 3]), [[1, 0], [1, 0]], alert_below=0) == [
+        "s0 is expected to be at 0 on Friday 2024-01-05 (forecast 0)."
+    ]
