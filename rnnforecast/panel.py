@@ -99,6 +99,8 @@ class Panel(RaggedSeries):
     day_shifts: Ints | None = None
     discontinued: NDArray[np.bool_] | None = None  # the series that stopped before a common origin
     running: int | None = None  # the position of a last period that was left out as not yet over
+    so_far: Floats | None = None  # each series' value in that period, or NaN
+    is_summed: bool = False  # whether the rows that share a point were added up
     is_sample: bool = False  # of a larger data set, so that a series' relatives may be missing
 
     @cached_property
@@ -140,6 +142,7 @@ class Panel(RaggedSeries):
             targets=self.targets[series],
             discontinued=None if self.discontinued is None else self.discontinued[series],
             day_shifts=None if self.day_shifts is None else self.day_shifts[series],
+            so_far=None if self.so_far is None else self.so_far[series],
             drivers=tuple(
                 replace(driver, values=driver.values[series if driver.role == "static" else rows])
                 for driver in self.drivers

@@ -16,6 +16,7 @@ from rnnforecast.forecasting.dependence import FINE_LEVELS
 from rnnforecast.forecasting.model import Model
 from rnnforecast.forecasting.prediction import predict_at
 from rnnforecast.forecasting.sampling import path_blocks
+from rnnforecast.forecasting.totals.groups import holds_levels
 from rnnforecast.notices import notify
 from rnnforecast.panel import Floats, Panel
 from rnnforecast.settings.base import flag
@@ -73,6 +74,10 @@ def point_crossings(
         threshold, unknown = _thresholds(panel, given, option), np.full(len(panel), np.nan)
         signs = np.where(_is_retired(panel, horizon) | np.isnan(threshold), np.nan, sign)
         last_time, last_value = _last_observed(panel)
+        # In a period that is not over, a sum is bound to be low, and only a reading is news.
+        if panel.so_far is not None and (sign > 0 or holds_levels(panel)):
+            is_news = signs * (panel.so_far - threshold) > 0
+            last_time[is_news], last_value[is_news] = panel.running, panel.so_far[is_news]
         is_past = signs * (last_value - threshold) > 0
         # A forecast may stop at zero, so for a series that was never there, reaching it counts.
         runs_out = (threshold == 0) & (

@@ -8,12 +8,11 @@ import numpy as np
 
 from rnnforecast.core.forecaster.forecast import Forecast, stacked
 from rnnforecast.data.cells.dates import WEEK
-from rnnforecast.data.cells.names import mentions
 from rnnforecast.data.gridding.activity import stopped
 from rnnforecast.errors import InputError
 from rnnforecast.evaluation.totals import rows_of
 from rnnforecast.forecasting.totals.forecasting import Totals, with_sums
-from rnnforecast.forecasting.totals.groups import Grouping, groupings, with_totals
+from rnnforecast.forecasting.totals.groups import Grouping, groupings, holds_levels, with_totals
 from rnnforecast.forecasting.totals.periods import Periods, TimeSpans
 from rnnforecast.notices import collected
 from rnnforecast.output.selection import largest_first
@@ -22,21 +21,9 @@ from rnnforecast.panel import Floats, Ints, Panel
 from rnnforecast.settings.totals import ALL, TotalSettings
 from rnnforecast.wording import counted
 
-_LEVEL_WORDS = (
-    *("temp", "temperature", "humidity", "pressure", "speed", "latency", "level", "index"),
-    *("price", "close", "rate", "ratio", "share", "percent", "pct", "average", "avg", "mean"),
-    *("balance", "inventory", "headcount", "occupancy", "utilisation", "utilization", "cpu"),
-    *("memory", "disk"),
-)
 _PER_YEAR = {"week": 52, "month": 12, "quarter": 4, "year": 1}
 _MOST_GAPS = 0.2  # the share of an earlier span that may be missing
 _MOST_SKEW = 0.1  # of the sum of the means, by which that of the forecasts may differ
-
-
-def holds_levels(panel: Panel) -> bool:
-    """Whether the targets are named as readings, such as a price, whose sum would mean nothing."""
-    names = set(panel.targets.tolist())
-    return all(name in panel.percentages or mentions(name, *_LEVEL_WORDS) for name in names)
 
 
 def has_grand_total(panel: Panel) -> bool:

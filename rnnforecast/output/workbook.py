@@ -14,7 +14,8 @@ import pandas as pd
 import xlsxwriter
 
 from rnnforecast.errors import InputError
-from rnnforecast.output.overview import Overview, holds_levels, without_stopped
+from rnnforecast.forecasting.totals.groups import holds_levels
+from rnnforecast.output.overview import Overview, without_stopped
 from rnnforecast.output.tables import Prediction, series_table, significant
 from rnnforecast.output.text import shortened
 from rnnforecast.settings.output import FIRST_SHEET

@@ -161,3 +161,15 @@ def test_free_space_that_runs_out_alerts_below_zero_and_a_closed_day_does_not(cl
     assert alerts(make_panel([9, 6, 3], [9, 0, 3]), [[1, 0], [1, 0]], alert_below=0) == [
         "s0 is expected to be at 0 on Friday 2024-01-05 (forecast 0)."
     ]
+
+
+@pytest.mark.parametrize(
+    ("target", "today", "option", "fires"),
+    [("y", 99, "above", 1), ("y", 80, "above", 0), ("y", 9, "below", 0), ("disk", 9, "below", 1)],
+)
+def test_todays_value_alerts_unless_it_may_be_a_sum_so_far(cli, target, today, option, fires):
+    data = hosts(a=calm(0), b=np.r_[calm(1)[1:], today]).rename(columns={"used": target})
+    data["day"] += (now := pd.Timestamp.now().normalize()) - DAYS[-1]
+    threshold = {"above": 95, "below": 50}[option]
+    table = crossings(cli, data, f"--alert-{option}", threshold, expect=4 * fires)
+    assert table.expected.dropna().to_dict() == ({"b": now} if fires else {})

@@ -173,3 +173,20 @@ def test_a_series_alone_counts_its_own_weekdays():
 def test_weekdays_within_one_week_share_its_total():
     table = rnnforecast.forecast(on_own_days("2023-01-04"), total_per="week", horizon=1)
     assert table.date.tolist() == [pd.Timestamp("2023-10-02")] * 3
+
+
+@pytest.mark.parametrize("end", ["2024-10-20", "2024-10-29"])
+@pytest.mark.parametrize(
+    ("freq", "options", "each"),
+    [
+        ("h", {}, 1),
+        ("h", {"aggregate": "sum"}, 1),
+        ("15min", {}, 4),
+        ("15min", {"freq": "hourly", "aggregate": "sum"}, 4),
+    ],
+)
+def test_october_has_745_hours_before_and_after_the_clocks_go_back(end, freq, options, each):
+    times = pd.date_range("2024-09-01", end, freq=freq, tz="Europe/Berlin", inclusive="left")
+    data = pd.DataFrame({"time": times, "kwh": 1.0})
+    table = rnnforecast.forecast(data, total_per="month", horizon="2024-10-31", **options)
+    assert table.forecast.item() == pytest.approx(745 * each, abs=0.1)

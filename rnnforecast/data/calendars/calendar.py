@@ -153,7 +153,7 @@ class Calendar:
 
     def exists(self, positions: Ints) -> Bools:
         """False on a closing day, and where the clock skips a position as it goes forward."""
-        return self._occurrences(positions) > 0
+        return self.occurrences(positions) > 0
 
     def exists_after(self, ends: Ints, horizon: int) -> Bools:
         """[end, step]: as `exists`, for the steps that follow each end."""
@@ -266,7 +266,7 @@ class Calendar:
     def _changes_clock(self) -> bool:
         return self.zone is not None and self.unit == "time" and self.step <= HOUR
 
-    def _occurrences(self, positions: Ints) -> Ints:
+    def occurrences(self, positions: Ints) -> Ints:
         """How often each position comes up. Without offsets a repeated hour cannot be written."""
         counts = np.ones(len(positions), np.int64)
         if self.zone and self._changes_clock:
@@ -278,9 +278,9 @@ class Calendar:
         return counts
 
     def _real_times_after(self, end: int, horizon: int) -> tuple[Ints, pd.Index]:
-        counts = self._occurrences(end + (steps := np.arange(1, horizon + 1)))
+        counts = self.occurrences(end + (steps := np.arange(1, horizon + 1)))
         while np.count_nonzero(counts) < horizon:
-            counts = self._occurrences(end + (steps := np.arange(1, 2 * len(steps) + 1)))
+            counts = self.occurrences(end + (steps := np.arange(1, 2 * len(steps) + 1)))
         once, twice = steps[counts > 0], steps[counts > 1]
         times = self.times(end + once)
         if self.zone and len(twice):

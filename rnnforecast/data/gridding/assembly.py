@@ -87,7 +87,9 @@ def assemble(rows: PlacedRows) -> Panel:
         states=rows.measures[names[0]].categories,
         day_shifts=None if shifts is None else shifts[owners],
         discontinued=discontinued,
+        is_summed=settings.aggregate == "sum",
         running=running,
+        so_far=None if running is None else _values_at(rows, running)[which, owners],
     )
     if not roles.label:
         report_gaps(panel, rows, end)
@@ -98,6 +100,15 @@ def _collect(rows: PlacedRows, grid: CellGrid, measure: Measure, how: str) -> Fl
     how = how if measure.categories is None else "last"
     order = np.argsort(rows.wall, kind="stable") if how == "last" and grid.has_repeats else None
     return grid.collect(measure.values, how, order)
+
+
+def _values_at(rows: PlacedRows, position: int) -> Floats:
+    """[target, series]."""
+    at = np.flatnonzero(rows.positions == position)
+    series, order = rows.timeline.series[at].astype(np.int64), np.argsort(rows.wall[at])
+    how, count = rows.settings.aggregate or "mean", rows.series_count
+    columns = (rows.measures[name].values[at] for name in rows.roles.target)
+    return np.array([combine(series, values, count, how, order) for values in columns])
 
 
 def _target(rows: PlacedRows, grid: CellGrid, name: str, history: Bools, end: int) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from rnnforecast.data.cells.names import mentions
 from rnnforecast.data.date_ranges import series_attributes
 from rnnforecast.data.table import folded
 from rnnforecast.errors import InputError, suggestion
@@ -15,6 +16,12 @@ from rnnforecast.settings.totals import ALL, TotalSettings
 
 Names = NDArray[np.object_]
 
+_LEVEL_WORDS = (
+    *("temp", "temperature", "humidity", "pressure", "speed", "latency", "level", "index"),
+    *("price", "close", "rate", "ratio", "share", "percent", "pct", "average", "avg", "mean"),
+    *("balance", "inventory", "headcount", "occupancy", "utilisation", "utilization", "cpu"),
+    *("memory", "disk"),
+)
 _HISTORY = 1000  # steps of a total's past, which is kept only to be drawn
 
 
@@ -45,6 +52,12 @@ class Grouping:
     @cached_property
     def _firsts(self) -> Ints:
         return np.cumsum(self.sizes) - self.sizes
+
+
+def holds_levels(panel: Panel) -> bool:
+    """Whether the targets are named as readings, such as a price, whose sum would mean nothing."""
+    names = set(panel.targets.tolist())
+    return all(name in panel.percentages or mentions(name, *_LEVEL_WORDS) for name in names)
 
 
 def groupings(panel: Panel, settings: TotalSettings) -> tuple[Panel, list[Grouping]]:
@@ -95,6 +108,7 @@ def with_totals(panel: Panel, found: list[Grouping], history: int = _HISTORY) ->
         drivers=(),
         day_shifts=after_totals(panel.day_shifts),
         discontinued=after_totals(panel.discontinued),
+        so_far=None,
         driver_offsets=np.zeros(0, np.int64),
     )
 

@@ -8,7 +8,7 @@ import pandas as pd
 from rnnforecast.data.calendars.calendar import MONDAY, Calendar, months_of
 from rnnforecast.data.cells.dates import DAY, WEEK
 from rnnforecast.errors import InputError
-from rnnforecast.panel import Floats, Ints, Panel
+from rnnforecast.panel import Floats, Ints, Panel, spans
 from rnnforecast.settings.totals import TotalSettings
 
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
@@ -40,6 +40,9 @@ class TimeSpans:
         `values` stand in for the panel's own.
         """
         flat = np.nan_to_num(panel.values) if values is None else values
+        if (grid := panel.calendar).shows_offset and not panel.is_summed:
+            # One point holds the mean of an hour that came twice.
+            flat = flat * grid.occurrences(spans(panel.starts, panel.lengths)[0]).clip(1)
         return self._sum(flat, panel.offsets[series], panel.starts[series], panel.lengths[series])
 
     def gaps(self, panel: Panel, series: Ints) -> Floats:
