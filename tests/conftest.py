@@ -3,9 +3,11 @@
 import ast
 import io
 import os
+import pkgutil
 import signal
 import sys
 import time
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -45,6 +47,15 @@ def pytest_configure(config):
         time.tzset()
     settings.register_profile("loaded", suppress_health_check=[HealthCheck.too_slow])
     settings.load_profile("loaded")
+
+
+def pytest_collection_finish(session):
+    """Hypothesis draws constants from the modules that are loaded, so even seeded examples would
+    depend on which tests a worker happened to run first."""
+    if hasattr(session.config, "workerinput"):
+        for module in pkgutil.walk_packages(rnnforecast.__path__, "rnnforecast."):
+            with suppress(ImportError, rnnforecast.InputError):  # an extra is missing
+                __import__(module.name)
 
 
 @dataclass
