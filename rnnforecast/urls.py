@@ -103,7 +103,7 @@ def located(name: str, folder: Path) -> str:
 
 
 def sqlite_file(name: object) -> Path | None:
-    match = isinstance(name, str) and re.fullmatch(r"sqlite[\w+]*:///(?:file:)?([^?]+).*", name)
+    match = re.fullmatch(r"sqlite[\w+]*:///(?:file:)?([^?]+).*", public(name))
     is_file = match and match[1] != ":memory:"
     return Path(os.path.expanduser(match[1])) if match and is_file else None  # noqa: PTH111
 

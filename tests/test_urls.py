@@ -54,6 +54,10 @@ def test_urls_inside_a_message_are_redacted_and_the_rest_is_kept():
     )
 
 
+def test_a_password_is_no_part_of_a_sqlite_files_name():
+    assert urls.sqlite_file("sqlite:///shop.db;password=pw") == Path("shop.db")
+
+
 def test_only_a_relative_sqlite_path_depends_on_the_folder():
     folder = Path("/jobs")
     assert urls.located("sqlite:///data/shop.db", folder) == "sqlite:////jobs/data/shop.db"

@@ -1,6 +1,6 @@
 """`--adjust`: the rows of a planner's file, each checked by itself."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 import numpy as np
@@ -97,11 +97,15 @@ def _amounts(
     table: Table, settings: ReadSettings, decimal: str | None
 ) -> dict[AdjustmentKind, Floats]:
     """Each row has exactly one."""
-    reader, amounts = NumberReader(table, settings, decimal), {}
+    amounts = {}
     for kind in KINDS:
         if (column := table.find(kind)) is None:
             continue
-        cells, values = column.cells(), reader.quietly(column) if len(table) else np.zeros(0)
+        cells = column.cells()
+        # No factor runs into the thousands, so its only mark is the decimal one.
+        mark = ("," if "," in "".join(cells) else ".") if kind == "factor" else settings.decimal
+        reader = NumberReader(table, replace(settings, decimal=mark), decimal)
+        values = reader.quietly(column) if len(table) else np.zeros(0)
         is_percent = np.array(["%" in cell for cell in cells], bool) & (kind != "value")
         faults = {
             'which could be read two ways. For 10% more, write a "factor" of 1.1': is_percent,

@@ -28,15 +28,17 @@ from rnnforecast.data.columns.target_columns import find_targets
 from rnnforecast.data.columns.time_columns import find_time_columns
 from rnnforecast.data.columns.timed_rows import timed_rows
 from rnnforecast.data.columns.unbooked import without_plans, without_unbooked
-from rnnforecast.data.columns.units import is_percentage, unit_factors
+from rnnforecast.data.columns.unit_columns import unit_columns, unit_factors
+from rnnforecast.data.columns.units import is_percentage
 from rnnforecast.data.events import with_events
 from rnnforecast.data.gridding.absence import with_absences
 from rnnforecast.data.gridding.assembly import assemble
+from rnnforecast.data.gridding.future import with_planned_drivers
 from rnnforecast.data.gridding.rows import PlacedRows, Uncut
 from rnnforecast.data.repeated_hour import repeated_hour
 from rnnforecast.data.schema import Dataset, Schema
 from rnnforecast.data.sources import Source, check_query, load, named_sources, source_files
-from rnnforecast.data.subtotals import find_subtotals
+from rnnforecast.data.subtotals import find_subtotals, without_total_rows
 from rnnforecast.data.table import Table, folded
 from rnnforecast.data.times import STEP, Times
 from rnnforecast.errors import InputError
@@ -148,10 +150,10 @@ def read_rows(
         line = Timeline(table, roles.time, line.times.filter(on), series)
 
     measures = read_measures(numbers, roles, schema)
-    if len(roles.target) == 1 and (measure := measures[roles.target[0]]).categories is None:
-        factors = unit_factors(table, roles.free(table), series, ids, numbers.units)
-        if factors is not None:
-            measures[roles.target[0]] = replace(measure, values=measure.values * factors)
+    for name, column in unit_columns(table, roles).items():
+        if (measure := measures[name]).categories is None:
+            factors = unit_factors(numbers, column, measure.values, series, ids)
+            measures[name] = replace(measure, values=measure.values * factors)
     if not roles.label and "0" not in settings.keep_value:
         targets = {name: measures[name] for name in roles.target}
         measures |= without_unbooked(table.name, targets, positions, calendar)
@@ -176,7 +178,7 @@ def read_rows(
     rows = PlacedRows(
         line, calendar, positions, ids, roles, measures, flagged, settings, found.units, uncut
     )
-    rows = with_absences(rows, schema)
+    rows = with_absences(without_total_rows(rows), schema)
     absent = None if settings.absent else rows.absent
     return rows, replace(found, calendar=rows.calendar, absent=absent)
 
@@ -199,6 +201,8 @@ def _with_measures(
             series = series_of(uncut.table, roles.id)[0]
         late = uncut.late if uncut else None
         roles = with_known_drivers(numbers, roles, series, times or _in_order(series), late)
+        if numbers.settings.future_data and not roles.future:
+            roles = with_planned_drivers(numbers, roles)
         if roles.future:
             notify(
                 "known-drivers",

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from rnnforecast.data.arrays import Bools, Codes, run_starts
 from rnnforecast.data.cells.kinds import names_a_total
+from rnnforecast.data.gridding.rows import PlacedRows
 from rnnforecast.notices import notify
 from rnnforecast.panel import Floats, Ints, Panel
 from rnnforecast.settings.totals import TotalSettings
@@ -41,6 +42,19 @@ def find_subtotals(panel: Panel, owners: Ints, row_owners: Codes) -> frozenset[s
             group = group[~found[group]]
             found[group] = _sums_of_others(values[group], named[group], rounding)
     return frozenset(map(panel.name, np.flatnonzero(found).tolist()))
+
+
+def without_total_rows(rows: PlacedRows) -> PlacedRows:
+    """Without the rows that are called totals and add up the others, where rows are summed."""
+    if rows.settings.aggregate != "sum" or not rows.is_numeric:
+        return rows
+    values = np.nan_to_num(rows.measures[rows.roles.target[0]].values)
+    for column in (c for c in rows.roles.free(rows.table)[:20] if c.variety < 400):
+        named = column.mapped(names_a_total, bool)
+        if named.any() and abs(values @ ~named - values @ named) < 0.01 * abs(values @ named):
+            notify("subtotals", f"{rows.table.where(column)}: left out the rows of totals.")
+            return without_total_rows(rows.filter(~named))
+    return rows
 
 
 def addable(panel: Panel, totals: TotalSettings) -> Panel:

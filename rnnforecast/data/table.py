@@ -162,6 +162,9 @@ class Table:
             f"{suggestion(name, self.names)} The columns are {listed(self.names, 30)}."
         )
 
+    def is_partition(self, column: Column) -> bool:
+        return bool(self.files) and f"{column.name}=" in self.files[0]
+
     def where(self, column: Column) -> str:
         return f"{self.name}, column {quoted(column.name)}"
 

@@ -250,3 +250,9 @@ def test_each_series_keeps_its_own_day(read, offset, firsts):
     table = rnnforecast.forecast(frame, id="shop", horizon=1, details=True)
     assert table.date.tolist() == [d[-1] for d in dates]
     assert table.cutoff.tolist() == [d[-2] for d in dates]
+
+
+def test_demand_in_packs_is_zero_on_days_with_no_row(read):
+    demand = [12, *12 * np.random.default_rng(0).poisson(0.5, len(DAYS) - 2), 12]
+    frame = pd.DataFrame({"date": DAYS, "demand": demand})
+    assert read(frame[frame.demand > 0]).values == demand

@@ -190,3 +190,19 @@ def test_new_data_keeps_its_own_weekday(read, timed):
     schema = read(timed(CALENDARS["W-WED"])).schema
     result = read(timed(pd.date_range("2024-01-05", periods=9, freq="7D")), schema)
     assert result.following(1) == ["2024-03-08"]
+
+
+def test_series_may_each_keep_their_own_minute_of_the_hour(read):
+    hours = pd.date_range("2024-01-01", periods=30, freq="h")
+    parts = (
+        pd.DataFrame({"time": hours + pd.Timedelta(minutes=late), "host": host, "y": range(30)})
+        for host, late in zip("abc", (3, 17, 41), strict=True)
+    )
+    result = read(pd.concat(parts))
+    assert result.series == {host: [*range(30)] for host in "abc"}
+    assert result.following(1) == ["2024-01-02T06:00:00"]
+
+
+def test_a_daily_column_in_an_hourly_table_is_refused(refusal):
+    frame = pd.DataFrame({"time": pd.date_range("2024", periods=240, freq="h"), "load": range(240)})
+    assert "every 24 hours" in refusal(frame.assign(total=frame.load[::24] * 24))

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from rnnforecast.data import read_new_series
+from rnnforecast.data.adjustments import read_adjustments
 from rnnforecast.settings.reading import ReadSettings
 
 DATA = """store,date,y,promo,sky,visits,size
@@ -111,3 +112,19 @@ def test_future_data_may_keep_the_marks_that_guard_a_spreadsheet(read):
     text = "id,date,y,offer\n-A,2024-01-01,1,=x\n-A,2024-01-02,2,no\n"
     [offer] = read(text, future="offer", future_data="next.csv").panel.drivers
     assert (offer.categories, offer.values.tolist()) == (("=x", "no"), [0, 1, 0])
+
+
+def test_the_columns_that_future_data_fills_in_are_drivers(read):
+    history = "date,sales,price\n2024-01-01,10,2.5\n2024-01-02,14,2\n2024-01-03,11,3\n"
+    plan = pd.DataFrame({"date": ["2024-01-04"], "sales": [None], "price": [1.5]})
+    result = read(history, future_data=plan)
+    assert result.series == {"sales": [10, 14, 11]}
+    assert drivers(result.panel) == {"price": [2.5, 2, 3, 1.5]}
+
+
+@pytest.mark.parametrize(("mark", "factor"), [(",", "1.125"), (".", "1,125")])
+def test_a_factor_is_never_read_in_thousands(read, daily, mark, factor):
+    dataset = read(daily([f"1{mark}5", f"2{mark}5"], ";")).dataset
+    Path("adjust.csv").write_text(f"start;end;factor\n2024-01-03;2024-01-04;{factor}\n")
+    [row] = read_adjustments("adjust.csv", ReadSettings(), dataset)
+    assert row.amount == 1.125

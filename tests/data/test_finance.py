@@ -260,3 +260,121 @@ def test_a_rollup_of_one_member_is_a_subtotal(read):
     cells |= {("s", "z"): milk, ("s", ""): milk, ("", ""): bread + coats + milk}
     frame = pd.DataFrame(cells, MONTHS).T.reset_index(names=["region", "item"])
     assert read(frame.to_csv(index=False)).panel.subtotals == {"n / ", "s / ", " / "}
+
+
+@pytest.mark.parametrize(
+    ("month", "quarter", "year"),
+    [
+        ("%m/%Y", "T{q} {y}", "Total {y}"),
+        ("%B %Y", "Quarter {q} {y}", "Full year {y}"),
+        ("%b %Y", "{first}-{last} {y}", "Jan - Dec {y}"),
+        ("%m.%Y", "{q}. Quartal {y}", "Jahr {y}"),
+        ("%Y年%m月", "{y}年第{q}季度", "{y} YTD"),
+    ],
+)
+def test_longer_periods_among_months_are_totals_in_any_spelling(read, month, quarter, year):
+    rows = [["Period", *LINES]]
+    for at, time in enumerate(MONTHS):
+        label = month.replace("%Y", str(time.year)).replace("%m", f"{time:%m}")
+        rows.append([time.strftime(label) if "%" in label else label])
+        rows[-1] += [values[at] for values in LINES.values()]
+        parts = {"q": time.quarter, "y": time.year, "first": NAMES[at - 2][:3]}
+        for form in [quarter] * (time.month % 3 == 0) + [year] * (time.month == 12):
+            rows.append([form.format(**parts, last=NAMES[at][:3]), *[9000] * 4])
+    assert read(book(rows)).series == read(book([*zip(*rows, strict=True)])).series == LINES
+
+
+@pytest.mark.parametrize("mark", ["(MTD)", "(partial)", "(to date)"])
+def test_a_month_marked_as_unfinished_is_left_out(read, mark):
+    frame = pd.DataFrame(LINES, [*NAMES[:-1], f"{NAMES[-1]} {mark}"])
+    whole = {name: values[:-1] for name, values in LINES.items()}
+    assert read(frame.to_csv()).series == read(frame.T.to_csv()).series == whole
+
+
+def test_a_row_of_letters_marks_the_forecast_columns(read):
+    head = [[None, *"A" * 20, *"FFFF"], ["Line", *NAMES]]
+    assert read(book(head + [[name, *values] for name, values in LINES.items()])).series == BOOKED
+
+
+@pytest.mark.parametrize(
+    ("column", "actual", "other"),
+    [("scenario", "Actual", "RF1"), ("scenario", "A", "F"), ("type", "Réalisé", "Budget")],
+)
+def test_only_the_actual_scenario_is_history(read, column, actual, other):
+    labels = [actual] * 20 + [other] * 4
+    assert read(pd.DataFrame({column: labels, "y": LINES["Milk"]}, MONTHS)).values == BOOKED["Milk"]
+
+
+def test_variances_go_with_the_budget(read):
+    rows = zip(["Actual", "Budget", "Variance"], LINES.values(), strict=False)
+    sheet = book([["Type", *NAMES], *([kind, *values] for kind, values in rows)])
+    assert read(sheet).values == LINES["Bread"]
+
+
+@pytest.mark.parametrize("labels", [["A", "B"], ["Real", "Nominal"]])
+def test_versions_that_are_no_plans_stay_series(read, labels):
+    rows = zip(labels, LINES.values(), strict=False)
+    sheet = book([["Version", *NAMES], *([kind, *values] for kind, values in rows)])
+    assert read(sheet).series == {labels[0]: LINES["Bread"], labels[1]: LINES["Coats"]}
+
+
+def test_a_budget_does_not_make_history_of_the_zeros_beside_it(refusal):
+    frame = pd.DataFrame(
+        {"Actual": [*range(500, 520), 0, 0, 0, 0], "Budget": LINES["Milk"]}, MONTHS
+    )
+    assert "--until 2022-08-01" in refusal(frame)
+
+
+def test_lines_that_are_often_zero_do_not_hide_the_unbooked_months(read):
+    frame = pd.DataFrame(BOOKED, MONTHS[:20]).reindex(MONTHS, fill_value=0)
+    frame = frame.assign(Rent=range(7, 31), Legal=[0, 0, 70] * 6 + [0] * 6, Bonus=[9] + [0] * 23)
+    assert read(frame).series["Milk"] == BOOKED["Milk"]
+
+
+@pytest.mark.parametrize(("freq", "zeros"), [("MS", 12), ("MS", 20), ("QS", 4)])
+def test_a_year_of_zeros_in_every_line_is_real(read, freq, zeros):
+    lines = {name: [*values, *[0] * zeros] for name, values in LINES.items()}
+    frame = pd.DataFrame(lines, pd.date_range("2015", periods=24 + zeros, freq=freq))
+    assert read(frame).series == lines
+
+
+def test_sheets_named_for_years_give_their_months_that_year(read):
+    workbook = openpyxl.Workbook()
+    for year, months in (("2021", slice(12)), ("2022", slice(12, 24))):
+        sheet = workbook.create_sheet(year)
+        sheet.append(["Line", *MONTHS[:12].strftime("%b")])
+        for name, values in LINES.items():
+            sheet.append([name, *values[months]])
+    workbook.save("years.xlsx")
+    result = read("years.xlsx")
+    assert (result.series, result.following(1)) == (LINES, ["2023-01-01"])
+
+
+def test_a_time_word_in_the_corner_names_the_years_beside_it(read):
+    result = read(pd.DataFrame(LINES, range(2000, 2024)).T.to_csv(index_label="Year"))
+    assert (result.series, result.following(1)) == (LINES, ["2024-01-01"])
+
+
+def test_a_pivot_table_with_two_items_to_a_subtotal(read):
+    bread, coats, milk, shoes = LINES.values()
+    rows = [["Region", "Item", *NAMES], ["n", "x", *bread], [None, "y", *coats]]
+    rows += [["n Total", None, *np.add(bread, coats)], ["s", "x", *milk], [None, "y", *shoes]]
+    rows += [["s Total", None, *np.add(milk, shoes)]]
+    assert read(book(rows)).series["s / y"] == shoes
+
+
+@pytest.mark.parametrize(("last", "times"), [(2, 2), (1, 3)], ids=["their sum", "only its name"])
+def test_rows_of_totals_are_not_summed_with_their_parts(read, last, times):
+    milk = np.array(LINES["Milk"])
+    frame = pd.DataFrame({"n": milk, "s": milk, "Total": last * milk}, MONTHS).stack()
+    result = read(frame.reset_index(name="y"), id="none", freq="monthly", aggregate="sum")
+    assert result.values == (times * milk).tolist()
+
+
+@pytest.mark.parametrize("is_wide", [False, True])
+def test_a_midnight_that_ends_the_hours_of_a_date_is_the_next_one(read, is_wide):
+    clocks = [f"{hour % 24:02}:00" for hour in range(1, 25)]
+    frame = pd.DataFrame(np.arange(72).reshape(3, 24), pd.date_range("2024", periods=3), clocks)
+    frame = frame.rename_axis(index="date", columns="time")
+    result = read((frame if is_wide else frame.stack().rename("y")).to_csv())
+    assert (result.values, result.times[-1]) == (list(range(72)), "2024-01-04T00:00:00")

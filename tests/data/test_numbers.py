@@ -236,3 +236,29 @@ def test_radians_that_wrap_around_are_refused(read, refusal, weekly):
     radians = np.random.default_rng(0).normal(0, 0.3, 200)
     assert "compass" in refusal(weekly(200).assign(heading=radians % (2 * np.pi)), target="heading")
     assert read(weekly(200).assign(heading=radians), target="heading").values == [*radians]
+
+
+def test_each_series_converts_its_own_kind_of_unit(read):
+    frame = pd.DataFrame({"metric": [*"aabb"], "t": [1, 2, 1, 2], "y": [900, 1.5, 40, 45]})
+    result = read(frame.assign(unit=["MB", "GB", "%", "%"]))
+    assert result.series == {"a": [900, 1500], "b": [40, 45]}
+
+
+def test_a_column_of_units_belongs_to_the_column_before_it(read):
+    text = "date,used,size_unit,cost\n2024-01-01,900,MB,7\n2024-01-02,1.5,GB,9\n"
+    assert read(text).series == {"used": [900, 1500], "cost": [7, 9]}
+    assert read(text, target="cost").values == [7, 9]
+
+
+@pytest.mark.parametrize(
+    ("name", "units"), [("unit", ["thousands", "millions"]), ("currency", ["HRK", "EUR"])]
+)
+def test_values_that_follow_a_unit_which_does_not_convert_are_refused(read, refusal, name, units):
+    frame = pd.DataFrame({"t": [1, 2, 3, 4], name: np.repeat(units, 2)})
+    assert f'line 3 is "{units[1]}"' in refusal(frame.assign(y=[750, 760, 101, 102]))
+    assert read(frame.assign(y=[750, 760, 755, 770])).values == [750, 760, 755, 770]
+
+
+def test_sales_near_360_with_a_closing_day_are_no_angles(read, daily):
+    sales = [(300 + day % 59) * (day % 7 < 6) for day in range(200)]
+    assert read(daily(sales)).values == sales

@@ -122,3 +122,11 @@ def test_a_masked_stock_out_is_no_end_of_a_series():
     frame["out"] = (frame.id == "b") & (frame.date > "2023-05-01")
     table = rnnforecast.forecast(frame, horizon=1, origin="common", exclude_when="out")
     assert table.forecast.tolist() == [1, 1]
+
+
+@pytest.mark.parametrize(("freq", "day"), [("ME", "2024-07-12"), ("W", "2024-07-04")])
+@pytest.mark.parametrize(("last", "count"), [(400, 30), (1000, 31)], ids=["to date", "a level"])
+def test_a_low_last_period_that_is_dated_early_is_not_over(read, freq, day, last, count):
+    dates = [*pd.date_range(end="2024-06-30", periods=30, freq=freq), pd.Timestamp(day)]
+    values = [*range(990, 1020), last]
+    assert read(pd.DataFrame({"date": dates, "y": values})).values == values[:count]

@@ -226,3 +226,27 @@ def test_labelled_rows_of_numbered_steps_are_sequences(read):
     result = read("t1,t2,t3,kind\n1,2,4,up\n9,7,3,down\n", label="kind")
     assert result.series == {"1": [1, 1, 1], "2": [0, 0, 0]}
     assert result.panel.drivers[0].values.tolist() == [1, 2, 4, 9, 7, 3]
+
+
+def test_hosts_that_follow_one_another_in_a_fleet_stay_apart(read):
+    days = pd.date_range("2024-01-01", periods=40).repeat(2)
+    frame = pd.DataFrame({"date": days, "host": np.repeat(["old", "new"], 40), "y": range(80)})
+    series = read(frame.assign(mount=["a", "b"] * 40)).series
+    assert (len(series), series["b / new"]) == (4, [*range(41, 80, 2)])
+
+
+def test_a_fraction_may_tell_series_apart(read):
+    frame = pd.DataFrame({"t": np.repeat(range(9), 2), "quantile": [0.5, 0.99] * 9, "y": range(18)})
+    assert read(frame).series == {"0.5": [*range(0, 18, 2)], "0.99": [*range(1, 18, 2)]}
+
+
+def test_unix_times_are_the_time_wherever_they_stand_and_never_a_target(read):
+    frame = pd.DataFrame({"hits": [5, 9, 4, 7, 8], "key": 1704067200 + 86400 * np.arange(5)})
+    for result in map(read, (frame, frame.assign(date=pd.date_range("2024-01-01", periods=5)))):
+        assert (result.series, result.times[-1][:10]) == ({"hits": [5, 9, 4, 7, 8]}, "2024-01-05")
+
+
+def test_a_date_that_is_often_a_placeholder_is_not_the_time(read):
+    days = pd.date_range("2024-01-01", periods=8).strftime("%F")
+    frame = pd.DataFrame({"shipped": [*days[2:6], *["1900-01-01"] * 4], "ordered": days, "y": 1})
+    assert read(frame).times == [*days]

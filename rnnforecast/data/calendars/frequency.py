@@ -144,6 +144,8 @@ def _evenly_spaced(gaps: Ints, wall: Ints, times: Times) -> Calendar | None:
             return elapsed
     if usual_share > 0.5 and exact_share(grid(usual), wall) >= 0.95:
         return grid(usual)
+    if times.has_dates and usual == finest and usual_share > 0.8 and DAY % usual == 0:
+        return replace(grid(usual), phase=0, labels="start")  # each series at its own offset
     if usual > finest and usual_share > 0.8 and len(gaps) > 10:
         return None  # regular, but not on one grid
     whole_days = times.has_dates and finest % DAY == 0

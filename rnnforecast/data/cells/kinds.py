@@ -8,8 +8,8 @@ from rnnforecast.data.cells.dates import looks_like_clock, looks_like_date
 from rnnforecast.data.cells.numbers import is_missing, looks_like_number
 
 _TOTAL = re.compile(
-    r"(grand |sub-?)?(totals?|totale|totaal|totaux|sum|summe|suma|somme|gesamt(summe)?|"
-    r"average|mean|итого|всего|合计|总计|合計|總計)\b.{0,30}|.{1,40} total|"
+    r"(grand |sub-?|sous-|zwischen|ins)?(totals?|totale|totaal|totaux|sum|summe|suma|somme|"
+    r"gesamt(summe)?|average|mean|итого|всего|合计|总计|合計|總計)\b.{0,30}|.{1,40} total|"
     r"\(?all\)?|annual|M13|Q05|min(imum)?|max(imum)?|median|avg\.?|st(d|andard)\.? ?dev\w*\.?",
     re.IGNORECASE,
 )
@@ -34,6 +34,11 @@ def kind_of(cell: str) -> Kind:
 
 def is_value(cell: str) -> bool:
     return kind_of(cell) in (Kind.NUMBER, Kind.TIME)
+
+
+def is_time_label(cell: str) -> bool:
+    """Among labels, 01.2024 is a month and no number."""
+    return kind_of(cell) is Kind.TIME or bool(re.fullmatch(r"(0\d|1[012])\.(19|20)\d\d", cell))
 
 
 def names_a_total(cell: str) -> bool:

@@ -98,12 +98,14 @@ def is_outcome_name(name: str) -> bool:
 
 
 def is_machine_name(name: str) -> bool:
-    return mentions(name, "host", "hostname", "server", "instance", "node", "pod", "container")
+    return mentions(
+        name, "host", "hostname", "server", "instance", "node", "pod", "container", "vm"
+    )
 
 
 def is_angle_name(name: str) -> bool:
     words = ("direction", "dir", "wd", "wdir", "winddir", "bearing", "heading", "azimuth", "angle")
-    return mentions(name, *words, "windrichtung")
+    return mentions(name, *words, "windrichtung", "winddirection", "dirección")
 
 
 def is_percentage_name(name: str) -> bool:

@@ -10,7 +10,7 @@ MISSING = frozenset({
     "", "na", "n/a", "n.a.", "n.a", "nan", "-nan", "<na>", "nat", "null", "none", "nil", "missing",
     "nd", "n.d.", "k.a.", "\\n", "-", "--", "---", "\N{EN DASH}", "\N{EM DASH}", ".", "..", "...",
     "\N{HORIZONTAL ELLIPSIS}", "?", ":", "*", "**", "***", "#n/a", "#na", "#nv", "#value!",
-    "#div/0!", "#ref!", "#num!", "#name?", "#null!", "#wert!", "#n/a n/a", "(na)",
+    "#div/0!", "#ref!", "#num!", "#name?", "#null!", "#wert!", "#n/a n/a", "(na)", "no data",
 })  # fmt: skip
 
 _CURRENCY = (
@@ -111,7 +111,7 @@ def spelling_of(cell: str) -> Spelling:
 
 def unit_size(unit: str) -> tuple[str, float]:
     """The base unit, and how many of it make this one: ("B", 1024) for KiB."""
-    if unit in _SIZES or not (match := _PREFIXED.fullmatch(unit)):
+    if unit in _SIZES or not (match := _PREFIXED.fullmatch(unit.replace("\N{MICRO SIGN}", "μ"))):
         return _SIZES.get(unit) or (unit.lower().removesuffix("s"), 1)
     return match[2] or "B", _PREFIXES[match[1]]
 

@@ -4,11 +4,13 @@ import re
 
 # The pairs of capitals are IBCS's codes. Like a plan, the previous year is not that time's value.
 ACTUAL = re.compile(
-    r"(?i)\b(actuals?|act\.?|ist|réel|real|booked|(?-i:AC))(?!\w)|(?<=\d) ?\(?A\)?$"
+    r"(?i)\b(actuals?|act\.?|historical|ist|réel|réalisé|real(izado)?|consuntivo|werkelijk|実績|"
+    r"booked|(?-i:AC))(?!\w)|(?<=\d) ?\(?A\)?$"
 )
 PLAN = re.compile(
-    r"(?i)\b(budget(ed)?|bud|plan(ned)?|(re)?forecast(ed)?|fc(st)?|project(ed|ion)|outlook|"
-    r"target|soll|prognose|presupuesto|prévision|(?-i:BU|PL|PY))\b|(?<=\d) ?\((?-i:[BF])\)$"
+    r"(?i)\b(budget(ed)?|bud|plan(ned)?|(re)?forecast(ed)?|fc(a?st)?|project(ed|ions?)|outlook|"
+    r"target|soll|prognose|presupuesto|prévision|orça(do|mento)|begroting|予算|"
+    r"(?-i:BU|PL|PY|AOP))\b|(?<=\d) ?\((?-i:[BF])\)$"
 )
 _DERIVED = re.compile(r"(?i)\b([yq]td|ltm|ttm|to.date|[ck]um\w*|prior|prev\w*|last|ly|var\w*)\b|%")
 

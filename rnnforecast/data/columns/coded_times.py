@@ -7,8 +7,8 @@ import pyarrow as pa
 
 from rnnforecast.data.arrays import Bools
 from rnnforecast.data.cells import names
-from rnnforecast.data.cells.dates import looks_like_date
-from rnnforecast.data.cells.kinds import Kind, kind_of
+from rnnforecast.data.cells.dates import looks_like_date, period_length
+from rnnforecast.data.cells.kinds import is_time_label
 from rnnforecast.data.table import Column
 
 _PERIODS = {
@@ -21,14 +21,8 @@ _YEARS = r"(?:1[6-9]|2[01])\d\d"
 _YEAR = rf"(?P<year>{_YEARS})"
 _YEAR_FIRST = re.compile(rf"{_YEAR}(?P<mark>[-/.,_ \u2013]?)(?P<count>\d\d?|(?<=\D)\d{{4}})", re.A)
 _YEAR_LAST = re.compile(rf"(?P<count>\d\d?)(?P<mark>[-/.]){_YEAR}", re.A)
-_ANY_YEAR = r"(?:[FC]Y ?)?'?(?:\d\d){1,2}"
-_SUMMARIES = (
-    re.compile(rf"(?:[FC]Y ?)?{_YEARS}|[FC]Y ?'?\d\d|[FC]Y ?\d+[-/]\d\d"),
-    *(
-        re.compile(rf"({_ANY_YEAR}\W?)?{part}|{part}[\W_]?{_ANY_YEAR}")
-        for part in (r"H\d", r"(Q\d|\dQ)")
-    ),
-)
+_WHOLE_YEAR = re.compile(rf"(?i)((full )?year|jahr) {_YEARS}|[fc]y ?\d+[-/]\d\d")
+_TO_DATE = re.compile(r"(?i)\b([wmqy]td|to.date|partial|incomplete)\b")
 _MOST_LABELS = 50_000
 
 
@@ -100,20 +94,32 @@ def _is_weekly(name: str) -> bool:
 
 
 def summary_rows(column: Column) -> Bools | None:
-    """The rows for whole years or quarters, in a column that is mostly of shorter periods."""
+    """The rows for years, quarters or a time to date, in a column mostly of shorter periods."""
     if column.holds_times or not any(len(cell) < 10 for cell in column.sample):
         return None
     codes, labels = column.distinct
     cells = labels.to_pylist() if len(labels) <= _MOST_LABELS else []
+    if not any(map(_is_period, cells[:: len(cells) // 50 + 1])):
+        return None
+    months = np.array([*map(_months_covered, cells)])
     summaries = np.zeros(len(cells), bool)
-    for pattern in _SUMMARIES:
-        longer = np.array([bool(pattern.fullmatch(cell)) for cell in cells], bool)
+    for length in (12, 6, 3):
+        longer = months == length
         rest = [cell for cell, known in zip(cells, longer | summaries, strict=True) if not known]
-        shorter = [_is_period(cell) for cell in rest[:: max(len(rest) // 50, 1)]]
-        if len(rest) > 1.5 * longer.sum() > 0 and _mostly(shorter):
+        shorter = (_is_period(cell) for cell in rest[:: max(len(rest) // 50, 1)])
+        if len(rest) > 1.5 * longer.sum() > 0 and _mostly([*shorter]):
             summaries |= longer
     return summaries[codes] if summaries.any() else None
 
 
+def _months_covered(cell: str) -> int:
+    if _TO_DATE.search(cell):
+        return 12
+    dated = cell if re.search(r"\d\d", cell) else cell and f"{cell} 2000"  # a bare Q1
+    if len(re.findall(r"\d+", dated)) < 3 and looks_like_date(dated):
+        return period_length(dated)[0]
+    return 12 * bool(_WHOLE_YEAR.fullmatch(cell))
+
+
 def _is_period(cell: str) -> bool:
-    return kind_of(cell) is Kind.TIME or (len(cell) > 4 and _is_compact(cell))
+    return is_time_label(cell) or (len(cell) > 4 and _is_compact(cell))

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from rnnforecast.data.arrays import Codes, is_rising
 from rnnforecast.data.cells.dates import (
+    DAY,
     REWRITES,
     STAMP,
     Date,
@@ -71,6 +72,10 @@ def with_clocks(
 ) -> tuple[Ints, Ints | None]:
     """Add to each day the time of day that its code points to. Gives wall times and offsets."""
     time = np.array([clock[0] if clock else NO_TIME for clock in clocks], np.int64)[codes]
+    first = int(np.argmax(time == 0))
+    before = time[:first][days[:first] == days[first]]
+    if len(set(before)) > 2 and np.all(np.diff(before) >= 0) and before[-1] == time.max():
+        time[time == 0] = DAY  # a spreadsheet shows 24:00 as 0:00, at the end of the same date
     wall = np.where((days == NO_TIME) | (time == NO_TIME), NO_TIME, days + time)
     stated = [clock[1] if clock else None for clock in clocks]
     known = [offset for offset in stated if offset is not None]

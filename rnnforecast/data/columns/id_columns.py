@@ -10,7 +10,7 @@ from rnnforecast.data.arrays import Codes, extremes, is_rising
 from rnnforecast.data.cells import names
 from rnnforecast.data.cells.numbers import looks_like_number
 from rnnforecast.data.cells.vocabulary import FILLERS
-from rnnforecast.data.columns.identity import number_series
+from rnnforecast.data.columns.identity import count_series, number_series
 from rnnforecast.data.columns.numbers import NumberReader
 from rnnforecast.data.columns.roles import FILE_COLUMN, Roles
 from rnnforecast.data.columns.target_columns import named_target
@@ -31,9 +31,9 @@ def find_ids(numbers: NumberReader, roles: Roles, when: Times | None) -> tuple[s
         free = [column for column in free if column.name != FILE_COLUMN or roles.label]
     settled = bool(roles.target or target)
     ids = tuple(c.name for c in _fewest_columns(numbers, free, times, spare_numbers=settled))
-    if not ids and when and when.has_dates and not numbers.settings.aggregate:
-        text = (c for c in free[:20] if c.variety > 1 and not numbers.is_numeric(c))
-        ids = tuple(column.name for column in text if _names_disjoint_series(column, when))[:1]
+    if when and when.has_dates and not numbers.settings.aggregate:
+        text = [c for c in free[:20] if c.variety > 1 and not numbers.is_numeric(c)]
+        ids += _successors(table, [c for c in text if c.name not in ids], ids, when)[:1]
     if not ids and roles.attribute and times is not None and times.max() + 1 < len(times):
         # Such as a country, where there is one series for each.
         described = [table.column(name, "--attribute") for name in roles.attribute]
@@ -50,6 +50,17 @@ def _ranks(times: Times) -> Codes:
     if is_rising(times.wall):
         return times.codes
     return np.unique(times.wall, return_inverse=True)[1].astype(np.int32)[times.codes]
+
+
+def _successors(
+    table: Table, text: list[Column], ids: tuple[str, ...], times: Times
+) -> tuple[str, ...]:
+    """The columns whose labels are series, though no two of them need telling apart."""
+    if not ids:
+        return tuple(column.name for column in text if _names_disjoint_series(column, times))
+    known = [table.column(name, "--id") for name in ids]
+    counts = {c.name: count_series([*known, c]) for c in text if names.is_machine_name(c.name)}
+    return tuple(name for name, n in counts.items() if count_series(known) < n < len(table) / 10)
 
 
 def _names_disjoint_series(column: Column, times: Times) -> bool:
@@ -99,7 +110,12 @@ def _fewest_columns(
     is_log = bool(numbers.settings.aggregate)
     if not spare_numbers and (is_log or len(measured) < 2):
         measured = measured[:-1]
-    whole += sorted(filter(_is_code, measured), key=lambda column: column.variety)
+    # Such as a quantile or a latitude.
+    keys = [
+        c for c in measured if not is_log and (spare_numbers or names.is_reference_name(c.name))
+    ]
+    by_variety = sorted(measured, key=lambda column: column.variety)
+    whole += [c for c in by_variety if _is_code(c) or (c in keys and c.variety <= 20)]
     numerals = set(numeric)
     text = [column for column in free if column not in numerals and not column.holds_times]
     labels = {*text, *whole}
@@ -112,8 +128,7 @@ def _fewest_columns(
         return [column for column in named if _is_in_blocks(column) or is_log]
     others = [column for column in (*text, *whole[:5]) if column not in named][:20]
     # A folder's name, as in store=north, outlasts the names of the files in it.
-    files = numbers.table.files
-    folders = [c for c in others if files and f"{c.name}=" in str(files[0])]
+    folders = filter(numbers.table.is_partition, others)
     chosen, pairs = _separating(
         [*dict.fromkeys([*folders, *named, *others])], times, distinct_times
     )

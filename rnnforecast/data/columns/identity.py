@@ -17,6 +17,10 @@ from rnnforecast.notices import warn
 Ids = dict[str, NDArray[np.object_]]
 
 
+def count_series(columns: Sequence[Column]) -> int:
+    return int(number_series(columns, len(columns[0].data))[0].max()) + 1
+
+
 def number_series(columns: Sequence[Column], rows: int) -> tuple[Codes, Ids]:
     """The series of each row, numbered in the order of their ids, and the ids of each series."""
     series: Codes = np.zeros(rows, np.int32)

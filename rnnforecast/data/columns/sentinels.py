@@ -25,7 +25,7 @@ def wraps_around(name: str, values: Floats) -> bool:
         return bool(np.abs(steps).max() > 270)
     # With no name to go by, the steps must be far shorter around the circle than along the line.
     around = np.minimum(np.abs(steps), 360 - np.abs(steps))
-    is_full = np.ptp(values) >= 350 and len(np.unique(values)) > 4
+    is_full = np.ptp(values) >= 350 and len(np.unique(values[values < values.min() + 90])) > 1
     return bool(is_full and crossings >= 3 and around.mean() < 0.5 * np.abs(steps).mean())
 
 

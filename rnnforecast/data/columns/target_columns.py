@@ -89,12 +89,15 @@ def is_counter(values: Floats) -> bool:
 
 
 def _is_informative(column: Column, values: Floats, series: Codes, is_channel: bool) -> bool:
-    """False for counters, 0/1 flags, compass angles and what is constant within each series."""
+    """False for counters, Unix times, flags, compass angles and what is constant in each series."""
     known = ~np.isnan(values)
     if not known.any():
         return True  # skipped later, with a notice of its own
     is_flag = np.all((values == 0) | (values == 1) | ~known)
-    if is_counter(values) or (not is_channel and (is_flag or wraps_around(column.name, values))):
+    step = np.ptp(values[:2]) if values[0] > 1e9 else 0
+    if is_counter((values - values[0]) / step if step and not step % 60 else values):
+        return False
+    if not is_channel and (is_flag or wraps_around(column.name, values)):
         return False
     return varies(values, series)
 

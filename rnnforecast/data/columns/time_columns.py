@@ -13,7 +13,7 @@ from rnnforecast.data.cells.dates import month_number
 from rnnforecast.data.cells.kinds import Kind, kind_of
 from rnnforecast.data.columns.coded_times import decoded, summary_rows
 from rnnforecast.data.columns.dates import text_times
-from rnnforecast.data.columns.identity import number_series
+from rnnforecast.data.columns.identity import count_series
 from rnnforecast.data.columns.numbers import NumberReader
 from rnnforecast.data.columns.numeric_times import numeric_style
 from rnnforecast.data.columns.time_parts import (
@@ -36,7 +36,7 @@ _DATE_LIKE = re.compile(r"(?<!\d)(19|20)\d\d(?!\d)|\d\d?([-/.])\d\d?\2\d\d")
 
 def find_time_columns(numbers: NumberReader, free: Sequence[Column]) -> list[Column]:
     """The time's columns among those with no other role. Empty if the rows are simply in order."""
-    free = free[:200]
+    free = sorted(free[:200], key=numbers.table.is_partition)  # often only the day of loading
     parts = find_parts(free)
     clocks = [column for column in free if is_clock(column)]
     date = _main_date([c for c in free if c not in clocks and _is_date(numbers, c)])
@@ -58,17 +58,13 @@ def find_time_columns(numbers: NumberReader, free: Sequence[Column]) -> list[Col
 
 def _with_needed(date: list[Column], within_day: list[Column]) -> list[Column]:
     """A sunrise, a duration or a minimum looks like a part of the time, but adds nothing to it."""
-
-    def count(columns: list[Column]) -> int:
-        return int(number_series(columns, len(columns[0].data))[0].max()) + 1
-
     columns = list(date)
     for column in (column for column in within_day if column not in date):
         if names.mentions(column.name, "duration", "avg", "average"):
             break
         named = names.is_time_name(column.name) or names.time_part(column.name)
         doubtful = not named or column.name.lower() == "min"
-        if doubtful and count([*columns, column]) < 1.2 * count(columns):
+        if doubtful and count_series([*columns, column]) < 1.2 * count_series(columns):
             break
         columns.append(column)
     return columns
@@ -97,7 +93,8 @@ def _main_date(dates: list[Column]) -> Column | None:
 def _filled_rows(column: Column) -> int:
     if column.holds_times:
         return len(column.data) - int(column.data.null_count)
-    return int(pc.sum(pc.match_substring_regex(column.text(), r"\d")).as_py())
+    dates = pc.replace_substring_regex(column.text(), r"^(1900|1970)-01-01.*", "")  # placeholders
+    return int(pc.sum(pc.match_substring_regex(dates, r"\d")).as_py())
 
 
 def _is_finer(numbers: NumberReader, columns: list[Column], date: Column) -> bool:
@@ -199,7 +196,7 @@ def _numeric_time_column(numbers: NumberReader, free: Sequence[Column]) -> Colum
         stepping = steps[steps != 0]
         even = len(stepping) > 1 and np.mean(np.isclose(stepping, np.median(stepping))) > 0.6
         rising = even or (len(stepping) > 9 and np.mean(stepping > 0) > 0.9)
-        leads = column is numeric[0] or (style == "compact" and values.min() > 1e7)
+        leads = column is numeric[0] or (style in ("compact", "unix") and values.min() > 1e7)
         leads &= len(numeric) > 1 or len(free) < len(numbers.table.columns)
         if style != "steps" and (names.is_time_name(column.name) or (leads and even)):
             if style in ("compact", "years") or even or names.is_only_time_name(column.name):

@@ -31,11 +31,8 @@ def timed_rows(
     table = numbers.table
     if len(columns) == 1 and (summaries := summary_rows(columns[0])) is not None:
         rows, first = counted(int(summaries.sum()), "row"), int(summaries.argmax())
-        notify(
-            "skipped-lines",
-            f"{table.name}: skipped {rows} for whole years or quarters, among shorter periods "
-            f"({table.cite(columns[0], first)}).",
-        )
+        message = f"{table.name}: skipped {rows} of totals for a year, a quarter or a time to date."
+        notify("skipped-lines", message, f"({table.cite(columns[0], first)})")
         table = table.filter(~summaries)
         numbers, columns = replace(numbers, table=table), [table.column(columns[0].name, "--time")]
     times = read_times(numbers, columns, style)

@@ -6,7 +6,8 @@ import numpy as np
 
 from rnnforecast.data.calendars.calendar import Calendar
 from rnnforecast.data.cells.dates import DAY
-from rnnforecast.data.cells.scenarios import ACTUAL, PLAN
+from rnnforecast.data.cells.names import mentions
+from rnnforecast.data.cells.scenarios import ACTUAL, PLAN, qualification
 from rnnforecast.data.columns.measures import Measure
 from rnnforecast.data.columns.zones import now
 from rnnforecast.data.table import Column, Table
@@ -15,19 +16,24 @@ from rnnforecast.notices import notify
 from rnnforecast.panel import Floats, Ints
 from rnnforecast.wording import listed, quoted
 
+_MONTH = 28 * DAY
 _RECENT = 12  # periods in which several series were never 0 at once
 
 
 def without_plans(table: Table, free: Sequence[Column]) -> Table:
     """Without the rows of a budget, where a column says of each row whether it is actual."""
     for column in free[:20]:
-        if any(map(ACTUAL.fullmatch, column.sample)):
-            labels = column.distinct[1]
-            plans = [cell for cell in labels[:20].to_pylist() if PLAN.match(cell)]
-            if plans and len(labels) <= len(plans) + 2:
-                message = f"skipped the rows of {listed(plans)}. To keep them, add it to --id."
-                notify("not-history", f"{table.where(column)}: {message}")
-                return table.filter(~column.mapped(PLAN.match, bool))
+        seen, is_named = {*column.sample}, mentions(column.name, "scenario", "szenario", "version")
+        actuals = {"A"} if is_named and seen == {"A", "F"} else {*filter(ACTUAL.fullmatch, seen)}
+        if not actuals:
+            continue
+        others = [c for c in column.distinct[1][:20].to_pylist() if c and c not in actuals]
+        is_named &= "Real" not in actuals  # as against Nominal
+        plans = [c for c in others if is_named or PLAN.match(c) or qualification(c) == 2]
+        if plans and (is_named or any(map(PLAN.match, plans))) and len(others) <= len(plans) + 1:
+            message = "skipped the rows that are not actual. To keep them, add it to --id."
+            notify("not-history", f"{table.where(column)}: {message}", f"({listed(plans)})")
+            return table.filter(~column.mapped(plans.__contains__, bool))
     return table
 
 
@@ -36,51 +42,49 @@ def without_unbooked(
 ) -> dict[str, Measure]:
     """Mask the zeros that formulas show after the last period with any other value.
 
-    They are taken for such if they are still to come, or if in monthly or slower data several
-    series that were never idle together all stop at once, but for a few that are booked ahead.
-    One such series, with zeros for part of a year, may as well have closed, so the user is asked.
+    They are taken for such if they are still to come, or if for under a year of months or quarters
+    several series that were never idle together all stop, but for a few that are booked ahead.
+    One such series may as well have closed, so the user is asked.
     """
-    last = positions.max()
-    rows = np.flatnonzero(positions == last)
-    numbers = [m.values for m in targets.values() if m.categories is None]
-    is_slow = calendar.step_length >= 28 * DAY
-    booked = sum(np.count_nonzero(np.abs(values[rows]) > 0) for values in numbers)
-    idle = sum(np.count_nonzero(values[rows] == 0) for values in numbers)
-    if not calendar.has_dates or (booked and (not is_slow or idle < 2 * booked)):
+    judged = [title for title in targets if ACTUAL.match(title)] or targets
+    numbers = [targets[title].values for title in judged if targets[title].categories is None]
+    idle, busy = _idle_end(numbers, positions, calendar) if calendar.has_dates else (0, positions)
+    if not idle:
         return targets
-    active = np.concatenate([positions[np.abs(v) > 0] for v in numbers] or [positions])
-    if booked:
-        counts = np.bincount(last - active)
-        ahead = int(np.argmax(counts > booked))
-        before = counts[ahead : ahead + _RECENT]
-        if not ahead or before.min() < 0.9 * (booked + idle):
-            return targets
-        active = active[active <= last - ahead]
-    end = active.max(initial=positions.min() - 1)
-    zeros = np.concatenate([positions[(v == 0) & (positions > end)] for v in numbers] or [[]])
-    if not len(active) or not len(zeros):
-        return targets
-    counts = np.bincount(end - active[active > end - _RECENT], minlength=_RECENT)
-    counts = counts[: end + 1 - active.min()]
+    end, is_slow = positions.max() - idle, calendar.step_length >= _MONTH
     present = calendar.floor(np.array([now(calendar.zone)]))[0]
-    is_upcoming = end <= present < zeros.max()
-    if not is_upcoming and (not is_slow or counts.min() < 2):
-        is_rest_of_year = last - end > 1 and (last - end) * calendar.step_length < 360 * DAY
-        if is_slow and is_rest_of_year and counts.all() and _stops_short(numbers, positions, end):
+    is_rest_of_year = is_slow and idle * calendar.step_length < 360 * DAY
+    if not end <= present < end + idle and not (is_rest_of_year and busy.min() > 1):
+        if is_rest_of_year and idle > 1 and busy.all() and _stops_short(numbers, positions, end):
             raise InputError(
                 f"{name}: the values stop short after {calendar.text(end)}, and the rest are 0. If "
                 f"those periods are not yet booked, use --until {calendar.text(end)}; if the "
                 "zeros are real, --keep-value 0."
             )
         return targets
-    if not counts.all():  # intermittent demand, whose past zeros are real
+    if not busy.all():  # intermittent demand, whose past zeros are real
         end = max(end, present - 1)
     notify(
         "not-history",
-        f"{name}: {'nearly ' * bool(booked)}every value after {quoted(calendar.text(end))} is 0, "
-        "and is taken as not yet booked. If the zeros are real, use --keep-value 0.",
+        f"{name}: the zeros after {quoted(calendar.text(end))} are taken as not yet booked, and "
+        "those periods are left out. If the zeros are real, use --keep-value 0.",
     )
     return {target: measure.masked(positions > end) for target, measure in targets.items()}
+
+
+def _idle_end(numbers: list[Floats], positions: Ints, calendar: Calendar) -> tuple[int, Ints]:
+    """How many periods of zeros end the data, and how many series were busy in each one before."""
+    last = positions.max()
+    rows = np.flatnonzero(positions == last)
+    ahead = sum(np.count_nonzero(np.abs(values[rows]) > 0) for values in numbers)
+    zeros = sum(np.count_nonzero(values[rows] == 0) for values in numbers)
+    if not numbers or (ahead and (calendar.step_length < _MONTH or zeros < 2 * ahead)):
+        return 0, rows
+    busy = np.bincount(np.concatenate([last - positions[np.abs(v) > 0] for v in numbers]), None, 1)
+    idle = int(np.argmax(busy > 2 * ahead))
+    busy = busy[idle : idle + _RECENT]
+    has_zeros = any(np.any(values[positions > last - idle] == 0) for values in numbers)
+    return idle * (has_zeros and busy.min() >= 3 * ahead), busy
 
 
 def _stops_short(numbers: list[Floats], positions: Ints, end: int) -> bool:

@@ -105,4 +105,5 @@ def _filled_down(table: Table) -> Table:
 
 def _is_mostly_blank(column: Column) -> bool:
     cells = [cell.strip() for cell in Column("", column.data[:400]).text().to_pylist()]
+    cells = [cell for cell in cells if not names_a_total(cell)]
     return bool(cells and cells[0]) and 2 * cells.count("") >= len(cells)

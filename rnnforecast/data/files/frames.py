@@ -29,6 +29,8 @@ def read_parquet(name: str, data: bytes | Path, groups: range | None = None) -> 
             rows = file.read_row_groups(groups) if groups else file.read()
             earlier = range(groups[0] if groups else 0)
             skipped = sum(file.metadata.row_group(group).num_rows for group in earlier)
+        while any(map(pa.types.is_struct, rows.schema.types)):
+            rows = rows.flatten()
         frame = rows.to_pandas(date_as_object=False, types_mapper=_exact_dtype)
         del rows
     except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:

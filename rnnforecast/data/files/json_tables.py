@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -161,6 +162,8 @@ class _Finder:
         if _are_cells(items):
             return {"value": items}
         if _all(items, list) and all(map(_are_cells, items)):
+            if len(items[0]) > len(items) and _are_unix_times(items[0]):  # a list for each column
+                items = [*map(list, zip(*items, strict=True))]
             return _rows(items, _all(items[0], str) and not any(map(_is_datum, items[0])))
         if not _all(items, dict):  # such as [details, records], or pages of records
             found = [self.largest(item) for item in items]
@@ -168,7 +171,7 @@ class _Finder:
             return self.stacked([each for each in found if each.keys() & names])
         # Records, unless they hold more rows than they are: then each is a series with its labels.
         nested = [self.largest(item) for item in items[:100]]
-        if sum(_length(found) for found in nested if len(found) > 1) > 2 * len(nested):
+        if sum(_length(found) for found in nested if len(found) > 1) >= 2 * len(nested):
             return self.stacked([_with(_flat(item), self.largest(item)) for item in items])
         records = [_flat(item) for item in items]
         return {name: [r.get(name) for r in records] for name in self.names(records, len(records))}
@@ -205,13 +208,14 @@ def _flat(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def _with(labels: dict[str, Any], found: Columns) -> Columns:
-    return {k: [cell] * _length(found) for k, cell in labels.items() if k not in found} | found
+    renamed = {f"outer.{key}" if key in found else key: cell for key, cell in labels.items()}
+    return {key: [cell] * _length(found) for key, cell in renamed.items()} | found
 
 
 def _rows(rows: list[list[Any]], has_header: bool) -> Columns:
-    if len({*map(len, rows)}) > 1:
+    if any(len(row) > len(rows[0]) if has_header else len(row) != len(rows[0]) for row in rows):
         raise ValueError("its rows differ in length")
-    columns = [*zip(*rows[has_header:], strict=True)]
+    columns = [*zip_longest(*rows[has_header:])]
     names = rows[0] if has_header else ["time" * _are_unix_times(cells) for cells in columns]
     return dict(zip(unique_names(names), columns, strict=False))
 

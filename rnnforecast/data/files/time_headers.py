@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from rnnforecast.data.cells.kinds import Kind, is_value, kind_of
+from rnnforecast.data.cells.kinds import Kind, is_time_label, is_value, kind_of
 from rnnforecast.data.cells.names import is_only_time_name
 from rnnforecast.data.cells.scenarios import ACTUAL, PLAN, is_scenario, qualification
 
@@ -15,8 +15,8 @@ Row = list[str]
 
 def _is_times(row: Row) -> bool:
     """Whether a row is the header of a table that has a column for each time."""
-    found = [kind_of(cell) for cell in [*filter(None, row)][-JUDGED_COLUMNS:]]
-    return found.count(Kind.TIME) >= max(3, 0.6 * len(found)) or (len(row) > 3 and counts_up(row))
+    found = [*map(is_time_label, [*filter(None, row)][-JUDGED_COLUMNS:])]
+    return sum(found) >= max(3, 0.6 * len(found)) or (len(row) > 3 and counts_up(row))
 
 
 def below_times(rows: list[Row], filled: list[int]) -> int | None:
@@ -40,11 +40,13 @@ def scenario_header(
     Any label but Actual goes before the time, so that the name is no time any more.
     """
     for at, row in enumerate(rows[: filled[0] + 30 if given != 0 else 0]):
-        words = [cell for cell in row[1:100] if cell]
+        is_lettered = re.fullmatch(r"(A ){2,}([BEFP] )+", "".join(f"{c} " for c in row[1:] if c))
+        marks = [{"A": "AC", "": ""}.get(cell, "FC") for cell in row] if is_lettered else row
+        words = [cell for cell in marks[1:100] if cell]
         if 3 * sum(map(is_scenario, words)) < max(len(words), 1) or any(map(is_value, words)):
             continue
         for near in (i for i in (at + 1, at - 1, at + 2) if i in filled and _is_times(rows[i])):
-            labels, times = padded([row, rows[near]])
+            labels, times = padded([row[:1] + marks[1:], rows[near]])
             times = [
                 t if label else own
                 for own, t, label in zip(times, filled_right(times), labels, strict=True)

@@ -91,6 +91,8 @@ def _time_headers(table: Table, *, is_labelled: bool) -> tuple[str, dict[Column,
     years = all(re.fullmatch(r"(19|20)\d\d", name) for name in dates.values())
     if len(dates) > 1 and years and not dated and set(parts) in _WITHIN_A_YEAR:
         return "year", dates
+    is_named = kind_of(columns[0].cell(0)) is Kind.TEXT
+    numbered &= dated or not (years and is_named)  # "Year" in the corner names the headers
     if len(dates) >= max(_FEWEST_DATES, len(columns) // 6) and not (numbered and timed):
         return "time", dates
     if not timed and len(stemmed := _years_after_a_word(columns)) >= _FEWEST_DATES:
@@ -113,7 +115,7 @@ def _time_headers(table: Table, *, is_labelled: bool) -> tuple[str, dict[Column,
         return unit, steps
     if not dated and {"year", "month"} <= set(parts) and len(steps) == 31:
         return "day", steps
-    labelled = kind_of(columns[0].cell(0)) is Kind.TEXT and not timed
+    labelled = is_named and not timed
     if labelled and len(months) == 12:
         return "step", {column: str(step) for step, column in enumerate(months, 1)}
     enough = _FEWEST_DATES if names.is_only_time_name(stem) else _FEWEST_STEPS

@@ -2,11 +2,13 @@
 
 import datetime
 import io
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
 
+from rnnforecast.data.cells.dates import month_number
 from rnnforecast.data.cells.numbers import number_text
 from rnnforecast.data.files.body import trimmed
 from rnnforecast.data.files.layout import HEAD_ROWS, Row, find_header
@@ -27,13 +29,17 @@ def read_workbook(name: str, data: bytes, settings: ReadSettings) -> Table:
     table = _table(name, sheets[title], settings)
     if len(sheets) == 1:
         return table
-    alike: dict[str, Table] = {}
+    parts: dict[str, Table] = {}
     with collected(forward=False):
-        columns = {*map(folded, lengthened(table, settings).names)}
         for other, rows in sheets.items():
             with suppress(InputError):  # a sheet of notes
-                part = lengthened(_table(f"{name}/{other}", rows, settings), settings)
-                alike |= {other: part} if {*map(folded, part.names)} == columns else {}
+                part = _table(f"{name}/{other}", rows, settings)
+                months = (month_number(cell) for row in rows[:20] for cell in row[:20])
+                if re.fullmatch(r"(19|20)\d\d", other) and next(filter(None, months), 0) == 1:
+                    part = part.with_constant("year", other)
+                parts[other] = lengthened(part, settings)
+    columns = {other: {*map(folded, part.names)} for other, part in parts.items()}
+    alike = {other: part for other, part in parts.items() if columns[other] == columns.get(title)}
     if len(alike) > 1:
         notify("sheet", f"{name}: reading the sheets {listed([*alike])} as one (--sheet).")
         return stacked(name, [*alike.values()])

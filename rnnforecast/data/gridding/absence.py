@@ -20,9 +20,9 @@ from rnnforecast.wording import listed, quoted
 
 _FLOW_WORDS = (
     *("sales", "sold", "revenue", "turnover", "amount", "spend", "units", "qty", "quantity"),
-    *("orders", "purchases", "bookings", "transactions", "shipments", "returns", "refunds"),
+    *("orders", "purchases", "bookings", "transactions", "shipments", "returns", "demand"),
     *("count", "visits", "tickets", "incidents", "errors", "cases", "claims", "donations"),
-    *("umsatz", "absatz", "menge", "anzahl", "ventas", "cantidad", "ventes", "quantité"),
+    *("umsatz", "absatz", "menge", "anzahl", "ventas", "cantidad", "ventes", "refunds", "quantité"),
 )
 _MIN_GAPS = 5
 _SAMPLE_ROWS = 100_000

@@ -158,7 +158,11 @@ def _report_empty(rows: PlacedRows, filled: Bools) -> None:
     if blank := [target for i, target in enumerate(rows.roles.target) if not filled[:, i].any()]:
         notify("empty-target", f"{name}: skipped {listed(blank)}, with no values.")
     if len(empty := np.flatnonzero(~filled[:, filled.any(0)].all(1))):
-        notify("empty-series", f"{name}: skipped {rows.named(empty)}, with no values.")
+        notify(
+            "empty-series",
+            f"{name}: skipped series with no values.",
+            f"({rows.named(empty)})",
+        )
 
 
 def _excluded(rows: PlacedRows, grid: CellGrid) -> Bools | None:

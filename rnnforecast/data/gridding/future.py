@@ -13,6 +13,8 @@ from rnnforecast.data.columns.escapes import unescaped
 from rnnforecast.data.columns.identity import number_series
 from rnnforecast.data.columns.measures import Measure, read_measure
 from rnnforecast.data.columns.numbers import NumberReader
+from rnnforecast.data.columns.roles import Roles
+from rnnforecast.data.columns.time_columns import is_time_like
 from rnnforecast.data.columns.timed_rows import companion_times, plain_settings
 from rnnforecast.data.columns.zones import may_be_clock_change
 from rnnforecast.data.gridding.rows import PlacedRows
@@ -20,7 +22,7 @@ from rnnforecast.data.sources import load
 from rnnforecast.data.table import Table
 from rnnforecast.data.times import Times
 from rnnforecast.errors import InputError
-from rnnforecast.notices import warn
+from rnnforecast.notices import collected, warn
 from rnnforecast.panel import Ints
 from rnnforecast.settings.model import MAX_HORIZON
 from rnnforecast.wording import listed
@@ -31,6 +33,18 @@ class FutureRows:
     series: Ints
     positions: Ints
     measures: dict[str, Measure]
+
+
+def with_planned_drivers(numbers: NumberReader, roles: Roles) -> Roles:
+    """With the columns that --future-data fills in as drivers, unless that leaves no target."""
+    table, settings = numbers.table, numbers.settings
+    with collected(forward=False):
+        plan = load(settings.future_data or (), plain_settings(settings))
+    guessed = () if settings.target else roles.target
+    free = [*guessed, *(c.name for c in roles.unused(table) if not is_time_like(c))]
+    future = tuple(name for name in free if (column := plan.find(name)) and column.sample)
+    target = tuple(name for name in roles.target if name not in future)
+    return replace(roles, target=target, future=future) if target else roles
 
 
 def read_future(rows: PlacedRows, ends: Ints) -> Iterator[FutureRows]:

@@ -58,11 +58,12 @@ def check_for_other_calendars(rows: PlacedRows) -> None:
 
 def check_for_coarser_columns(panel: Panel, rows: PlacedRows) -> None:
     """Refuse series that are blank between their values, as a monthly column of a daily table."""
-    if rows.calendar.step_length < DAY or not rows.calendar.has_dates:
+    if not rows.calendar.has_dates:
         return
     gaps = Gaps.of(~np.isnan(panel.values), panel.offsets)
     # A blank says "unknown", so it takes more to doubt it than an absent row.
     is_coarser = gaps.is_coarser & (gaps.shares > 0.4) & (gaps.counts >= 4)
+    is_coarser &= rows.calendar.step_length > 0.9 * DAY * (1 - gaps.shares)  # daily or rarer
     if _beyond_chance(gaps, is_coarser, gaps.counts):
         series = np.flatnonzero(is_coarser)
         named, first = panel.names(series), panel.starts[series[0]]

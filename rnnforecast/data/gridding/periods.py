@@ -6,6 +6,7 @@ from rnnforecast.data.arrays import Bools, Codes, extremes, sorted_distinct
 from rnnforecast.data.calendars.calendar import MONTH_END, Calendar
 from rnnforecast.data.calendars.placement import nearest, period_ends, period_starts, place
 from rnnforecast.data.calendars.time_options import parse_end
+from rnnforecast.data.calendars.timeline import day_shifts
 from rnnforecast.data.cells.dates import DAY, HOUR
 from rnnforecast.data.columns.zones import now
 from rnnforecast.data.gridding.rows import PlacedRows
@@ -42,7 +43,7 @@ def history_rows(rows: PlacedRows) -> tuple[Bools, int | None]:
                 f"{rows.table.name}: the rows cover no whole period ({calendar.name}). "
                 "Choose a shorter --freq."
             )
-    if not is_recent or not _is_running(rows, history, last, present):
+    if not calendar.has_dates or not _is_running(rows, history, last, present):
         return history, None
     earlier = history & (rows.positions < last)
     if not earlier.any():
@@ -95,13 +96,17 @@ def _is_running(rows: PlacedRows, history: Bools, last: int, present: int) -> bo
     )
     if calendar.step_length > DAY and today <= label < today + calendar.step_length:
         return True
-    if not start <= present < end:
+    is_on = start <= present < end
+    # A period to date may bear the day of the export, where the others bear their last.
+    is_early = calendar.step_length > DAY and rows.timeline.times.wall.max() < label - DAY
+    is_cut = is_early and not calendar.labels and day_shifts(rows.timeline, calendar) is None
+    if not (is_on or is_cut):
         return False
     if calendar.unit == "month":
         is_period = calendar.days == (MONTH_END,) or (calendar.days == (1,) and not calendar.phase)
     else:  # a date, or a Monday
         is_period = calendar.step % DAY == 0 and not calendar.phase
-    if calendar.labels or is_period:
+    if is_on and (calendar.labels or is_period):
         return True
     recent = history & (rows.positions >= last - _COMPARED_PERIODS)
     values, ages = rows.measures[rows.roles.target[0]].values[recent], last - rows.positions[recent]

@@ -136,3 +136,14 @@ def test_an_iceberg_table_is_refused(refusal):
     Path("table/metadata").mkdir()
     Path("table/metadata/v1.metadata.json").write_text("{}")
     assert "Iceberg" in refusal("table")
+
+
+def test_the_fields_of_a_struct_are_columns(read):
+    result = read(saved(window=[{"start": day} for day in DAYS], sums=[{"kg": kg} for kg in KG]))
+    assert (result.series, result.times[0]) == ({"sums.kg": KG}, "2024-01-01")
+
+
+def test_a_files_own_date_goes_before_that_of_its_folder(read):
+    for day, kg in zip(DAYS, KG, strict=True):
+        saved(f"feed/dt={day + pd.Timedelta(days=1):%F}/part-0.parquet", date=[day], kg=[kg])
+    assert read("feed").times[0] == "2024-01-01"
