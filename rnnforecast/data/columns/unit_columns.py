@@ -1,6 +1,6 @@
 """A column that gives the unit of each row's value."""
 
-from itertools import pairwise, repeat
+from itertools import repeat
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ _UNIT_WORDS = ("unit", "units", "uom", "einheit", "unité", "unidad", "currency"
 def unit_columns(table: Table, roles: Roles) -> dict[str, Column]:
     """For each target, the column of units right after it; a lone one may have "unit" anywhere."""
     found: dict[str, Column] = {}
-    for before, column in pairwise((None, *table.columns[:200])):
+    for before, column in zip((None, *table.columns), table.columns[:200], strict=False):
         if mentions(column.name, *_UNIT_WORDS) and not any(map(is_value, column.sample)):
             is_plain = len(roles.target) == 1 and folded(column.name) in _UNIT_WORDS
             owners = (name for name in roles.target if is_plain or table.find(name) is before)

@@ -82,7 +82,7 @@ def _time_headers(table: Table, *, is_labelled: bool) -> tuple[str, dict[Column,
     if len(table.columns) < _FEWEST_DATES or not len(table):
         return "", {}
     columns = table.columns
-    dates = _dates(columns) or ({} if is_labelled else _dates_after_a_word(columns))
+    dates = (plain := _dates(columns)) or _dates_after_a_word(columns)
     others = [column for column in columns if column not in dates][:12]
     parts = find_parts(others)
     dated = any(map(_holds_dates, others)) or {"year", "month", "day"} <= set(parts)
@@ -91,12 +91,13 @@ def _time_headers(table: Table, *, is_labelled: bool) -> tuple[str, dict[Column,
     years = all(re.fullmatch(r"(19|20)\d\d", name) for name in dates.values())
     if len(dates) > 1 and years and not dated and set(parts) in _WITHIN_A_YEAR:
         return "year", dates
+    if not plain and years and not timed and len(dates) >= _FEWEST_DATES:
+        return "year", dates
+    dates = dates if plain or not is_labelled else {}
     is_named = kind_of(columns[0].cell(0)) is Kind.TEXT
     numbered &= dated or not (years and is_named)  # "Year" in the corner names the headers
     if len(dates) >= max(_FEWEST_DATES, len(columns) // 6) and not (numbered and timed):
         return "time", dates
-    if not timed and len(stemmed := _years_after_a_word(columns)) >= _FEWEST_DATES:
-        return "year", stemmed
     yearly = "year" in parts or (names.is_unnamed(columns[0].name) and is_part(columns[0], "year"))
     months = {column: column.name for column in columns if month_number(column.name)}
     if len(months) == 12 and yearly and not dated:
@@ -138,15 +139,13 @@ def _dates(columns: Sequence[Column]) -> dict[Column, str]:
 
 
 def _dates_after_a_word(columns: Sequence[Column]) -> dict[Column, str]:
-    """Such as "Persons 2020K1", where the same words go before every time."""
-    stem = re.match(r"(?:[^\s\d]+ )+(?=\d{4}\S+$)", columns[-1].name)
-    if not stem or PLAN.search(stem[0]):
+    """Such as sales_2019 or "Persons 2020K1", where the same words go before every time."""
+    found = {c: m for c in columns if (m := re.fullmatch(r"(\D+)((?:19|20)\d\d\S*)", c.name))}
+    stems = {match[1] for match in found.values()}
+    if len(stems) != 1 or PLAN.search(stems.pop()) or len(found) <= len(columns) / 4:
         return {}
-    own = {Column(c.name[stem.end() :], c.data): c for c in columns if c.name.startswith(stem[0])}
-    dates = {own[column]: time for column, time in _dates([*own]).items()}
-    times = {*dates.values()}
-    is_one = sum(column.name.rpartition(" ")[2] in times for column in columns) == len(dates)
-    return dates if is_one else {}
+    own = {Column(match[2], column.data): column for column, match in found.items()}
+    return {own[column]: time for column, time in _dates([*own]).items()}
 
 
 def _sums_its_row(name: str) -> bool:
@@ -208,14 +207,6 @@ def _percentages_among_amounts(table: Table, headers: dict[Column, str]) -> Bool
         "skipped-lines", f"{table.name}: skipped {skipped}, from {table.line(int(rows.argmax()))}."
     )
     return rows
-
-
-def _years_after_a_word(columns: Sequence[Column]) -> dict[Column, str]:
-    """Such as sales_2019 and sales_2020, where one word goes with them all."""
-    matches = ((column, re.fullmatch(r"(\D+)((?:19|20)\d\d)", column.name)) for column in columns)
-    found = {column: match for column, match in matches if match}
-    is_one = len({match[1] for match in found.values()}) == 1 and len(found) > len(columns) / 4
-    return {column: match[2] for column, match in found.items() if is_one}
 
 
 def _numbered(columns: Sequence[Column]) -> tuple[str, dict[Column, str]]:

@@ -40,8 +40,8 @@ def with_planned_drivers(numbers: NumberReader, roles: Roles) -> Roles:
     table, settings = numbers.table, numbers.settings
     with collected(forward=False):
         plan = load(settings.future_data or (), plain_settings(settings))
-    guessed = () if settings.target else roles.target
-    free = [*guessed, *(c.name for c in roles.unused(table) if not is_time_like(c))]
+    free = [c.name for c in roles.unused(table) if c.variety > 1 and not is_time_like(c)]
+    free += () if settings.target else roles.target
     future = tuple(name for name in free if (column := plan.find(name)) and column.sample)
     target = tuple(name for name in roles.target if name not in future)
     return replace(roles, target=target, future=future) if target else roles
