@@ -66,7 +66,7 @@ def predict_on(
     panel = without_discontinued(panel, as_zeros=output.has_totals or adjustments is not None)
     ahead = horizon_of(model, panel, horizon, output)
     needed = np.minimum(ahead.steps, ahead.last_steps[:, None])
-    if model.drivers:
+    if model.drivers or panel.events:
         # Nobody plans for a series that has stopped, so its drivers are taken to be as usual.
         live = np.flatnonzero(~stopped(panel) | (panel.lengths == 0))
         if len(live):

@@ -35,7 +35,8 @@ def default_horizon(panel: Panel) -> int:
     if not _future(panel):
         return usual
     reach = int(np.median(np.diff(panel.driver_offsets) - panel.lengths))
-    return reach if 0 < reach < usual else usual
+    steps = panel.calendar.following(panel.ends.max(keepdims=True), usual)[0]
+    return int(np.count_nonzero(steps <= reach)) or usual  # a closed day or a skipped hour is none
 
 
 def holiday_years(
@@ -59,12 +60,14 @@ def holiday_years(
 
 def check_drivers(drivers: Drivers | None, panel: Panel, steps: Ints, fix: str = _SUPPLY) -> None:
     """For a forecast of `steps` [series, time] past each end."""
-    if drivers is None:
-        return
+    drivers = drivers or Drivers()
     related = {one.name: one for one in drivers.related}
     require_future(panel, steps, optional=(*drivers.optional, *related), fix=fix)
     if drivers.holidays:
         holiday_years(drivers, panel, steps)
+    seen = {event.name for event in (*drivers.past_events, *drivers.planned_events)}
+    if new := sorted({event.name for event in drivers.events_for(panel)} - seen):
+        warn("driver-range", f"Training saw no event named {listed(new)}, so it is ignored.")
     learned = {term.driver: term for term in drivers.candidates}
     for driver in _future(with_related(drivers, drivers.respelled(panel))):
         values, name = values_ahead(panel, driver, steps), quoted(driver.name)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rnnforecast.core.classifier.task import Channel
 from rnnforecast.data.table import folded
-from rnnforecast.drivers.dates import source_of
+from rnnforecast.drivers.dates import moments_of, source_of
 from rnnforecast.drivers.derived import Related, with_dates, with_means
 from rnnforecast.drivers.public_holidays import Holiday
 from rnnforecast.drivers.terms import Design, Term
@@ -60,11 +60,16 @@ class Drivers:
     inputs: tuple[Channel, ...] = ()  # what the network of a format 1 model reads for itself
 
     def events_for(self, panel: Panel) -> tuple[Event, ...]:
-        """A list of what is coming need not repeat what training has seen."""
+        """A list of what is coming need not repeat those known in training that have begun."""
+        known = (*self.past_events, *self.planned_events)
         if panel.events is None:
-            return (*self.past_events, *self.planned_events)
+            return known
         first = min((event.start for event in panel.events), default=np.inf)
-        return (*(event for event in self.past_events if event.stop <= first), *panel.events)
+        end = moments_of(panel.calendar, panel.ends.max(keepdims=True))[1][0]
+        begun = (*self.past_events, *(event for event in self.planned_events if event.start < end))
+        spellings = {folded(event.name): event.name for event in known}
+        given = (replace(e, name=spellings.get(folded(e.name), e.name)) for e in panel.events)
+        return (*(event for event in begun if event.stop <= first), *given)
 
     def respelled(self, panel: Panel) -> Panel:
         """With each category as training knew it, where a plan writes one in another case."""

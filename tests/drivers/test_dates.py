@@ -204,3 +204,26 @@ def test_an_event_includes_the_hour_at_which_it_ends():
     events = pd.DataFrame({"event": "match", "start": hours[starts], "end": hours[starts + 2]})
     table = rnnforecast.forecast(data, events=events, horizon=6)
     assert table.forecast.tolist() == pytest.approx(truth[-6:], rel=0.04)
+
+
+def test_a_list_of_what_is_coming_keeps_a_planned_event_that_has_happened(fairs, caplog):
+    data, events = fairs
+    model = rnnforecast.train(data[data.date < events.start[2]], events=events, horizon=7, steps=0)
+    day, so_far = events.end[2] + pd.Timedelta(days=3), data[data.date <= events.end[2]]
+    coming = pd.DataFrame({"event": ["FAIR", "gala"], "start": day, "end": day, "store": "north"})
+    whole = pd.concat([events, coming[:1].assign(event="fair")])
+    pd.testing.assert_frame_equal(
+        *(rnnforecast.predict(model, so_far, events=each) for each in (coming, whole))
+    )
+    assert 'no event named "gala"' in caplog.text
+    rnnforecast.predict(rnnforecast.train(data, steps=0), data, events=events)
+    assert 'no event named "fair"' in caplog.text
+
+
+@pytest.mark.parametrize("end", ["2024-03-31", "2024-10-27"])
+def test_the_default_horizon_ends_with_the_plan_across_a_clock_change(end):
+    times = pd.date_range(end=f"{end} 12:00", periods=500, freq="h", tz="Europe/Berlin")
+    temperature = np.random.default_rng(0).normal(10, 3, 500)
+    data = pd.DataFrame({"time": times, "temperature": temperature, "load": 5 * temperature})
+    data.loc[470:, "load"] = np.nan
+    assert rnnforecast.forecast(data).time.tolist() == times[470:].tolist()
