@@ -127,7 +127,8 @@ def _encoded(data: pa.ChunkedArray) -> tuple[Codes, pa.Array]:
         if used.all():
             return codes, coded.dictionary
         return (np.cumsum(used, dtype=np.int32) - 1)[codes], coded.dictionary.filter(pa.array(used))
-    coded = pc.dictionary_encode(data, null_encoding="encode").combine_chunks()
+    coded = pc.dictionary_encode(data if len(data) else pa.array([], data.type), "encode")
+    coded = coded.combine_chunks() if len(data) else coded
     return coded.indices.to_numpy(), coded.dictionary
 
 

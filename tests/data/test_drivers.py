@@ -128,3 +128,16 @@ def test_a_factor_is_never_read_in_thousands(read, daily, mark, factor):
     Path("adjust.csv").write_text(f"start;end;factor\n2024-01-03;2024-01-04;{factor}\n")
     [row] = read_adjustments("adjust.csv", ReadSettings(), dataset)
     assert row.amount == 1.125
+
+
+def test_future_fractions_do_not_pass_for_the_historys_percentages(read, refusal):
+    history = "date,y,off\n2024-01-01,10,0%\n2024-01-02,14,20%\n"
+    plan = pd.DataFrame({"date": ["2024-01-03"], "off": [0.2]})
+    assert "fractions" in refusal(history, future_data=plan)
+    assert drivers(read(history, future_data=plan.assign(off=20)).panel) == {"off": [0, 20, 20]}
+
+
+def test_an_empty_frame_of_adjustments_gives_none(read, daily):
+    dates = pd.to_datetime(["2024-01-03"])
+    plan = pd.DataFrame({"start": dates, "end": dates, "factor": 1.1})
+    assert read_adjustments(plan[:0], ReadSettings(), read(daily([1, 2])).dataset) == ()

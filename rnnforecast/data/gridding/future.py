@@ -16,6 +16,7 @@ from rnnforecast.data.columns.numbers import NumberReader
 from rnnforecast.data.columns.roles import Roles
 from rnnforecast.data.columns.time_columns import is_time_like
 from rnnforecast.data.columns.timed_rows import companion_times, plain_settings
+from rnnforecast.data.columns.units import is_percentage
 from rnnforecast.data.columns.zones import may_be_clock_change
 from rnnforecast.data.gridding.rows import PlacedRows
 from rnnforecast.data.sources import load
@@ -23,9 +24,9 @@ from rnnforecast.data.table import Table
 from rnnforecast.data.times import Times
 from rnnforecast.errors import InputError
 from rnnforecast.notices import collected, warn
-from rnnforecast.panel import Ints
+from rnnforecast.panel import Floats, Ints
 from rnnforecast.settings.model import MAX_HORIZON
-from rnnforecast.wording import listed
+from rnnforecast.wording import listed, quoted
 
 
 @dataclass(frozen=True)
@@ -87,10 +88,23 @@ def _rows_ahead(rows: PlacedRows, table: Table, times: Times, ends: Ints) -> Fut
         cells = column if known is None else unescaped(column, known)
         measure = read_measure(numbers, cells, categorical=known is not None)
         measures[name] = replace(measure, values=measure.values[row])
+        if known is None:
+            _check_percentages(rows, name, table, measures[name].values)
     future = FutureRows(series, positions[row], measures)
     if not rows.settings.aggregate:
         _check_unique(future, times.wall[times.codes[row]], table.name, keys, rows)
     return future
+
+
+def _check_percentages(rows: PlacedRows, name: str, table: Table, ahead: Floats) -> None:
+    """20% is read as 20, so one file's 0.2 must not pass for the other's 20%."""
+    sides = ((rows.table, rows.measures[name].values), (table, ahead))
+    largest = {is_percentage(t, name): np.abs(np.nan_to_num(v)).max(initial=0) for t, v in sides}
+    if 0 < largest.get(False, 0) <= 1 < largest.get(True, 0):
+        raise InputError(
+            f"{table.name}: {quoted(name)} has percentages in one file and fractions in the other. "
+            f"Write it as {rows.table.name} does; 20% is read as 20."
+        )
 
 
 def _keyed(ids: Iterable[NDArray[np.object_]], count: int) -> pd.DataFrame:
