@@ -45,10 +45,25 @@ def _scaled(values: Floats, factor: Floats | np.ndarray) -> Floats:
 
 
 def _level_shift(values: Floats, at: Setting) -> Floats:
-    factor = np.exp(at.uniform(0.12, 1) * np.where(at.chance(0.55), 1, -1))
-    since = at.time + at.log_uniform(2, at.lengths / 1.5).round()
+    """Mostly by a factor, which the swings follow, and otherwise by an amount."""
+    size = np.where(at.chance(0.7), at.uniform(0.12, 1), at.uniform(1, 3.2))
+    factor = np.exp(size * np.where(at.chance(0.55), 1, -1))
+    since = at.time + at.log_uniform(2 + (size > 1), at.lengths / 1.5).round()
     rise = np.where(at.chance(0.75), 1, at.log_uniform(2, 10))
-    return _scaled(values, factor ** ((since + 1) / rise).clip(0, 1))
+    factors = factor ** ((since + 1) / rise).clip(0, 1)
+    added = values + (factors - 1) * _level(values, at)
+    is_possible = ~((added < 0) & (values >= 0)).any(axis=1, keepdims=True)
+    return np.where(at.chance(0.25) & is_possible, added, _scaled(values, factors))
+
+
+def _surge(values: Floats, at: Setting) -> Floats:
+    """A peak or an outage that has lasted a few steps at the origin, and soon ends."""
+    two_hours = at.periods[0] / 12 if len(at.periods) > 1 else 0
+    age = at.log_uniform(1.6, 2.6 + two_hours).round()
+    left = (age * at.log_uniform(0.1, 2.5)) // 1
+    is_on = (at.time >= -age) & (at.time < left) & (at.lengths > 8 * age)
+    factor = np.where(at.chance(0.7), at.log_uniform(1.4, 12), at.uniform(-0.3, 0.6).clip(0))
+    return _scaled(values, np.where(is_on, factor, 1))
 
 
 def _regime_change(values: Floats, at: Setting) -> Floats:
@@ -198,13 +213,14 @@ _EVENTS: tuple[tuple[Callable[[Floats, Setting], Floats], float], ...] = (
     (_mixture, 0.15),
     (_calendar_peaks, 0.25),
     (_closed_season, 0.05),
-    (_level_shift, 0.08),
+    (_level_shift, 0.1),
     (_regime_change, 0.04),
     (_passing_shock, 0.12),
-    (_rare_sales, 0.04),
+    (_rare_sales, 0.055),
     (_launch, 0.03),
     (_running_total, 0.02),
     (_spikes, 0.08),
+    (_surge, 0.02),
     (_gaps, 0.1),
 )
 

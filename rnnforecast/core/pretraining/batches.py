@@ -16,7 +16,7 @@ from rnnforecast.core.pretraining.augmentation import augment
 from rnnforecast.core.pretraining.draws import Draws
 from rnnforecast.core.pretraining.machines import generate_metrics
 from rnnforecast.core.pretraining.series import Seasonality, generate, generate_steady
-from rnnforecast.core.pretraining.sources import Source, choose_source
+from rnnforecast.core.pretraining.sources import Source, choose_source, upsampled
 from rnnforecast.panel import Floats, Ints, RaggedSeries
 
 
@@ -61,11 +61,12 @@ _REAL = {
     "weekly": (0.55, 112),
     "daily": (0.62, 192),
     "hourly": (0.75, 336),
-    "minutes": (0.55, 336),
+    "minutes": (0.35, 336),
 }
+_UPSAMPLED = 0.45  # the share of the other windows of minutes that come from real hours
 _STEADY = 0.3  # the share of generated windows that are plain but for their events
 # The share of generated windows that are a machine's metrics.
-_MACHINES = {"daily": 0.04, "hourly": 0.2, "minutes": 0.45, "minute": 0.45, "none": 0.3}
+_MACHINES = {"daily": 0.04, "hourly": 0.2, "minutes": 0.55, "minute": 0.45, "none": 0.3}
 _ANY = ("monthly", "weekly", "daily", "daily", "hourly", "minutes", "free", "free", "free", "none")
 
 
@@ -132,6 +133,10 @@ def _group(
         values = source.data.take(windows.series, windows.cuts, steps)
         values[steps < -_lengths(random, shape, context, count)] = np.nan
         starts = source.data.starts[windows.series] + windows.cuts + steps[0]
+    elif (
+        name == "minutes" and not is_short and (found := _from_hours(random, shape, count, sources))
+    ):
+        (values, seasons), dates, starts, intensity = found, None, np.zeros(count, np.int64), 0.5
     else:
         seasonality = _seasonality(random, name)
         # Events are rare in quarters and years, where they would teach distrust of every trend.
@@ -151,6 +156,23 @@ def _group(
     days = dates.days.take(positions - dates.first, mode="clip") if dates and has_days else None
     augment(random, values, shape.horizon, seasons, days, intensity)
     return _batch(shape, *_as_source(values, starts, shape.horizon, seasons, dates), bias)
+
+
+def _from_hours(
+    random: np.random.Generator, shape: _Shape, count: int, sources: Sequence[Source]
+) -> tuple[Floats, tuple[float, ...]] | None:
+    """Values [window, context + horizon] and their seasons, if the draw falls on them."""
+    factor = int(random.choice([2, 2, 2, 4, 4, 6, 12]))
+    least, ahead = -(-shape.lookback // factor), -(-shape.horizon // factor) + 1
+    source = choose_source(random, sources, "hourly", least, ahead)
+    if source is None or random.random() > _UPSAMPLED:
+        return None
+    seasons = tuple(factor * season for season in source.seasons)
+    context = history_length(shape.lookback, seasons)
+    windows, hours = source.windows(random, count, least, ahead), -(-context // factor)
+    values = source.data.take(windows.series, windows.cuts, np.arange(-hours, ahead))
+    first = hours * factor - context + int(random.integers(factor))
+    return upsampled(random, values, factor)[:, first : first + context + shape.horizon], seasons
 
 
 def _generated(

@@ -8,7 +8,7 @@ import numpy as np
 
 from rnnforecast.core.forecaster.dates import GridDays
 from rnnforecast.core.forecaster.windows import Windows
-from rnnforecast.panel import RaggedSeries
+from rnnforecast.panel import Floats, RaggedSeries
 
 _MOST_POINTS = 20_000  # that one series counts for
 
@@ -56,3 +56,24 @@ def choose_source(
     return (
         fitting[random.choice(len(fitting), p=weights / weights.sum())] if weights.any() else None
     )
+
+
+def upsampled(random: np.random.Generator, values: Floats, factor: int) -> Floats:
+    """[row, step] with `factor` steps for each: straight lines between them, and noise on top.
+
+    Few real series are finer than hourly, so hourly ones stand in for more.
+    """
+    rows, count = values.shape
+    padded = np.pad(values, ((0, 0), (1, 1)), mode="edge")
+    place = (np.arange(count * factor) + 0.5) / factor + 0.5
+    before, share = place.astype(np.int64), place % 1
+    lines = padded[:, before] * (1 - share) + padded[:, before + 1] * share
+    # The noise follows the series' own roughness, and hides that a line points to the next value.
+    bends = np.abs(np.diff(padded, 2))
+    sizes = (
+        np.nansum(bends, axis=1, keepdims=True) / np.isfinite(bends).sum(axis=1).clip(1)[:, None]
+    )
+    sizes = sizes / 2 + np.repeat(np.nan_to_num(bends), factor, axis=1) / 2
+    noise = random.standard_t(5, lines.shape) * np.exp(random.uniform(-2.3, 0, (rows, 1)))
+    noisy = lines + noise * sizes * (lines != 0)
+    return np.where((values < 0).any(axis=1, keepdims=True), noisy, np.abs(noisy))

@@ -3,6 +3,7 @@ import pytest
 
 from rnnforecast.core.pretraining import augmentation
 from rnnforecast.core.pretraining.batches import Round
+from rnnforecast.core.pretraining.sources import upsampled
 
 DAYS = np.tile(np.arange(1128), (60, 1))
 EVENTS = {event.__name__: event for event, _ in augmentation._EVENTS}
@@ -26,6 +27,21 @@ def test_each_event_changes_most_histories_and_stays_finite(name, monkeypatch):
 @pytest.mark.parametrize("name", ["_spikes", "_passing_shock", "_gaps"])
 def test_passing_events_leave_the_horizon_alone(name, monkeypatch):
     assert (with_only(name, monkeypatch)[:, -28:] == 100.5).all()
+
+
+def test_a_surge_is_under_way_at_the_origin_and_soon_ends(monkeypatch):
+    is_on = with_only("_surge", monkeypatch) != 100.5
+    assert is_on[:, -30:-28].all() and is_on[:, -28].any()
+    assert not is_on[:, :-32].any() and not is_on[:, -20:].any()
+
+
+def test_upsampled_hours_keep_their_shape_gaps_and_sign():
+    hours = np.tile(1.1 + np.sin(np.arange(200) / 4), (5, 1))
+    hours[:, 50] = np.nan
+    quarters = upsampled(np.random.default_rng(0), hours, 4)
+    means = quarters.reshape(5, 200, 4).mean(axis=2)
+    assert np.flatnonzero(np.isnan(means).any(axis=0)).tolist() == [49, 50, 51]
+    assert np.nanmax(np.abs(means - hours)) < 0.25 and np.nanmin(quarters) >= 0
 
 
 def test_a_shift_lasts_through_the_horizon(monkeypatch):
