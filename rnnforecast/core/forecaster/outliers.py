@@ -8,6 +8,7 @@ _LEAST_VALUES = 8
 _MOST_SHARE = 0.03  # of a window's values
 _APART = 4  # ranges of the other values, for one value; more values must lie further out
 _ABSURD = 1000  # ranges, past which not even a rare sale or a yearly peak is believed
+_LASTING = 4  # steps up to the end, after which values that lie apart may be a new level
 _SETTLED, _TRANSITION = 96, 4  # steps since a structural break, and within it
 _BREAK = 8  # ranges of the values since, that part them from all those before
 
@@ -39,6 +40,8 @@ def find_outliers(history: Floats, periods: tuple[float, ...]) -> np.ndarray:
             flagged = sign * history >= np.where(is_gap, own[:, :-1], np.inf).min(1, keepdims=True)
             if excused:
                 _excuse_seasonal(flagged, history, periods)
+                run = np.logical_and.accumulate(flagged[:, ::-1], axis=1)[:, ::-1]
+                flagged &= ~(run & run[:, [-_LASTING]])
             found[rows] = np.where(flagged, sign, found[rows])
     return found
 

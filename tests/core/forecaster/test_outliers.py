@@ -23,6 +23,7 @@ def test_values_far_from_all_others_are_found_on_either_side():
     [
         pytest.param(WEEKS, {139: 200}, (7.0,), id="a mere doubling"),
         pytest.param(WEEKS, dict.fromkeys(range(130, 140), 1000), (7.0,), id="a new level"),
+        pytest.param(WEEKS, dict.fromkeys(range(136, 140), 2000), (7.0,), id="a newer level"),
         pytest.param(
             np.resize([0, 0, 1], 140), {50: 30}, (7.0,), id="a large order of a rare item"
         ),
