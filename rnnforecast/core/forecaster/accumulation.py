@@ -1,12 +1,13 @@
-"""Run the network on windows, some of whose series accumulate between resets."""
+"""Run the network on windows, some of whose series accumulate, steadily or between resets."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
+from rnnforecast.core.forecaster.drift import steady_drifts
 from rnnforecast.core.forecaster.inference import QuantileForecast
-from rnnforecast.core.forecaster.resets import SEARCHED, remove_resets
+from rnnforecast.core.forecaster.resets import SEARCHED, detrended, remove_resets
 from rnnforecast.core.forecaster.windows import WindowBuilder, Windows, in_blocks
 from rnnforecast.panel import Ints
 
@@ -21,13 +22,18 @@ def forecast_without_resets(
     windows: Windows,
     deliver: Deliver,
 ) -> Ints:
-    """Like `run`, but as if no series were reset again. Returns the rows that have had resets."""
+    """Like `run`, but what accumulates goes on, with no reset. Returns the rows that had resets."""
     length, everything = min(SEARCHED, int(windows.cuts.max())), np.arange(len(windows))
-    found = {}
+    found, with_resets = {}, []
     for block in in_blocks(everything, _POINTS_AT_ONCE // max(length, 1)):
         history = builder.history(windows[block], length)
+        drifts = steady_drifts(builder, windows[block], history)
+        for row in np.flatnonzero(drifts[:, 0]):
+            drift, error = drifts[row]
+            found[block[row]] = detrended(history[row], drift, builder.horizon, error)
         for row, each in remove_resets(history, builder.seasons, builder.horizon).items():
             found[block[row]] = each
+            with_resets.append(block[row])
     rows, parts = np.array(list(found), np.int64), list(found.values())
     if len(others := np.delete(everything, rows)):
         run(builder, windows[others], lambda part, forecast: deliver(others[part], forecast))
@@ -50,4 +56,4 @@ def forecast_without_resets(
 
     residuals = replace(builder, panel=replace(panel, values=values))
     run(residuals, Windows(np.arange(len(rows)), cuts), restore)
-    return rows
+    return np.array(with_resets, np.int64)

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rnnforecast.core.forecaster.readout import NORMAL_SCORES
+from rnnforecast.core.forecaster.sizes import MEDIAN
 from rnnforecast.panel import Floats, Ints
 
 SEARCHED = 2048  # points before the cut
@@ -28,9 +30,14 @@ class Accumulation:
     baseline: Floats  # [step]
     last: float
     direction: int  # 1 if it never falls between resets, -1 if it never rises, otherwise 0
+    drift_error: float  # the standard error of the baseline's slope
 
     def restore(self, forecast: Floats) -> Floats:
         """From a forecast of the residual, [step] or [step, level]."""
+        if forecast.ndim == 2 and self.drift_error:
+            median, leads = forecast[:, [MEDIAN]], np.arange(1, len(forecast) + 1)[:, None]
+            reach = np.hypot(forecast - median, self.drift_error * leads * NORMAL_SCORES)
+            forecast = median + np.sign(NORMAL_SCORES) * reach
         total = (forecast.T + self.baseline).T
         if not self.direction:
             return total
@@ -44,7 +51,7 @@ def remove_resets(
     """For the rows of `history` [window, point] that have resets. NaN marks a gap."""
     totals = {int(row): _without_resets(history[row], seasons) for row in _candidates(history)}
     return {
-        row: _detrended(total, seasons, horizon)
+        row: detrended(total, _recent_drift(total, seasons, horizon), horizon)
         for row, total in totals.items()
         if total is not None
     }
@@ -136,14 +143,18 @@ def _is_scheduled(resets: Ints, end: int, seasons: Sequence[float]) -> bool:
     return len(runs) >= 3 and (is_monthly or runs.min() == runs.max())
 
 
-def _detrended(total: Floats, seasons: Sequence[float], horizon: int) -> Accumulation:
-    """Less the drift over the last horizon, in whole seasons so that their shape cancels."""
+def _recent_drift(total: Floats, seasons: Sequence[float], horizon: int) -> float:
+    """Per step over the last horizon, in whole seasons so that their shape cancels."""
     at = np.flatnonzero(~np.isnan(total))
     span = max(horizon, _FEWEST_POINTS)
     fitting = [season for season in seasons if season <= min(at[-1] - at[0], 8 * span)]
     season = max(fitting, default=1)
     first = max(at[-1] - np.ceil(span / season) * season, at[0])
-    drift = (total[at[-1]] - np.interp(first, at, total[at])) / (at[-1] - first)
+    return float(total[at[-1]] - np.interp(first, at, total[at])) / (at[-1] - first)
+
+
+def detrended(total: Floats, drift: float, horizon: int, error: float = 0) -> Accumulation:
+    at = np.flatnonzero(~np.isnan(total))
     line = drift * np.arange(len(total) + horizon)
     line += np.nanmean(total - line[: len(total)])
     steps = np.diff(total[at])
@@ -152,4 +163,5 @@ def _detrended(total: Floats, seasons: Sequence[float], horizon: int) -> Accumul
         baseline=line[len(total) :],
         last=total[at[-1]],
         direction=int(steps.min() >= 0) - int(steps.max() <= 0),
+        drift_error=error,
     )
