@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rnnforecast.core.arrays import weighted_mean
 from rnnforecast.core.forecaster.profiles import folding
 from rnnforecast.core.forecaster.sizes import MEDIAN
 from rnnforecast.core.forecaster.units import find_unit
@@ -14,6 +15,7 @@ _LEAST_CYCLES = 3  # of zeros at a phase
 _BY_CHANCE = 0.05  # that any phase of a window holds only zeros
 _OFTEN_ZERO = 0.3
 _FEW = 16
+_LONG_FALL = 48  # steps, which are enough to compare its swings
 # In logarithms: how far past its largest value each point of history lets a forecast grow, and
 # how much further its bounds may lie.
 _GROWTH_PER_POINT, _BOUNDS_MARGIN = 0.16, 3.0
@@ -143,8 +145,9 @@ def find_limits(builder: WindowBuilder, windows: Windows, is_percentage: np.ndar
 def _heads_through_zero(values: Floats) -> np.ndarray:
     """Whether a series falls steadily and is not slowing, as a balance does and demand doesn't."""
     found = np.zeros(len(values), bool)
-    is_low = (values[:, -1] < 0.7 * np.fmax.reduce(values, axis=1)) & ~(values == 0).any(axis=1)
-    rows = np.flatnonzero(is_low & (values[:, -1] <= np.fmin.reduce(values, axis=1) * 1.5))
+    highest, lowest = np.fmax.reduce(values, axis=1), np.fmin.reduce(values, axis=1)
+    is_low = values[:, -1] < np.minimum(0.7 * highest, 1.5 * lowest + 0.1 * highest)
+    rows = np.flatnonzero(is_low & ~(values == 0).any(axis=1))
     if not len(rows):
         return found
     values, steps = values[rows], np.arange(values.shape[1])
@@ -158,4 +161,15 @@ def _heads_through_zero(values: Floats) -> np.ndarray:
     # The shorter the fall, the straighter it must be, to tell it from chance.
     tolerance = np.interp(span[:, 0], (5, 6, 12, 60), (0, 0.025, 0.06, 0.1))
     found[rows] = (np.nanmean(off_line, axis=1) < tolerance) & ~is_slowing
+    found[rows] &= ~_swings_shrink(falling, (steps - peak) / span) | (span[:, 0] < _LONG_FALL)
     return found
+
+
+def _swings_shrink(values: Floats, progress: Floats) -> np.ndarray:
+    """Whether they halve from the first third of a fall to the last, as those of demand do."""
+    bends, progress = np.abs(np.diff(values, 2)), progress[:, 1:-1]
+    early, late = (
+        weighted_mean(np.nan_to_num(bends), 1.0 * (part & np.isfinite(bends)))[:, 0]
+        for part in (progress < 1 / 3, progress > 2 / 3)
+    )
+    return late < 0.5 * early - 1e-6 * np.nanmax(values, axis=1)

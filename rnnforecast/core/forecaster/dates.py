@@ -10,6 +10,7 @@ from rnnforecast.panel import Ints
 
 YEARS, MONTHS = 4, 6  # of earlier occurrences that an effect rests on
 _EASTER_REACH = (-48, 61)  # Shrove Monday to Corpus Christi
+_THANKSGIVING_REACH = (-2, 6)  # a week and a little, with Black Friday and Cyber Monday
 
 
 def calendar_keys(week: int, length: int) -> tuple[str, ...]:
@@ -43,17 +44,33 @@ class GridDays:
 
     @cached_property
     def classes(self) -> list[Ints]:
-        """Ways to number days or weeks so that like ones share a number; 0 is for none."""
+        """Ways to number days or weeks so that like ones share a number; 0 is for none.
+
+        By a moving feast, by the place in the month or year, by the working day, and by the weekday
+        (the last Friday of each month, the second Sunday of May).
+        """
         month = self.days.astype("M8[D]").astype("M8[M]").astype(np.int64)
-        steps, since = np.arange(len(month)), self.days - easter(month // 12)
-        to_end = np.searchsorted(month, month, "right") - steps
+        steps, first, stop = np.arange(len(month)), _first_day(month), _first_day(month + 1)
         classes = [
-            np.where(since == since.clip(*_EASTER_REACH), since + 1 - _EASTER_REACH[0], 0),
-            np.where(to_end <= 5, to_end, 0),
+            _numbered(self.days - easter(month // 12), *_EASTER_REACH),
+            _numbered(self.days - _thanksgiving(month // 12), *_THANKSGIVING_REACH),
+            _numbered(np.searchsorted(month, month, "right") - steps, 1, 5),
             steps + 1 - np.searchsorted(month, month),
-            month % 12 * 31 + self.days + 1 - _first_day(month),
         ]
-        return classes if self.week > 1 else classes[:3]
+        if self.week == 1:
+            return classes
+        days, into, weekday = self.days.astype("M8[D]"), self.days - first, (self.days + 3) % 7
+        nth, last = into // 7 * 7 + weekday + 1, (stop - self.days <= 7) * (weekday + 1)
+        return [
+            *classes,
+            month % 12 * 31 + into + 1,
+            _numbered(np.busday_count(days, stop.astype("M8[D]")), 1, 5) * (weekday < 5),
+            _numbered(np.busday_count(first.astype("M8[D]"), days), 0, 4) * (weekday < 5),
+            last,
+            nth,
+            (month % 12 * 7 + last) * (last > 0),
+            month % 12 * 35 + nth,
+        ]
 
     @cached_property
     def _distinct(self) -> tuple[Ints, Ints]:
@@ -89,6 +106,17 @@ class GridDays:
         slack = 3 * (self.week == 1)
         found = np.searchsorted(days, wanted - slack).clip(max=len(days) - 1)
         return np.where(exists & (abs(days[found] - wanted) <= slack), found, -1)
+
+
+def _numbered(values: Ints, least: int, most: int) -> Ints:
+    """From 1 within the bounds, and 0 outside them."""
+    return np.where(values == values.clip(least, most), values + 1 - least, 0)
+
+
+def _thanksgiving(years: Ints) -> Ints:
+    """The fourth Thursday of November. Day 0 was a Thursday."""
+    first = _first_day(12 * years + 10)
+    return first + -first % 7 + 21
 
 
 def _first_day(months: Ints) -> Ints:

@@ -22,28 +22,42 @@ def peak_factors(history: Floats, days: GridDays, origins: Ints, horizon: int) -
     lifts, is_peak = _lifts(history, week)
     if not len(rows := np.flatnonzero(is_peak.sum(axis=1) >= _LEAST_OCCURRENCES)):
         return None
-    lifts, is_peak, is_seen = np.nan_to_num(lifts[rows]), is_peak[rows], np.isfinite(lifts[rows])
-    logs = np.zeros((len(rows), length + horizon))
     index = origins[rows, None] + np.arange(-length, horizon) - days.first
-    for classes in days.classes:
-        count = classes.max() + 1
-        member = classes.take(index, mode="clip")
-        cells = member + count * np.arange(len(rows))[:, None]
-        seen, peaks, first, second = (
-            np.bincount(cells[:, :length].ravel(), weights.ravel(), count * len(rows))
-            for weights in (is_seen, is_peak, is_peak * lifts, is_peak * lifts**2)
-        )
-        mean = first / peaks.clip(1)
-        is_clear = (peaks >= np.maximum(_LEAST_OCCURRENCES, _LEAST_SHARE * seen)) & (
-            mean**2 > _OVER_NOISE**2 * (second / peaks.clip(1) - mean**2)
-        )
-        logs += (mean * is_clear)[cells] * (member > 0) * (logs == 0)
-        is_peak &= logs[:, :length] == 0
+    logs = _class_lifts(lifts[rows], is_peak[rows], days.classes, index)
     if not logs.any():
         return None
     factors = np.ones((len(history), length + horizon))
     factors[rows] = np.exp(logs)
     return factors
+
+
+def _class_lifts(lifts: Floats, is_peak: np.ndarray, classes: list[Ints], index: Ints) -> Floats:
+    """[window, step] for the days at `index`: the mean lift of a class that clearly holds peaks.
+
+    Classes overlap, as the last day and the last working day do. The one that fits a peak best
+    keeps it, and a class counts only if it keeps most of its peaks.
+    """
+    window, step = np.nonzero(is_peak)
+    sizes, is_seen, length = lifts[window, step], np.isfinite(lifts), lifts.shape[1]
+    found, best, keeper = [], np.zeros(len(sizes)), np.full(len(sizes), -1)
+    for numbers in classes:
+        count = numbers.max() + 1
+        held = numbers.take(index[window, step], mode="clip") + count * window
+        peaks, first, second = (np.bincount(held, sizes**n, count * len(index)) for n in range(3))
+        mean, peaks[::count] = first / peaks.clip(1), 0
+        is_steady = mean**2 > _OVER_NOISE**2 * (second / peaks.clip(1) - mean**2)
+        if not (is_clear := is_steady & (peaks >= _LEAST_OCCURRENCES)).any():
+            continue
+        cells = numbers.take(index, mode="clip") + count * np.arange(len(index))[:, None]
+        seen = np.bincount(cells[:, :length][is_seen], minlength=len(peaks))
+        fit = (is_clear * (peaks - _LEAST_SHARE * seen + 1e-9))[held]
+        keeper[fit > best], best = len(found), np.maximum(fit, best)
+        found.append((cells, held, peaks, mean))
+    logs = np.zeros(index.shape)
+    for number, (cells, held, peaks, mean) in enumerate(found):
+        kept = np.bincount(held[keeper == number], minlength=len(peaks))
+        logs += (mean * (2 * kept > peaks))[cells] * (logs == 0)
+    return logs
 
 
 def _lifts(history: Floats, week: int) -> tuple[Floats, np.ndarray]:

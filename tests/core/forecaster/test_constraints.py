@@ -65,8 +65,11 @@ def test_a_date_that_is_always_closed_stays_closed():
         ("D", lambda days: days.day == 15),
         ("B", lambda days: days.month != (days + pd.offsets.BDay()).month),
         ("W", lambda days: days.isin(pd.date_range("2021", "2026", freq=pd.offsets.Easter()))),
+        ("D", lambda days: days.isin(pd.date_range("2021", "2026", freq="BME"))),
+        ("D", lambda days: days.isin(pd.date_range("2021", "2026", freq="LWOM-FRI"))),
+        ("D", lambda days: days.isin(pd.date_range("2021", "2026", freq="WOM-3TUE"))),
     ],
-    ids=["payday", "last working day", "Easter"],
+    ids=["payday", "last day", "Easter", "last working day", "last Friday", "third Tuesday"],
 )
 def test_a_clear_calendar_peak_falls_on_its_day_and_on_no_other(freq, is_peak):
     days = pd.date_range("2021-01-01", "2025-04-30", freq=freq)
@@ -74,6 +77,21 @@ def test_a_clear_calendar_peak_falls_on_its_day_and_on_no_other(freq, is_peak):
     assert mean[-16:].max() == 400
     found = forecast(mean[:-16] * noise(len(days) - 16, 0.04), 16, freq)
     np.testing.assert_allclose(found.forecast, mean[-16:], rtol=0.12)
+
+
+def test_black_friday_is_found_in_a_year_when_it_is_the_fifth_friday():
+    days = pd.date_range("2021-01-01", "2024-12-04")
+    fridays = pd.to_datetime(["2021-11-26", "2022-11-25", "2023-11-24", "2024-11-29"])
+    mean = np.where(days.isin(fridays), 400, 100)
+    found = forecast(mean[:-16] * noise(len(days) - 16, 0.04), 16)
+    np.testing.assert_allclose(found.forecast, mean[-16:], rtol=0.12)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_noisy_balance_falls_through_zero_and_fading_demand_does_not(seed):
+    line, shocks = np.linspace(100, 6, 150), np.random.default_rng(seed).normal(size=150)
+    assert forecast(line + 1.5 * shocks, 30).forecast.iloc[-1] == pytest.approx(-13, abs=4)
+    assert (forecast(line * (1 + 0.05 * shocks), 30) >= 0).all(axis=None)
 
 
 def test_zeros_by_chance_bind_no_weekday():
