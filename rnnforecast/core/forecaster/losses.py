@@ -6,7 +6,7 @@ from torch import Tensor
 from rnnforecast.core.arrays import constant, weighted_mean
 from rnnforecast.core.forecaster.readout import Distribution
 from rnnforecast.core.forecaster.scaling import Scaling
-from rnnforecast.core.forecaster.sizes import LEVELS
+from rnnforecast.core.forecaster.sizes import LEVELS, MEDIAN
 
 
 def pinball_loss(
@@ -38,9 +38,16 @@ def mean_loss(forecast: Distribution, target: Tensor, scaling: Scaling) -> Tenso
     # Mostly the 90% interval: the far tail of a rare count is so wide that it would hide the mean.
     width = grid[-3] - grid[2] + 0.15 * (grid[-1] - grid[0]) + 1e-3
     error = (unlogged(forecast.mean) - unlogged(target.nan_to_num())) / width
-    # Quadratic out to a rare count's largest sale, or its mean would be pulled toward zero.
-    loss = torch.nn.functional.huber_loss(error, torch.zeros_like(error), reduction="none", delta=7)
-    return weighted_mean(loss, ~target.isnan())[:, 0]
+    seen = ~target.isnan()
+    # In single steps of rare sales even a bias of a half is lost in noise, so their total counts too.
+    is_rare = (grid[MEDIAN] - grid[2]).sum(1) < 0.2 * (grid[-3] - grid[2]).sum(1)
+    of_total = (error * seen).sum(1) / seen.sum(1).clamp(min=1).sqrt()
+    return weighted_mean(_huber(error), seen)[:, 0] + is_rare * _huber(of_total)
+
+
+def _huber(error: Tensor) -> Tensor:
+    """Quadratic out to a rare count's largest sale, or its mean would be pulled toward zero."""
+    return torch.nn.functional.huber_loss(error, torch.zeros_like(error), reduction="none", delta=7)
 
 
 def _unlogged(scaled: Tensor, scaling: Scaling) -> Tensor:

@@ -34,3 +34,19 @@ def test_on_a_log_scale_the_mean_loss_is_least_near_the_mean_not_the_median():
         return mean.grad.sum()
 
     assert slope(0.45) < 0 < slope(0.55)
+
+
+def test_a_steady_bias_in_rare_sales_costs_more_than_errors_that_cancel():
+    one = torch.ones(1, 1)
+    scaling = Scaling(logged=one < 0, anchor=0 * one, scale=one, is_flat=one < 0, doubt=0 * one)
+    even = torch.tensor(NORMAL_SCORES).float().expand(1, 16, -1)
+
+    def ratio(quantiles):
+        biased, cancelling = (
+            mean_loss(Distribution(quantiles, 0.1 * errors), torch.zeros(1, 16), scaling).item()
+            for errors in (torch.ones(1, 16), (-1.0) ** torch.arange(16)[None])
+        )
+        return biased / cancelling
+
+    assert ratio(even.clamp(min=0)) == pytest.approx(1 + 16)
+    assert ratio(even) == pytest.approx(1)
