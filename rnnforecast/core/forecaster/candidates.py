@@ -109,11 +109,8 @@ def make_candidates(
     context |= _describe_history(history, outliers, lookback)
     changes, both = lagged_change(values[:, -RECENT:], mask[:, -RECENT:], 1)
     recent_noise = weighted_mean(abs(changes), both) + 0.01 * noise
-    ranges = xp.log(empirical.ranges / noise + 0.05) / 2
-    context |= {"recent_range": ranges[:, :1], "lookback_range": ranges[:, 1:]}
-    context["recent_noise"] = xp.log(recent_noise / noise)
-    for index, memory in enumerate(autoregression.MEMORIES):
-        context[f"residual_{memory}"] = xp.asinh(means[:, index, None] / noise) / 2
+    context |= _describe_present(empirical, means, recent_noise, noise)
+
     local = empirical.medians[:, :1], empirical.ranges[:, :1] / 2 + recent_noise
     residual = filled_residuals[:, -1:], 3 * noise * xp.exp(context["residual_noise"])
     has_begun = single(xp.cumsum(history.mask, 1)[:, -encoded:] > 0)
@@ -121,6 +118,7 @@ def make_candidates(
         "local": _continued(filled, has_begun, analogs.expected, *local),
         "residual": _continued(filled_residuals, has_begun, predicted, *residual),
     }
+
     pairs = [paths.get(name, (0.0, 0.0)) for name in CANDIDATES]
     exists = stack([pair[1] for pair in pairs], shape, noise)
     return Candidates(
@@ -175,6 +173,23 @@ def _describe_residuals(residuals: Array, mask: Array, noise: Array) -> dict[str
             for n in (4, 16, 64)
         },
         **{f"quantile_{share}": spreads[:, i, None] for i, share in enumerate(_SHARES)},
+    }
+
+
+def _describe_present(
+    empirical: Empirical, means: Array, recent_noise: Array, noise: Array
+) -> dict[str, Array]:
+    """`means` [window, memory] are those of the latest residuals."""
+    xp = namespace(noise)
+    ranges = xp.log(empirical.ranges / noise + 0.05) / 2
+    return {
+        "recent_range": ranges[:, :1],
+        "lookback_range": ranges[:, 1:],
+        "recent_noise": xp.log(recent_noise / noise),
+        **{
+            f"residual_{memory}": xp.asinh(means[:, index, None] / noise) / 2
+            for index, memory in enumerate(autoregression.MEMORIES)
+        },
     }
 
 

@@ -18,7 +18,8 @@ from rnnforecast.core.arrays import (
 LEAST_DOUBT = 0.02  # that is worth a second reading
 _LARGEST_LOG_MOVE = 12.0  # keeps a wild quantile finite once the logarithm is undone
 _MOVED = 1.3  # times the usual level, or as far below it
-_DOUBTS = (0.15, 0.7)  # one season is slight evidence, so both readings keep a share
+_LEFT_OPEN = 0.3  # a few steps are slight evidence, so the first reading keeps up to this share
+_LATEST = 8  # steps
 
 
 @dataclass(frozen=True)
@@ -111,20 +112,26 @@ def fit_scaling(history: Array, lookback: int, log_bias: Array | float) -> tuple
 def doubt_after_move(history: Array, periods: tuple[float, ...], scaling: Scaling) -> Array:
     """`Scaling.doubt` for a long history, in which logarithms matter only if the level has moved.
 
-    The last short season then shows how far the swings have followed it (a spread-level plot).
+    The latest steps then show how far the swings have followed it (a spread-level plot).
     """
     doubt, steps = np.zeros_like(scaling.doubt), round(periods[0]) if periods else history.shape[1]
-    seen, values = 1.0 * ~np.isnan(history), np.nan_to_num(history)
-    recent, usual = (weighted_mean(values[:, -n:], seen[:, -n:]) for n in (steps, len(seen.T)))
-    has_moved = np.maximum(recent, usual) > _MOVED * np.minimum(recent, usual)
-    if not len(rows := np.flatnonzero(has_moved & (scaling.doubt > LEAST_DOUBT) & (recent > 0))):
+    earlier = slice(None)
+    if len(periods) == 1 and steps > 2 * _LATEST:  # a year would hide the move: take the same weeks
+        earlier, steps = slice(-steps - _LATEST, -steps), _LATEST
+    seen, values, latest = 1.0 * ~np.isnan(history), np.nan_to_num(history), slice(-steps, None)
+    recent, usual = (weighted_mean(values[:, at], seen[:, at]) for at in (latest, earlier))
+    least = np.minimum(recent, usual)
+    has_moved = (np.maximum(recent, usual) > _MOVED * least) & (least > 0)
+    if not len(rows := np.flatnonzero(has_moved & (scaling.doubt > LEAST_DOUBT))):
         return doubt
     changes, both = lagged_change(values[rows], seen[rows], 1)
     now, before = (
-        median(abs(changes[:, -n:]), both[:, -n:]) + 1e-300 for n in (steps, len(seen.T))
+        median(abs(changes[:, at]), both[:, at]) + 1e-300 for at in (latest, slice(None))
     )
-    power = (np.log(now) - np.log(before)) / np.log(recent[rows] / usual[rows])
-    doubt[rows] = np.where(scaling.logged[rows], 1 - power, power).clip(*_DOUBTS)
+    move = np.log(recent[rows] / usual[rows])
+    power = (np.log(now) - np.log(before)) / move
+    most = 1 - _LEFT_OPEN / np.maximum(move**2, 1)
+    doubt[rows] = np.where(scaling.logged[rows], 1 - power, power).clip(_LEFT_OPEN / 2, most)
     return doubt
 
 

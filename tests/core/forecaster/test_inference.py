@@ -62,6 +62,15 @@ def test_the_season_follows_a_new_level(make_panel, factor):
     np.testing.assert_allclose(found.point[0], mean[186:], rtol=0.08)
 
 
+def test_a_yearly_season_follows_a_collapse_that_is_a_quarter_old(make_panel):
+    mean = 100 + 25 * np.sin(2 * np.pi * np.arange(213) / 52)
+    mean[187:] *= 0.2
+    panel = make_panel(mean[:200] * np.random.default_rng(0).normal(1, 0.03, 200))
+    plan = Plan(horizon=13, lookback=112, seasons=(52,), find_cycles=False, encoded=64)
+    found = predict_at(shipped_network(plan, ForecastSettings()), panel, Windows.at_ends(panel))
+    np.testing.assert_allclose(found.point[0], mean[200:], rtol=0.3)
+
+
 def test_a_second_reading_of_one_series_leaves_the_others_alone(forecast):
     series = [growth(0) - 200, growth(1), np.full(24, 3.0), growth(2)]
     alone = np.vstack([forecast(values) for values in series])
