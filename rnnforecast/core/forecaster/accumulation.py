@@ -7,7 +7,7 @@ import numpy as np
 
 from rnnforecast.core.forecaster.drift import steady_drifts
 from rnnforecast.core.forecaster.inference import QuantileForecast
-from rnnforecast.core.forecaster.resets import SEARCHED, detrended, remove_resets
+from rnnforecast.core.forecaster.resets import SEARCHED, Drift, detrended, remove_resets
 from rnnforecast.core.forecaster.windows import WindowBuilder, Windows, in_blocks
 from rnnforecast.panel import Ints
 
@@ -29,8 +29,7 @@ def forecast_without_resets(
         history = builder.history(windows[block], length)
         drifts = steady_drifts(builder, windows[block], history)
         for row in np.flatnonzero(drifts[:, 0]):
-            drift, error = drifts[row]
-            found[block[row]] = detrended(history[row], drift, builder.horizon, error)
+            found[block[row]] = detrended(history[row], Drift(*drifts[row]), builder.horizon)
         for row, each in remove_resets(history, builder.seasons, builder.horizon).items():
             found[block[row]] = each
             with_resets.append(block[row])

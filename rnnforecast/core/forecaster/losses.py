@@ -39,7 +39,7 @@ def mean_loss(forecast: Distribution, target: Tensor, scaling: Scaling) -> Tenso
     width = grid[-3] - grid[2] + 0.15 * (grid[-1] - grid[0]) + 1e-3
     error = (unlogged(forecast.mean) - unlogged(target.nan_to_num())) / width
     seen = ~target.isnan()
-    # In single steps of rare sales even a bias of a half is lost in noise, so their total counts too.
+    # Step by step, even a large bias in rare sales is lost in noise, so their total counts too.
     is_rare = (grid[MEDIAN] - grid[2]).sum(1) < 0.2 * (grid[-3] - grid[2]).sum(1)
     of_total = (error * seen).sum(1) / seen.sum(1).clamp(min=1).sqrt()
     return weighted_mean(_huber(error), seen)[:, 0] + is_rare * _huber(of_total)

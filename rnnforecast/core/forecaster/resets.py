@@ -7,6 +7,7 @@ The resets are taken out, the recent drift is subtracted, and the network foreca
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,12 @@ _RESET_SIZE = 4  # times the upper quartile of the steps
 _RESET_OVER_NOISE = 8  # the largest reset, over all but a thirtieth of the other falls
 _SHORTEST_RUN = 6  # steps from one reset to the next, on average
 _MONTH_IN_DAYS = (28, 31)
+
+
+class Drift(NamedTuple):
+    slope: float  # per step
+    error: float = 0.0  # its standard error
+    span: float = np.inf  # the latest steps, over which it holds
 
 
 @dataclass(frozen=True)
@@ -143,19 +150,19 @@ def _is_scheduled(resets: Ints, end: int, seasons: Sequence[float]) -> bool:
     return len(runs) >= 3 and (is_monthly or runs.min() == runs.max())
 
 
-def _recent_drift(total: Floats, seasons: Sequence[float], horizon: int) -> float:
+def _recent_drift(total: Floats, seasons: Sequence[float], horizon: int) -> Drift:
     """Per step over the last horizon, in whole seasons so that their shape cancels."""
     at = np.flatnonzero(~np.isnan(total))
     span = max(horizon, _FEWEST_POINTS)
     fitting = [season for season in seasons if season <= min(at[-1] - at[0], 8 * span)]
     season = max(fitting, default=1)
     first = max(at[-1] - np.ceil(span / season) * season, at[0])
-    return float(total[at[-1]] - np.interp(first, at, total[at])) / (at[-1] - first)
+    return Drift((total[at[-1]] - np.interp(first, at, total[at])) / (at[-1] - first))
 
 
-def detrended(total: Floats, drift: float, horizon: int, error: float = 0) -> Accumulation:
+def detrended(total: Floats, drift: Drift, horizon: int) -> Accumulation:
     at = np.flatnonzero(~np.isnan(total))
-    line = drift * np.arange(len(total) + horizon)
+    line = drift.slope * np.arange(-len(total), horizon).clip(-drift.span)
     line += np.nanmean(total - line[: len(total)])
     steps = np.diff(total[at])
     return Accumulation(
@@ -163,5 +170,5 @@ def detrended(total: Floats, drift: float, horizon: int, error: float = 0) -> Ac
         baseline=line[len(total) :],
         last=total[at[-1]],
         direction=int(steps.min() >= 0) - int(steps.max() <= 0),
-        drift_error=error,
+        drift_error=drift.error,
     )

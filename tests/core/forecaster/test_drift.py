@@ -27,6 +27,12 @@ def test_a_disk_that_was_never_cleaned_goes_on_filling(rate, freq, length, horiz
     assert last.lo_95 < used[-1] < last.hi_95
 
 
+def test_a_log_that_began_to_run_away_ten_days_ago_goes_on():
+    used = 50 + 3 * np.arange(-99, 16).clip(0) + np.random.default_rng(0).normal(0, 0.2, 115)
+    data = pd.DataFrame({"t": pd.date_range("2024-01-01", periods=110), "y": used[:110]})
+    np.testing.assert_allclose(rnnforecast.forecast(data, horizon=5).forecast, used[110:], atol=2)
+
+
 def drifts(panel, seasons=(7.0, 365.25)):
     builder = WindowBuilder(panel=panel, lookback=64, horizon=7, seasons=seasons, find_cycles=False)
     windows = Windows.at_ends(panel)
