@@ -28,7 +28,7 @@ from rnnforecast.data.columns.target_columns import find_targets
 from rnnforecast.data.columns.time_columns import find_time_columns
 from rnnforecast.data.columns.timed_rows import timed_rows
 from rnnforecast.data.columns.unbooked import without_plans, without_unbooked
-from rnnforecast.data.columns.unit_columns import unit_columns, unit_factors
+from rnnforecast.data.columns.unit_columns import in_stated_units
 from rnnforecast.data.columns.units import is_percentage
 from rnnforecast.data.events import with_events
 from rnnforecast.data.gridding.absence import with_absences
@@ -150,10 +150,7 @@ def read_rows(
         line = Timeline(table, roles.time, line.times.filter(on), series)
 
     measures = read_measures(numbers, roles, schema)
-    for name, column in unit_columns(table, roles).items():
-        if (measure := measures[name]).categories is None:
-            factors = unit_factors(numbers, column, measure.values, series, ids)
-            measures[name] = replace(measure, values=measure.values * factors)
+    measures |= in_stated_units(numbers, roles, measures, series, ids)
     if not roles.label and "0" not in settings.keep_value:
         targets = {name: measures[name] for name in roles.target}
         measures |= without_unbooked(table.name, targets, positions, calendar)

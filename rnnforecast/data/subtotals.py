@@ -33,8 +33,7 @@ def find_subtotals(panel: Panel, owners: Ints, row_owners: Codes) -> frozenset[s
         return frozenset()
     cuts = panel.ends.max() + 1 - panel.starts
     values = np.nan_to_num(panel.take(np.arange(len(panel)), cuts, np.arange(-_RECENT, 0)))
-    digits = (d for d in range(7) if np.array_equal(values[:200].round(d), values[:200]))
-    rounding = 0.5 * 10.0 ** -next(digits, 12)
+    rounding = _rounding(values[:200])
     places = np.argsort(pd.unique(row_owners[run_starts(row_owners)]))  # of each id in the file
     found = _repeats_with_blank_id(panel, values)
     for group in _groups(panel, np.argsort(places[owners], kind="stable")):
@@ -48,10 +47,14 @@ def without_total_rows(rows: PlacedRows) -> PlacedRows:
     """Without the rows that are called totals and add up the others, where rows are summed."""
     if rows.settings.aggregate != "sum" or not rows.is_numeric:
         return rows
-    values = np.nan_to_num(rows.measures[rows.roles.target[0]].values)
+    values, series = np.nan_to_num(rows.measures[rows.roles.target[0]].values), rows.timeline.series
     for column in (c for c in rows.roles.free(rows.table)[:20] if c.variety < 400):
         named = column.mapped(names_a_total, bool)
-        if named.any() and abs(values @ ~named - values @ named) < 0.01 * abs(values @ named):
+        if not named.any() or not np.ptp(values):
+            continue
+        named &= np.bincount(series, ~named)[series] > 0  # or else they are a series of their own
+        totals, parts = (np.bincount(rows.grid.cells, values * side) for side in (named, ~named))
+        if totals.any() and np.isclose(parts, totals, 0.01)[totals != 0].mean() >= 0.9:
             notify("subtotals", f"{rows.table.where(column)}: left out the rows of totals.")
             return without_total_rows(rows.filter(~named))
     return rows
@@ -70,6 +73,12 @@ def without_subtotals(panel: Panel) -> Panel:
     names = listed(sorted(panel.subtotals))
     notify("subtotals", f"Left out, as sums that totals would count twice: {names}.")
     return replace(panel.select(kept), subtotals=frozenset())
+
+
+def _rounding(values: Floats) -> float:
+    """Half a unit of the last digit in use, which may be the thousands."""
+    digits = (d for d in range(-6, 7) if np.array_equal(values.round(d), values))
+    return 0.5 * 10.0 ** -next(digits, 12)
 
 
 def _repeats_with_blank_id(panel: Panel, values: Floats) -> Bools:
@@ -103,8 +112,10 @@ def _sums_of_others(values: Floats, named: Bools, rounding: float) -> Bools:
     def is_sum(row: int, parts: Ints) -> bool:
         total, some = values[row], values[parts]
         times = (total != 0) | some.any(0)
-        slack = 0.01 * np.abs(total)
-        slack = slack if named[row] else np.minimum(slack, rounding * (len(parts) + 1) * 1.001)
+        own = _rounding(total)  # a total may be rounded more than its parts
+        slack = (rounding * len(parts) + own) * 1.001
+        most = (0.05 if named[row] or own > 1 else 0.01) * np.abs(total)
+        slack = np.clip(slack, 0.01 * np.abs(total) * named[row], most)
         fits = np.abs(some.sum(0) - total) <= slack + 1e-12 * np.abs(total)
         if np.count_nonzero(times) < 3 or fits[times].mean() < 0.9:
             return False

@@ -206,3 +206,18 @@ def test_series_may_each_keep_their_own_minute_of_the_hour(read):
 def test_a_daily_column_in_an_hourly_table_is_refused(refusal):
     frame = pd.DataFrame({"time": pd.date_range("2024", periods=240, freq="h"), "load": range(240)})
     assert "every 24 hours" in refusal(frame.assign(total=frame.load[::24] * 24))
+
+
+def test_an_hourly_column_among_quarter_hours_is_refused(read, refusal):
+    frame = pd.DataFrame(
+        {"time": pd.date_range("2024", periods=96, freq="15min"), "a": range(5, 101)}
+    )
+    frame["b"] = frame.a[::4] * 4
+    assert "every 60 minutes" in refusal(frame)
+    assert read(frame, absent="missing").series["b"][:5] == [20, None, None, None, 36]
+
+
+def test_a_column_for_the_month_ends_that_are_weekdays_is_refused(refusal):
+    days = pd.DatetimeIndex(pd.bdate_range("2022", periods=260), freq=None)
+    frame = pd.DataFrame({"date": days, "a": range(5, 265)})
+    assert "calendar apart" in refusal(frame.assign(b=frame.a.where(days.is_month_end)))

@@ -311,7 +311,10 @@ def test_variances_go_with_the_budget(read):
     assert read(sheet).values == LINES["Bread"]
 
 
-@pytest.mark.parametrize("labels", [["A", "B"], ["Real", "Nominal"]])
+@pytest.mark.parametrize(
+    "labels",
+    [["A", "F"], ["Real", "Nominal"], ["AC", "DC"], ["Historical", "Budget travel"]],
+)
 def test_versions_that_are_no_plans_stay_series(read, labels):
     rows = zip(labels, LINES.values(), strict=False)
     sheet = book([["Version", *NAMES], *([kind, *values] for kind, values in rows)])
@@ -378,3 +381,58 @@ def test_a_midnight_that_ends_the_hours_of_a_date_is_the_next_one(read, is_wide)
     frame = frame.rename_axis(index="date", columns="time")
     result = read((frame if is_wide else frame.stack().rename("y")).to_csv())
     assert (result.values, result.times[-1]) == (list(range(72)), "2024-01-04T00:00:00")
+
+
+@pytest.mark.parametrize("label", ["Preliminary", "Actual restated"])
+def test_other_versions_of_what_happened_are_history(read, label):
+    frame = pd.DataFrame({"version": ["Actual"] * 20 + [label] * 4, "y": LINES["Milk"]}, MONTHS)
+    assert read(frame).values == LINES["Milk"]
+
+
+def test_a_category_called_all_stays_in_a_sum_that_it_is_half_of(read):
+    parts = {"All": LINES["Milk"], "Members": LINES["Milk"][::-1]}
+    frame = pd.DataFrame(parts, MONTHS).stack().reset_index(name="y")
+    result = read(frame, id="none", freq="monthly", aggregate="sum")
+    assert result.values == np.add(*parts.values()).tolist()
+    assert (
+        read(frame, id="none", target="count", freq="monthly", aggregate="sum").values == [2] * 24
+    )
+
+
+def test_a_summed_series_that_another_column_calls_a_total_stays(read):
+    kinds = {("a", "shop"): LINES["Milk"], ("b", "Total"): LINES["Milk"]}
+    parts = (
+        pd.DataFrame({"date": MONTHS, "shop": s, "kind": k, "y": y}) for (s, k), y in kinds.items()
+    )
+    result = read(pd.concat(parts), freq="monthly", aggregate="sum")
+    assert result.series == dict.fromkeys("ab", LINES["Milk"])
+
+
+@pytest.mark.parametrize("name", ["Total", "Europe"])
+def test_a_subtotal_may_be_rounded_to_thousands(read, name):
+    parts = np.random.default_rng(0).normal([21_000, 14_000, 9_000], 3000, (24, 3)).round()
+    frame = pd.DataFrame(parts, MONTHS, [*"abc"]).assign(**{name: parts.sum(1).round(-3)})
+    assert read(frame).panel.subtotals == {name}
+    assert not read(frame.assign(**{name: frame[name] + 2000})).panel.subtotals
+
+
+@pytest.mark.parametrize(
+    ("head", "following"),
+    [
+        ([["Year", *MONTHS.year], ["Month", *MONTHS.month]], "2023-01-01"),
+        ([["Line", *MONTHS.month], [None, 2021, *[None] * 11, 2022]], "2023-01-01"),
+        ([[None, *np.repeat(range(2018, 2024), 4)], [None, *[1, 2, 3, 4] * 6]], "2024-01-01"),
+        ([["Year", *[2024] * 24], ["Week", *range(1, 25)]], "2024-06-17"),
+    ],
+)
+def test_a_row_of_years_and_one_of_numbered_periods_are_the_times(read, head, following):
+    result = read(book(head + [[name, *values] for name, values in LINES.items()]))
+    assert (result.series, result.following(1)) == (LINES, [following])
+
+
+def test_a_midnight_out_of_order_on_one_date_stays_on_its_date(read):
+    hours = pd.date_range("2024", periods=72, freq="h")
+    frame = pd.DataFrame(
+        {"date": hours.strftime("%F"), "time": hours.strftime("%R"), "y": range(72)}
+    )
+    assert read(frame.iloc[[*range(1, 24), 0, *range(24, 72)]]).values == [*range(72)]

@@ -1,6 +1,8 @@
 from dataclasses import asdict
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from rnnforecast import data
@@ -304,3 +306,34 @@ def test_years_above_the_quarters_are_no_header(read, above):
     found = read(above + "".join(rows))
     assert found.schema.targets in (("GDP",), ("ABMI",))
     assert found.values == [year - 2000 + q for year in years for q in range(1, 5)]
+
+
+@pytest.mark.parametrize(
+    "line", ["Account: 12,Owner: Ann", "Owner:,Ann", "# for Ann only,do not share"]
+)
+def test_details_above_a_table_with_no_header_are_no_names(read, line):
+    assert read(f"{line}\n2024-01-01,5\n2024-01-02,7\n2024-01-03,6\n").series == {
+        "column_2": [5, 7, 6]
+    }
+
+
+def test_bare_numbers_head_hours_only_if_their_values_go_round_a_day(read):
+    cycle = (100 + 30 * np.sin(np.arange(24) / 12 * np.pi)).round()
+    days = pd.date_range("2024", periods=3, name="date")
+    result = read(pd.DataFrame([cycle] * 3, days, range(1, 25)).to_csv())
+    assert (result.values, result.times[-1]) == ([*cycle] * 3, "2024-01-04T00:00:00")
+    for stores in (np.sort(cycle), np.random.default_rng(0).permutation(cycle)):
+        frame = pd.DataFrame([stores, stores + 3, stores], days, range(1, 25))
+        assert len(read(frame.to_csv()).series) == 24
+
+
+@pytest.mark.parametrize(
+    ("first", "names"),
+    [
+        ({"period": [f"P{n}" for n in range(1, 5)]}, ["2001", "2002", "2003"]),
+        ({"date": pd.date_range("2024", periods=4)}, ["CL2024M03", "CL2024M04", "CL2024M05"]),
+    ],
+)
+def test_series_may_have_names_like_times(read, first, names):
+    lines = {name: [5, 9, 4, 7 + at] for at, name in enumerate(names)}
+    assert read(pd.DataFrame(first | lines)).series == lines

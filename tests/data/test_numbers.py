@@ -262,3 +262,30 @@ def test_values_that_follow_a_unit_which_does_not_convert_are_refused(read, refu
 def test_sales_near_360_with_a_closing_day_are_no_angles(read, daily):
     sales = [(300 + day % 59) * (day % 7 < 6) for day in range(200)]
     assert read(daily(sales)).values == sales
+
+
+@pytest.mark.parametrize("name", ["mem_unit", "unit", "scale"])
+def test_a_column_of_units_converts_only_the_values_that_jump_with_it(read, name):
+    text = f"date,cpu,{name},mem\n2024-01-01,7,MB,900\n2024-01-02,9,GB,1.5\n"
+    first = read(text)
+    assert first.series == {"cpu": [7, 9], "mem": [900, 1500]}
+    later = read(text.replace("MB,900", "GB,2"), first.schema)
+    assert later.series == {"cpu": [7, 9], "mem": [2000, 1500]}
+
+
+@pytest.mark.parametrize(
+    ("name", "units", "values"),
+    [("source_unit", ["kWh", "MWh"], [90, 95]), ("business_unit", ["Ops", "Sales"], [10, 95])],
+)
+def test_the_unit_of_something_else_is_ignored(read, name, units, values):
+    assert read(pd.DataFrame({"t": [1, 2], "y": values, name: units})).values == values
+
+
+def test_milliwatts_do_not_pass_for_megawatts(refusal, daily):
+    assert 'line 3 is "6 MW"' in refusal(daily(["5 mW", "6 MW"]))
+
+
+def test_angles_are_refused_as_one_series_among_others(read, refusal):
+    frame = pd.DataFrame({"t": [1, 2, 3] * 2, "y": [350, 5, 355, 990, 1000, 1010]})
+    assert '"wind_dir"' in refusal(frame.assign(metric=np.repeat(["wind_dir", "hpa"], 3)))
+    assert read(frame.assign(metric=np.repeat(["rain", "hpa"], 3))).series["rain"] == [350, 5, 355]

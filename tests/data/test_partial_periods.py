@@ -125,8 +125,11 @@ def test_a_masked_stock_out_is_no_end_of_a_series():
 
 
 @pytest.mark.parametrize(("freq", "day"), [("ME", "2024-07-12"), ("W", "2024-07-04")])
-@pytest.mark.parametrize(("last", "count"), [(400, 30), (1000, 31)], ids=["to date", "a level"])
-def test_a_low_last_period_that_is_dated_early_is_not_over(read, freq, day, last, count):
+def test_a_low_last_period_that_is_dated_early_needs_until(read, refusal, freq, day):
     dates = [*pd.date_range(end="2024-06-30", periods=30, freq=freq), pd.Timestamp(day)]
-    values = [*range(990, 1020), last]
-    assert read(pd.DataFrame({"date": dates, "y": values})).values == values[:count]
+    values = [*range(990, 1020), 400]
+    frame = pd.DataFrame({"date": dates, "y": values})
+    assert "--until 2024-06-30" in refusal(frame)
+    assert read(frame, until="2024-06-30").values == values[:-1]
+    assert read(frame, until="today").values == values
+    assert read(frame.replace({"y": {400: 1000}})).values == [*values[:-1], 1000]

@@ -250,3 +250,29 @@ def test_a_date_that_is_often_a_placeholder_is_not_the_time(read):
     days = pd.date_range("2024-01-01", periods=8).strftime("%F")
     frame = pd.DataFrame({"shipped": [*days[2:6], *["1900-01-01"] * 4], "ordered": days, "y": 1})
     assert read(frame).times == [*days]
+
+
+@pytest.mark.parametrize(
+    ("name", "labels"),
+    [
+        ("host", [*["a1", "b1"] * 20, *["a2", "b2"] * 20]),
+        ("server", ["Ann", "Ann", "Bo", "Bo"] * 20),
+        ("instance_type", np.repeat(["small", "large"], 40)),
+    ],
+)
+def test_a_machine_that_only_describes_a_series_does_not_split_it(read, name, labels):
+    days = pd.date_range("2024-01-01", periods=40).repeat(2)
+    frame = pd.DataFrame({"date": days, "shop": ["a", "b"] * 40, name: labels, "y": range(80)})
+    assert read(frame).series == {"a": [*range(0, 80, 2)], "b": [*range(1, 80, 2)]}
+
+
+def test_billions_that_grow_evenly_are_no_unix_times(read):
+    lines = {"hits": [5, 9, 4, 7, 8], "debt": [*range(1_500_000_000, 1_530_000_000, 6_000_000)]}
+    frame = pd.DataFrame(lines)
+    assert read(frame).series == read(frame.assign(year=range(2001, 2006))).series == lines
+
+
+def test_dates_that_begin_in_1970_are_no_placeholders(read):
+    dates = {"date": pd.date_range("1970", periods=8, freq="MS").strftime("%F")}
+    dates["revised"] = pd.date_range("2020", periods=8).strftime("%F")
+    assert read(pd.DataFrame(dates).assign(y=1)).times == [*dates["date"]]

@@ -98,9 +98,9 @@ def is_outcome_name(name: str) -> bool:
 
 
 def is_machine_name(name: str) -> bool:
-    return mentions(
-        name, "host", "hostname", "server", "instance", "node", "pod", "container", "vm"
-    )
+    """As "host" and "server id" do, but not "instance type"."""
+    words = [word for word in _words(name) if word not in ("id", "name", "ip")] or [""]
+    return words[-1] in ("host", "hostname", "server", "instance", "node", "pod", "container", "vm")
 
 
 def is_angle_name(name: str) -> bool:

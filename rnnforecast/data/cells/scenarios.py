@@ -12,7 +12,9 @@ PLAN = re.compile(
     r"target|soll|prognose|presupuesto|prévision|orça(do|mento)|begroting|予算|"
     r"(?-i:BU|PL|PY|AOP))\b|(?<=\d) ?\((?-i:[BF])\)$"
 )
-_DERIVED = re.compile(r"(?i)\b([yq]td|ltm|ttm|to.date|[ck]um\w*|prior|prev\w*|last|ly|var\w*)\b|%")
+_DERIVED = re.compile(
+    r"(?i)\b([yq]td|ltm|ttm|to.date|[ck]um\w*|prior|prev\w*|last|ly|var(?!iable|iant|iet)\w*)\b|%"
+)
 
 
 def qualification(label: str) -> int:

@@ -75,7 +75,9 @@ def with_clocks(
     first = int(np.argmax(time == 0))
     before = time[:first][days[:first] == days[first]]
     if len(set(before)) > 2 and np.all(np.diff(before) >= 0) and before[-1] == time.max():
-        time[time == 0] = DAY  # a spreadsheet shows 24:00 as 0:00, at the end of the same date
+        # A spreadsheet shows 24:00 as 0:00, which then ends every date that has one.
+        ends = pd.Series(time).groupby(days).agg(["min", "last"])
+        time[time == 0] = DAY * ends["last"][ends["min"] == 0].eq(0).all()
     wall = np.where((days == NO_TIME) | (time == NO_TIME), NO_TIME, days + time)
     stated = [clock[1] if clock else None for clock in clocks]
     known = [offset for offset in stated if offset is not None]

@@ -10,7 +10,7 @@ from rnnforecast.data.arrays import Codes, extremes, is_rising
 from rnnforecast.data.cells import names
 from rnnforecast.data.cells.numbers import looks_like_number
 from rnnforecast.data.cells.vocabulary import FILLERS
-from rnnforecast.data.columns.identity import count_series, number_series
+from rnnforecast.data.columns.identity import number_series
 from rnnforecast.data.columns.numbers import NumberReader
 from rnnforecast.data.columns.roles import FILE_COLUMN, Roles
 from rnnforecast.data.columns.target_columns import named_target
@@ -33,7 +33,8 @@ def find_ids(numbers: NumberReader, roles: Roles, when: Times | None) -> tuple[s
     ids = tuple(c.name for c in _fewest_columns(numbers, free, times, spare_numbers=settled))
     if when and when.has_dates and not numbers.settings.aggregate:
         text = [c for c in free[:20] if c.variety > 1 and not numbers.is_numeric(c)]
-        ids += _successors(table, [c for c in text if c.name not in ids], ids, when)[:1]
+        text = [c for c in text if not ids or (c.name not in ids and names.is_machine_name(c.name))]
+        ids += tuple(c.name for c in text if _names_disjoint_series(c, when, alone=not ids))[:1]
     if not ids and roles.attribute and times is not None and times.max() + 1 < len(times):
         # Such as a country, where there is one series for each.
         described = [table.column(name, "--attribute") for name in roles.attribute]
@@ -52,18 +53,7 @@ def _ranks(times: Times) -> Codes:
     return np.unique(times.wall, return_inverse=True)[1].astype(np.int32)[times.codes]
 
 
-def _successors(
-    table: Table, text: list[Column], ids: tuple[str, ...], times: Times
-) -> tuple[str, ...]:
-    """The columns whose labels are series, though no two of them need telling apart."""
-    if not ids:
-        return tuple(column.name for column in text if _names_disjoint_series(column, times))
-    known = [table.column(name, "--id") for name in ids]
-    counts = {c.name: count_series([*known, c]) for c in text if names.is_machine_name(c.name)}
-    return tuple(name for name, n in counts.items() if count_series(known) < n < len(table) / 10)
-
-
-def _names_disjoint_series(column: Column, times: Times) -> bool:
+def _names_disjoint_series(column: Column, times: Times, *, alone: bool) -> bool:
     """Whether labels that share no time are series: a host and its successor, or two weekdays."""
     if column.holds_times or names.is_remark_name(column.name) or not _repeats(column):
         return False
@@ -75,6 +65,8 @@ def _names_disjoint_series(column: Column, times: Times) -> bool:
         is_apart = gaps[switches].min() > 5 * gaps[~switches].max()
         # Among files, one month's export may simply be missing.
         return names.is_machine_name(column.name) or (is_apart and column.name != FILE_COLUMN)
+    if not alone:
+        return False
     steps = own.groupby(rows["label"]).transform("median")
     is_regular = ((own / steps - 1).abs() < 0.12).groupby(rows["label"]).mean().min() >= 0.8
     is_mixed = (gaps == gaps.median()).mean() < 0.7 or steps.max() > 5 * steps.min()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rnnforecast.data.arrays import Bools
+from rnnforecast.data.cells.names import is_angle_name
 from rnnforecast.data.cells.numbers import is_missing
 from rnnforecast.data.columns.identity import report_lookalikes
 from rnnforecast.data.columns.numbers import NumberReader
@@ -15,7 +16,7 @@ from rnnforecast.data.schema import Schema
 from rnnforecast.data.table import Column
 from rnnforecast.errors import InputError
 from rnnforecast.panel import Floats
-from rnnforecast.wording import listed
+from rnnforecast.wording import listed, quoted
 
 _REAL_CATEGORIES = ("none", "nil", "missing", "nd")  # missing markers only among numbers
 
@@ -39,7 +40,7 @@ def read_measures(numbers: NumberReader, roles: Roles, schema: Schema | None) ->
             categorical = column is not None and _is_categorical(numbers, roles, column)
         measure = measures[name] = read_measure(numbers, column, categorical=categorical)
         if column and name in roles.target and not categorical and not roles.label:
-            _check_linear(numbers, column, measure.values)
+            _check_linear(numbers, column, measure.values, roles.id)
         if column and measure.categories and name in forecast:
             _check_states(numbers, column, measure.categories, forecast)
             report_lookalikes(numbers.table, column)
@@ -70,7 +71,17 @@ def read_measure(numbers: NumberReader, column: Column | None, *, categorical: b
     return Measure(column.mapped(lambda cell: number.get(cell, np.nan), float), categories)
 
 
-def _check_linear(numbers: NumberReader, column: Column, values: Floats) -> None:
+def _check_linear(
+    numbers: NumberReader, column: Column, values: Floats, ids: tuple[str, ...]
+) -> None:
+    for key in (numbers.table.column(name, "--id") for name in ids):
+        codes, labels = key.distinct
+        for code, label in enumerate(labels.to_pylist() if len(labels) <= 200 else ()):
+            if is_angle_name(label) and wraps_around(label, values[codes == code]):
+                raise InputError(
+                    f"{numbers.table.where(key)}: {quoted(label)} is compass angles, so 359 and 1 "
+                    "would average to the south. Leave out its rows, or give their sine and cosine."
+                )
     if wraps_around(column.name, values):
         raise InputError(
             f"{numbers.table.where(column)}: these are compass angles, which wrap around, so 359 "

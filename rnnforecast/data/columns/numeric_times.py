@@ -13,6 +13,11 @@ NUMERIC_STYLES = ("steps", "years", "compact", "unix", "serial")
 _SERIAL_OF_1970 = 25_569
 
 
+def is_clock_step(seconds: float) -> bool:
+    """Whether Unix times would step by this much, and not just any amount that grows evenly."""
+    return seconds > 0 and max(seconds, 86_400) % min(seconds, 86_400) == 0
+
+
 def numeric_style(name: str, values: Floats) -> str:
     if not len(values) or names.is_step_name(name):
         return "steps"

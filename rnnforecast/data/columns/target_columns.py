@@ -8,6 +8,7 @@ import numpy as np
 from rnnforecast.data.arrays import Codes
 from rnnforecast.data.cells import names
 from rnnforecast.data.columns.numbers import NumberReader
+from rnnforecast.data.columns.numeric_times import is_clock_step
 from rnnforecast.data.columns.roles import FILE_COLUMN, Roles
 from rnnforecast.data.columns.sentinels import wraps_around
 from rnnforecast.data.columns.time_columns import is_time_like
@@ -95,7 +96,7 @@ def _is_informative(column: Column, values: Floats, series: Codes, is_channel: b
         return True  # skipped later, with a notice of its own
     is_flag = np.all((values == 0) | (values == 1) | ~known)
     step = np.ptp(values[:2]) if values[0] > 1e9 else 0
-    if is_counter((values - values[0]) / step if step and not step % 60 else values):
+    if is_counter((values - values[0]) / step if is_clock_step(step) else values):
         return False
     if not is_channel and (is_flag or wraps_around(column.name, values)):
         return False

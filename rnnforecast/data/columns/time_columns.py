@@ -15,7 +15,7 @@ from rnnforecast.data.columns.coded_times import decoded, summary_rows
 from rnnforecast.data.columns.dates import text_times
 from rnnforecast.data.columns.identity import count_series
 from rnnforecast.data.columns.numbers import NumberReader
-from rnnforecast.data.columns.numeric_times import numeric_style
+from rnnforecast.data.columns.numeric_times import is_clock_step, numeric_style
 from rnnforecast.data.columns.time_parts import (
     PART_ORDER,
     find_parts,
@@ -94,7 +94,8 @@ def _filled_rows(column: Column) -> int:
     if column.holds_times:
         return len(column.data) - int(column.data.null_count)
     dates = pc.replace_substring_regex(column.text(), r"^(1900|1970)-01-01.*", "")  # placeholders
-    return int(pc.sum(pc.match_substring_regex(dates, r"\d")).as_py())
+    is_old = pc.any(pc.match_substring_regex(dates, "^19[07]")).as_py()  # then they are real
+    return int(pc.sum(pc.match_substring_regex(column.text() if is_old else dates, r"\d")).as_py())
 
 
 def _is_finer(numbers: NumberReader, columns: list[Column], date: Column) -> bool:
@@ -196,7 +197,8 @@ def _numeric_time_column(numbers: NumberReader, free: Sequence[Column]) -> Colum
         stepping = steps[steps != 0]
         even = len(stepping) > 1 and np.mean(np.isclose(stepping, np.median(stepping))) > 0.6
         rising = even or (len(stepping) > 9 and np.mean(stepping > 0) > 0.9)
-        leads = column is numeric[0] or (style in ("compact", "unix") and values.min() > 1e7)
+        leads = column is numeric[0] or (style == "compact" and values.min() > 1e7)
+        leads |= style == "unix" and even and is_clock_step(abs(np.median(stepping)))
         leads &= len(numeric) > 1 or len(free) < len(numbers.table.columns)
         if style != "steps" and (names.is_time_name(column.name) or (leads and even)):
             if style in ("compact", "years") or even or names.is_only_time_name(column.name):

@@ -1,5 +1,6 @@
 """What a finance sheet holds besides history: budgets, and zeros for periods not yet booked."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,23 +19,35 @@ from rnnforecast.wording import listed, quoted
 
 _MONTH = 28 * DAY
 _RECENT = 12  # periods in which several series were never 0 at once
+_ORDINARY_WORD = re.compile(r"(?i)ac|act|real|historical")  # as in AC and DC, or real and nominal
+_HAPPENED = re.compile(r"(?i)prelim|provision|final|flash|restated|revised|audited")
 
 
 def without_plans(table: Table, free: Sequence[Column]) -> Table:
     """Without the rows of a budget, where a column says of each row whether it is actual."""
     for column in free[:20]:
-        seen, is_named = {*column.sample}, mentions(column.name, "scenario", "szenario", "version")
+        seen, is_named = {*column.sample}, mentions(column.name, "scenario", "szenario")
         actuals = {"A"} if is_named and seen == {"A", "F"} else {*filter(ACTUAL.fullmatch, seen)}
         if not actuals:
             continue
         others = [c for c in column.distinct[1][:20].to_pylist() if c and c not in actuals]
-        is_named &= "Real" not in actuals  # as against Nominal
-        plans = [c for c in others if is_named or PLAN.match(c) or qualification(c) == 2]
-        if plans and (is_named or any(map(PLAN.match, plans))) and len(others) <= len(plans) + 1:
+        if all(map(_ORDINARY_WORD.fullmatch, actuals)):
+            plans = [c for c in others if PLAN.fullmatch(c.rstrip("0123456789+ "))]
+        elif is_named or mentions(column.name, "version"):
+            others = [c for c in others if qualification(c) == 2 or not _has_happened(c)]
+            plans = others
+        else:
+            plans = [*filter(PLAN.match, others)]
+        plans += [c for c in others if plans and c not in plans and qualification(c) == 2]
+        if plans and len(others) <= len(plans) + 1:
             message = "skipped the rows that are not actual. To keep them, add it to --id."
             notify("not-history", f"{table.where(column)}: {message}", f"({listed(plans)})")
             return table.filter(~column.mapped(plans.__contains__, bool))
     return table
+
+
+def _has_happened(label: str) -> bool:
+    return bool(ACTUAL.search(label) or _HAPPENED.search(label)) and not PLAN.search(label)
 
 
 def without_unbooked(

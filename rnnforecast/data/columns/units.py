@@ -58,6 +58,8 @@ def in_one_unit(table: Table, column: Column, values: Floats, known: dict[str, s
             size = unit_size(unit)[1] / (1e9 if row in scaled else 1)
             factors[forms[row]] = size / unit_size(first)[1]
         values = values * factors[forms]
+    elif len(sizes := {unit_size(u): row for row, u in units.items() if unit_size(u)[1] != 1}) > 1:
+        check_one_unit(table, column, {units[row]: row for row in sizes.values()})  # mW and MW
     if bare:
         sides = (np.isin(forms, forms[rows]) & (values != 0) for rows in (bare, [*units]))
         plain, marked = (np.nanmedian(np.abs(values[side])) for side in sides)

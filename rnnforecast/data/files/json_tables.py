@@ -171,7 +171,8 @@ class _Finder:
             return self.stacked([each for each in found if each.keys() & names])
         # Records, unless they hold more rows than they are: then each is a series with its labels.
         nested = [self.largest(item) for item in items[:100]]
-        if sum(_length(found) for found in nested if len(found) > 1) >= 2 * len(nested):
+        is_measured = any(type(cell) in (int, float) for cell in _flat(items[0]).values())
+        if sum(_length(each) for each in nested if len(each) > 1) >= 2 * len(nested) + is_measured:
             return self.stacked([_with(_flat(item), self.largest(item)) for item in items])
         records = [_flat(item) for item in items]
         return {name: [r.get(name) for r in records] for name in self.names(records, len(records))}

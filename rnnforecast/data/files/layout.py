@@ -17,6 +17,7 @@ from rnnforecast.data.files.time_headers import (
     counts_up,
     filled_right,
     first_with_number,
+    numbered_header,
     padded,
     scenario_header,
 )
@@ -56,8 +57,9 @@ def find_header(name: str, rows: list[Row], lines: Sequence[int], settings: Read
         filled = [top, *(i for i in filled if i > top)]
     if len(filled) == 1 and (given or not any(map(is_value, rows[filled[0]]))):
         raise InputError(f"{name}: there are no rows of data below the header.")
-    if scenarios := scenario_header(rows, filled, given):
-        names, used = scenarios
+    paired = scenario_header(rows, filled, given)
+    if paired := paired or (numbered_header(rows, filled) if given is None else None):
+        names, used = paired
         start = first_with_number(rows, filled, max(used))
         _report_skipped(name, rows[:start], lines, used, given)
         return Header(unique_names(names), start)
@@ -163,7 +165,7 @@ def _header_rows(rows: list[Row], first: int, kinds: list[Kind]) -> list[int]:
     """The rows above the data that name its columns, top first."""
     width = sum(kind is not Kind.BLANK for kind in kinds)
     above = [i for i in range(first - 1, -1, -1) if any(rows[i])][:6]
-    wide = [i for i in above if _could_name(rows[i], width)]
+    wide = [i for i in above if _could_name(rows[i], width) and not _is_detail(rows[i])]
     wide = [i for i in wide if not _is_comment(rows[i]) or len(rows[i]) == len(rows[first])]
     if not wide:
         return []
@@ -190,6 +192,15 @@ def _could_name(row: Row, width: int) -> bool:
     cells = sum(map(bool, row[:JUDGED_COLUMNS]))
     lone = len(row) > 1 and (is_time_name(row[0]) or not row[0])
     return cells >= min(width, max(2, width // 2)) or lone
+
+
+def _is_detail(row: Row) -> bool:
+    """Such as "Account: 12,Owner: Ann", "Owner:,Ann" or a comment in sentences."""
+    cells = [*filter(None, _uncommented(row))]
+    if _is_comment(row) and all(len(cell.split()) > 2 for cell in cells):
+        return not is_time_name(row[0])
+    is_pair = [cell.endswith(":") for cell in cells] == [True, False] and not is_time_name(row[0])
+    return is_pair or (bool(row[0]) and len(cells) > 1 and all(": " in cell for cell in cells))
 
 
 def _is_units(row: Row) -> bool:

@@ -1,11 +1,12 @@
 """Find the header of a table that has a column for each time."""
 
 import re
+from itertools import pairwise, permutations
 
 import numpy as np
 
 from rnnforecast.data.cells.kinds import Kind, is_time_label, is_value, kind_of
-from rnnforecast.data.cells.names import is_only_time_name
+from rnnforecast.data.cells.names import is_only_time_name, time_part
 from rnnforecast.data.cells.scenarios import ACTUAL, PLAN, is_scenario, qualification
 
 JUDGED_COLUMNS = 16
@@ -54,6 +55,33 @@ def scenario_header(
             names = [times[0] or labels[0], *_scenario_names(times[1:], filled_right(labels)[1:])]
             if any(map(is_value, names)):  # or else the label is the title of the whole sheet
                 return names, sorted((at, near))
+    return None
+
+
+def numbered_header(rows: list[Row], filled: list[int]) -> tuple[list[str], list[int]] | None:
+    """The names, and their rows, where a row of years lies beside one of month numbers.
+
+    They may also number quarters, or weeks if the row says so.
+    """
+    for pair in pairwise(filled[:12]):
+        for years, parts in permutations(padded([rows[i] for i in pair])):
+            spelled = [f"{y} {part}" for y, part in zip(filled_right(years), parts, strict=True)]
+            found = [re.fullmatch(r"((?:19|20)\d\d) (\d\d?)", cell) for cell in spelled]
+            counts = [int(match[2]) for match in found if match]
+            if len(counts) < max(4, len(found) / 2) or found[0]:
+                continue
+            is_weekly = "week" in map(time_part, parts[:4])
+            mark, top = ("W", 53) if is_weekly else ("M", 12) if max(counts) > 4 else ("Q", 4)
+            if all(b == a % top + 1 or (a, b) == (52, 1) for a, b in pairwise(counts)):
+                names = [
+                    f"{m[1]}{mark}{int(m[2]):0{len(str(top))}}"
+                    if m
+                    else ""
+                    if is_only_time_name(p)
+                    else p
+                    for m, p in zip(found, parts, strict=True)
+                ]
+                return names, [*pair]
     return None
 
 

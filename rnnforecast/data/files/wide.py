@@ -20,7 +20,7 @@ from rnnforecast.data.cells.dates import (
     parse_date,
 )
 from rnnforecast.data.cells.kinds import Kind, kind_of, names_a_total
-from rnnforecast.data.cells.numbers import is_missing
+from rnnforecast.data.cells.numbers import is_missing, parse_number
 from rnnforecast.data.cells.scenarios import ACTUAL, PLAN
 from rnnforecast.data.columns.coded_times import summary_rows
 from rnnforecast.data.columns.time_parts import find_parts, is_part
@@ -93,9 +93,10 @@ def _time_headers(table: Table, *, is_labelled: bool) -> tuple[str, dict[Column,
         return "year", dates
     if not plain and years and not timed and len(dates) >= _FEWEST_DATES:
         return "year", dates
-    dates = dates if plain or not is_labelled else {}
+    dates = dates if plain or not (is_labelled or _holds_dates(columns[0])) else {}
     is_named = kind_of(columns[0].cell(0)) is Kind.TEXT
-    numbered &= dated or not (years and is_named)  # "Year" in the corner names the headers
+    # "Year" in the corner names the headers.
+    numbered &= dated or not (years and is_named and names.time_part(columns[0].name) == "year")
     if len(dates) >= max(_FEWEST_DATES, len(columns) // 6) and not (numbered and timed):
         return "time", dates
     yearly = "year" in parts or (names.is_unnamed(columns[0].name) and is_part(columns[0], "year"))
@@ -223,8 +224,20 @@ def _unit_of_a_day(stem: str, steps: dict[Column, str]) -> str | None:
     """Where each row is a day: hours or shorter periods, unless the numbers may be of stores."""
     if len(steps) in (24, 25) and names.mentions(stem, "h", "he", "hr", "hour", "ora", "hora"):
         return "hour"
+    if len(steps) == 24 and not stem and min(map(int, steps.values())) < 2 and _is_cycle([*steps]):
+        return "hour"
     is_periods = len(steps) in (48, 96) and names.mentions(stem, "hh", "sp", "period", "interval")
     return "period" if is_periods else None
+
+
+def _is_cycle(columns: list[Column]) -> bool:
+    """Whether their medians change smoothly, and from the last to the first too, as hours do."""
+    cells = [
+        [parse_number(c, ".") or parse_number(c, ",") for c in k.sample[:100]] for k in columns
+    ]
+    levels = pd.DataFrame(cells, dtype=float).fillna(0).median(axis=1).to_numpy()
+    changes = np.abs(levels - np.roll(levels, 1))
+    return bool(changes.max() < 0.5 * np.ptp(levels) and changes.sum() < 4.2 * np.ptp(levels))
 
 
 def _holds_dates(column: Column) -> bool:

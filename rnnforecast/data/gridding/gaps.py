@@ -100,6 +100,16 @@ class Gaps:
         lately = (count >= 3) & (empty >= 6) & (self.empty - empty <= 0.1 * self.filled)
         return np.asarray((throughout | lately) & (alike >= 0.6 * (count - 1)))
 
+    @cached_property
+    def skips_periods(self) -> Bools:
+        """Single values one long period apart or a few, as month ends are among weekdays."""
+        shortest = np.diff(self.offsets)
+        np.minimum.at(shortest, self.series, self.lengths + 1)
+        periods = (self.lengths + 1) / (1.07 * shortest[self.series])
+        is_whole = self.total(np.abs(periods - periods.round()) < 0.15) >= 0.9 * self.counts
+        is_single = (self.filled == self.counts + 1) & (self.counts >= 4) & (shortest >= 15)
+        return np.asarray(is_single & is_whole & (self.empty < 2 * shortest * self.counts))
+
     def periodic_counts(self) -> Floats:
         """How many recent gaps repeat an earlier one; 0 unless they recur up to the series' end."""
         recent = (self.counts[self.series] - self.ranks <= _RECENT_GAPS) & (self.ranks > 0)

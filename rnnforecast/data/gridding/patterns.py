@@ -62,13 +62,15 @@ def check_for_coarser_columns(panel: Panel, rows: PlacedRows) -> None:
         return
     gaps = Gaps.of(~np.isnan(panel.values), panel.offsets)
     # A blank says "unknown", so it takes more to doubt it than an absent row.
-    is_coarser = gaps.is_coarser & (gaps.shares > 0.4) & (gaps.counts >= 4)
-    is_coarser &= rows.calendar.step_length > 0.9 * DAY * (1 - gaps.shares)  # daily or rarer
+    is_coarser = (gaps.is_coarser & (gaps.shares > 0.4) & (gaps.counts >= 4)) | gaps.skips_periods
     if _beyond_chance(gaps, is_coarser, gaps.counts):
         series = np.flatnonzero(is_coarser)
         named, first = panel.names(series), panel.starts[series[0]]
         problem = _coarser(rows.table.name, named, gaps, series[0], first, rows.calendar)
-        raise InputError(f"{problem} If its blank cells are unknown values, give --absent missing.")
+        raise InputError(
+            f"{problem} Or name the others with --target. If its blank cells are unknown values, "
+            "give --absent missing."
+        )
 
 
 def check_for_change_log(rows: PlacedRows) -> None:

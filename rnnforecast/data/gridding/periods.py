@@ -114,7 +114,15 @@ def _is_running(rows: PlacedRows, history: Bools, last: int, present: int) -> bo
         return False  # a reading, whose sudden fall is news
     counts = np.bincount(ages)
     means = np.bincount(ages, np.nan_to_num(values))[counts > 0] / counts[counts > 0]
-    return len(means) > 1 and bool(0 <= means[0] < 0.9 * means[1:].min())
+    is_low = len(means) > 1 and bool(0 <= means[0] < 0.9 * means[1:].min())
+    if is_low and not is_on:
+        wall = rows.timeline.times.wall
+        raise InputError(
+            f"{rows.table.name}: the last period is low and dated early "
+            f"({rows.timeline.cite(wall == wall.max())}). If it is only a part of one, give "
+            f"--until {calendar.text(last - 1)}; if its values are final, --until today."
+        )
+    return is_low
 
 
 def _partly_covered(rows: PlacedRows, history: Bools) -> Bools:

@@ -42,6 +42,9 @@ ONE_SERIES = {
     "rows": PAIRS,
     "rows with a header": [["date", "load"], *PAIRS],
     "rows that stop early": [["date", "load", "note"], [*PAIRS[0], "first"], *PAIRS[1:]],
+    "records with short lists": [
+        r | {"sky": [{"id": 5, "is": "a"}, {"id": 7, "is": "b"}]} for r in RECORDS
+    ],
     "a list for each column": [STAMPS, LOAD],
     "keyed by time": dict(PAIRS),
     "records keyed by time": {"meta": {"a": "b"}, "days": {d: {"load": str(v)} for d, v in PAIRS}},
