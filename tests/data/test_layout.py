@@ -317,6 +317,12 @@ def test_details_above_a_table_with_no_header_are_no_names(read, line):
     }
 
 
+def test_a_header_may_have_colons_or_lie_above_values_that_count_up(read):
+    assert read("Time: UTC,Load: MW\n2024-01-01,5\n2024-01-02,7\n").series == {"Load: MW": [5, 7]}
+    years = read("id,2021,2022,2023,2024\na,1,2,3,4\nb,5,9,4,7\n")
+    assert years.series == {"a": [1, 2, 3, 4], "b": [5, 9, 4, 7]}
+
+
 def test_bare_numbers_head_hours_only_if_their_values_go_round_a_day(read):
     cycle = (100 + 30 * np.sin(np.arange(24) / 12 * np.pi)).round()
     days = pd.date_range("2024", periods=3, name="date")

@@ -197,10 +197,12 @@ def _could_name(row: Row, width: int) -> bool:
 def _is_detail(row: Row) -> bool:
     """Such as "Account: 12,Owner: Ann", "Owner:,Ann" or a comment in sentences."""
     cells = [*filter(None, _uncommented(row))]
+    if not row[0] or (is_time_name(row[0]) and not re.search(r"\d", row[0])):
+        return False
     if _is_comment(row) and all(len(cell.split()) > 2 for cell in cells):
-        return not is_time_name(row[0])
-    is_pair = [cell.endswith(":") for cell in cells] == [True, False] and not is_time_name(row[0])
-    return is_pair or (bool(row[0]) and len(cells) > 1 and all(": " in cell for cell in cells))
+        return True
+    is_pair = [cell.endswith(":") for cell in cells] == [True, False]
+    return is_pair or (len(cells) > 1 and all(": " in cell for cell in cells))
 
 
 def _is_units(row: Row) -> bool:

@@ -68,7 +68,8 @@ def numbered_header(rows: list[Row], filled: list[int]) -> tuple[list[str], list
             spelled = [f"{y} {part}" for y, part in zip(filled_right(years), parts, strict=True)]
             found = [re.fullmatch(r"((?:19|20)\d\d) (\d\d?)", cell) for cell in spelled]
             counts = [int(match[2]) for match in found if match]
-            if len(counts) < max(4, len(found) / 2) or found[0]:
+            distinct = len({match[1] for match in found if match})
+            if len(counts) < max(4, len(found) / 2, 2 * distinct) or found[0]:
                 continue
             is_weekly = "week" in map(time_part, parts[:4])
             mark, top = ("W", 53) if is_weekly else ("M", 12) if max(counts) > 4 else ("Q", 4)
