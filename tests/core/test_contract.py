@@ -36,7 +36,7 @@ CHOICES = {
 }
 # With no season named, no profile holds the pattern: the weights have to.
 SMALL = {"horizon": 12, "lookback": 16, "season": 1, "from_scratch": True, "threads": 1}
-SMALL |= {"hidden": 16, "layers": 1, "steps": 150, "learning_rate": 0.02}
+SMALL |= {"hidden": 16, "layers": 1, "steps": 200, "learning_rate": 0.015}
 PLANTED = np.resize([-3.0, 5.0, 1.0], 132)
 HISTORY = pd.DataFrame({"y": PLANTED[:120] + np.random.default_rng(0).normal(0, 0.1, 120)})
 
