@@ -28,7 +28,7 @@ def forecast_without_resets(
     for block in in_blocks(everything, _POINTS_AT_ONCE // max(length, 1)):
         history = builder.history(windows[block], length)
         drifts = steady_drifts(builder, windows[block], history)
-        for row in np.flatnonzero(drifts[:, 0]):
+        for row in np.flatnonzero(drifts[:, 0]).tolist():
             found[block[row]] = detrended(history[row], Drift(*drifts[row]), builder.horizon)
         for row, each in remove_resets(history, builder.seasons, builder.horizon).items():
             found[block[row]] = each

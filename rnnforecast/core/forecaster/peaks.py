@@ -39,7 +39,8 @@ def _class_lifts(lifts: Floats, is_peak: np.ndarray, classes: list[Ints], index:
     """
     window, step = np.nonzero(is_peak)
     sizes, is_seen, length = lifts[window, step], np.isfinite(lifts), lifts.shape[1]
-    found, best, keeper = [], np.zeros(len(sizes)), np.full(len(sizes), -1)
+    best, keeper = np.zeros(len(sizes)), np.full(len(sizes), -1)
+    found: list[tuple[np.ndarray, ...]] = []
     for numbers in classes:
         count = numbers.max() + 1
         held = numbers.take(index[window, step], mode="clip") + count * window
