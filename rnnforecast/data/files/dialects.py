@@ -16,7 +16,7 @@ _LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
 def as_utf8(name: str, data: bytes, given: str | None) -> bytes:
-    import chardet  # only text needs it, and `predict` often reads none
+    import chardet  # slow to load, and only text needs it
 
     # With every code page to choose from, a Windows file with a € passes for Maltese or Hebrew.
     encoding = given or chardet.detect(

@@ -74,13 +74,10 @@ def numbered_header(rows: list[Row], filled: list[int]) -> tuple[list[str], list
             is_weekly = "week" in map(time_part, parts[:4])
             mark, top = ("W", 53) if is_weekly else ("M", 12) if max(counts) > 4 else ("Q", 4)
             if all(b == a % top + 1 or (a, b) == (52, 1) for a, b in pairwise(counts)):
+                labels = ["" if is_only_time_name(part) else part for part in parts]
                 names = [
-                    f"{m[1]}{mark}{int(m[2]):0{len(str(top))}}"
-                    if m
-                    else ""
-                    if is_only_time_name(p)
-                    else p
-                    for m, p in zip(found, parts, strict=True)
+                    f"{match[1]}{mark}{int(match[2]):0{len(str(top))}}" if match else label
+                    for match, label in zip(found, labels, strict=True)
                 ]
                 return names, [*pair]
     return None
