@@ -6,8 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rnnforecast.core.forecaster.aggregation import block_means, reconciling_shift, steps_per_mean
 from rnnforecast.core.forecaster.constraints import keep_zeros
-from rnnforecast.core.forecaster.features import Features, history_length
+from rnnforecast.core.forecaster.features import (
+    Features,
+    history_length,
+    make_features,
+    whole_patches,
+)
 from rnnforecast.core.forecaster.numpy_network import forward
 from rnnforecast.core.forecaster.scaling import LEAST_DOUBT, doubt_after_move
 from rnnforecast.core.forecaster.sizes import MEDIAN
@@ -89,6 +95,12 @@ def _forecast_block(
         other_quantiles, other_mean = _forecast(architecture, members, features, builder.horizon)
         quantiles[rows] += doubt[rows, None] * (other_quantiles - quantiles[rows])
         mean[rows] += doubt[rows] * (other_mean - mean[rows])
+    # Only the pretrained network, which takes the last steps alone, knows other step lengths.
+    if builder.encoded and (size := steps_per_mean(builder.seasons)) > 1:
+        coarse = _features_of_means(builder, context.history, periods, lookback, size)
+        medians = _forecast(architecture, members, coarse, -(-builder.horizon // size))[0]
+        shift = reconciling_shift(quantiles, medians[..., MEDIAN], size)
+        quantiles, mean = quantiles + shift[..., None], mean + shift
     is_constant = scaling.is_flat[:, 0]
     if is_constant.any():
         level = _latest(context.history[is_constant])
@@ -97,6 +109,20 @@ def _forecast_block(
     is_constant = is_constant & (context.units.factor == context.units.unit).all(axis=1)
     keep_zeros(quantiles, mean, context, periods)
     return QuantileForecast(context.units.undo(quantiles), context.units.undo(mean), is_constant)
+
+
+def _features_of_means(
+    builder: WindowBuilder, history: Floats, periods: tuple[float, ...], lookback: int, size: int
+) -> Features:
+    steps = size * max(lookback, whole_patches(-(-history.shape[1] // size)))
+    history = np.pad(history, ((0, 0), (steps - history.shape[1], 0)), constant_values=np.nan)
+    return make_features(
+        block_means(history, size),
+        tuple(period / size for period in periods if period >= 2 * size),
+        lookback=lookback,
+        horizon=whole_patches(-(-builder.horizon // size)),
+        encoded=builder.encoded,
+    )
 
 
 def _latest(history: Floats) -> Floats:
