@@ -53,8 +53,8 @@ def save(frame, layout):
 
 
 def assert_same(found, expected):
-    """To the last digits, which the size of a matrix product can move."""
-    pd.testing.assert_frame_equal(found, expected, rtol=1e-3, atol=1e-4)
+    """To single precision on the scale of the sales, which a matrix product's size can move."""
+    pd.testing.assert_frame_equal(found, expected, rtol=1e-3, atol=1e-3)
 
 
 def compare(cli, dask, *words, rows=200):

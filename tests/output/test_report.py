@@ -96,7 +96,8 @@ def test_a_series_among_a_thousand_is_found_by_name():
     assert seen["cards"][0] == "Café 999" and "The 6 largest of 1,000 series" in seen["headings"]
     total, _, change = (text for text, _ in seen["top"][:3])
     assert f"{20 * levels[1:].sum():,.0f} so far" in text_of(page)
-    assert change == f"{float(total.replace(',', '')) / (12 * levels.sum()) - 1:+.1%}"
+    growth = float(total.replace(",", "")) / (12 * levels.sum()) - 1
+    assert change == f"{growth:+.{int(growth < 1)}%}"  # no decimal from 100% up
     assert (seen["active"], seen["overflow"], len(page.encode()) < 600_000) == (0, [0, 0], True)
 
 
